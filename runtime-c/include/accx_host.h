@@ -1,0 +1,49 @@
+/* What translated host code calls. It includes nothing, so that it can precede any user header.
+ *
+ * Host code passes a construct's inputs one call at a time, then calls the construct's launcher in the
+ * kernels file. Inputs stack up per thread, so a clause may call a function that has directives itself.
+ */
+#ifndef ACCX_HOST_H
+#define ACCX_HOST_H
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef __INT64_TYPE__ accx_int;
+
+/* One dimension of an input. The stride is in bytes, and an extent that is not known is -1. */
+typedef struct accx_dim {
+  accx_int lower, extent, stride;
+  accx_int indirect; /* the elements are pointers, each to its own copy of the faster dimensions */
+} accx_dim;
+
+/* A clause's integer or truth value. */
+void accx_pass_value(accx_int value);
+
+/* A scalar, pointer or struct; null if it is absent. */
+void accx_pass_object(const volatile void *object, accx_int bytes);
+
+/* Part of the array whose element 0 is at `origin`: `extent` elements from `lower`, fastest dimension first. */
+void accx_pass_section(const volatile void *origin, accx_int element_bytes, int rank, const accx_dim *dims);
+
+/* Fortran. `descriptor` is a C descriptor (null, or with a null base, if absent), whose lower bounds are lost;
+ * accx_pass_lower restores one, counting dimensions from 0, in the input passed last. */
+void accx_pass_descriptor(const void *descriptor);
+void accx_pass_lower(int dimension, accx_int lower);
+
+/* After a compute construct's launcher: whether the host must run the region itself. If so, accx_host_done
+ * follows the region, and restores the variables that were private to it. It returns 0. */
+int accx_runs_on_host(void);
+int accx_host_done(void);
+
+/* Opens a data construct whose `if` clause is false, and closes the thread's innermost data construct. */
+void accx_data_skip(void);
+void accx_data_end(void);
+
+/* host_data: takes the input passed last, and gives the device address of its origin. */
+void *accx_use_device(const char *file, int line, const char *name, int if_present);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,159 @@
+/* What a launcher calls. A launcher is the host function, in the kernels file, that carries out one directive:
+ *
+ *   accx_begin, [accx_queue, accx_wait], data actions, addresses and scalars, launches, accx_end or accx_hold
+ *
+ * Every function reports its own errors, with the user's names and lines, and exits.
+ */
+#ifndef ACCX_LAUNCHER_H
+#define ACCX_LAUNCHER_H
+#include <stddef.h>
+
+#include "accx_host.h"
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ACCX_MAX_RANK 15
+
+/* A place in the user's source, in static storage. `what` is a directive's or a kernel's name. */
+typedef struct accx_site {
+  const char *file;
+  int line;
+  const char *procedure, *what;
+} accx_site;
+
+typedef struct accx_input {
+  char *base;   /* the first element; null if the variable is absent or not allocated */
+  char *origin; /* what the variable's name points at, which a C section may start after */
+  accx_int value;
+  accx_int element_bytes;
+  int rank;
+  accx_dim dims[ACCX_MAX_RANK];
+} accx_input;
+
+/* One execution of a directive. */
+typedef struct accx_region accx_region;
+
+/* Takes the last `count` inputs that this thread passed. They stay valid until accx_end or accx_hold. */
+accx_region *accx_begin(const accx_site *site, int count, const accx_input **inputs);
+
+/* Undoes the region's accx_map and accx_attach calls, frees its scratch and, without a queue, waits for its work. */
+void accx_end(accx_region *region);
+
+/* Ends a data construct's launcher: the mappings last until the matching accx_data_end. */
+void accx_hold(accx_region *region);
+
+/* Whether a compute region runs on the host: because `wanted`, or because the host is the current device. If so,
+ * the launcher names its private variables with accx_preserve and calls accx_end. Data actions do nothing
+ * while the host is the current device. */
+int accx_falls_back(accx_region *region, int wanted);
+void accx_preserve(accx_region *region, const accx_input *variable);
+
+/* Queues (§2.16). `device` is -1 for the current one, and no `queues` means all. Call accx_queue first. */
+void accx_queue(accx_region *region, accx_int queue);
+void accx_wait(accx_region *region, accx_int device, int count, const accx_int *queues);
+
+/* A data action is a set of these. With none it is `create`, or `delete` on exit. */
+enum {
+  ACCX_IN = 1 << 0,
+  ACCX_OUT = 1 << 1,
+  ACCX_ZERO = 1 << 2,
+  ACCX_PRESENT = 1 << 3,    /* must be present, or be a device address already */
+  ACCX_IF_PRESENT = 1 << 4, /* no_create, if_present, and a member attached only if its target is there */
+  ACCX_FINALIZE = 1 << 5,
+  ACCX_IMPLICIT = 1 << 6, /* no clause asked for it, so a part that is present will do for the whole */
+  ACCX_RESULT = 1 << 7,   /* a scalar that one thread touches: if absent, pinned host memory may stand in */
+  ACCX_FOREVER = 1 << 8,  /* declare: never unmapped */
+};
+
+/* Data actions (§2.7). An absent or empty input is skipped. A strided section maps the bytes that it spans, so that
+ * strides are the same on both sides, but only its own elements move. One with no extent must be present. When
+ * several clauses of one directive name the same data, their transfers add up. */
+void accx_map(accx_region *region, const char *name, const accx_input *data, int action);
+void accx_enter(accx_region *region, const char *name, const accx_input *data, int action);
+void accx_exit(accx_region *region, const char *name, const accx_input *data, int action);
+void accx_update(accx_region *region, const char *name, const accx_input *data, int action);
+
+/* A pointer or descriptor in host memory, whose first word is an address. */
+typedef struct accx_slot {
+  void *address;
+  size_t bytes;
+} accx_slot;
+
+/* Points the device copy of `slot`, if it has one, at the device copy of `target` (§2.6.8). accx_attach lasts for
+ * the region, and accx_attach_dynamic until accx_detach. */
+void accx_attach(accx_region *region, const char *name, accx_slot slot, const accx_input *target, int action);
+void accx_attach_dynamic(accx_region *region, const char *name, accx_slot slot, const accx_input *target);
+void accx_detach(accx_region *region, const char *name, accx_slot slot, int action);
+
+/* Where a kernel finds a variable: `base` matches the input's, and `begin` to `end` is the mapping or device
+ * allocation around it (all of memory if that is not known). `base` is null for an absent variable. */
+typedef struct accx_window {
+  char *base, *begin, *end;
+} accx_window;
+
+enum {
+  ACCX_WRITES = 1 << 0,   /* kernels may write through it */
+  ACCX_RAW = 1 << 1,      /* deviceptr: an address that is not mapped is a device address */
+  ACCX_OPTIONAL = 1 << 2, /* no_create, or a pointer that is never followed: an unmapped address is kept */
+  ACCX_ENCLOSED = 1 << 3, /* an open data construct names a section of it: look among that construct's operands first */
+};
+
+/* `section` is the operand of this directive that names part of `variable`, or null. Without one, the mapping is
+ * the one that overlaps the variable, or that was made through the same origin. A device address maps to itself. */
+accx_window accx_locate(accx_region *region, const char *name, const accx_input *variable, const accx_input *section,
+                        int flags);
+
+/* A scalar that the launcher itself reads or writes: the device's copy if there is one, else the host's. Reading
+ * waits for the region's queue only if a kernel may have changed the value. An absent scalar reads as zero. */
+void accx_read_scalar(accx_region *region, const accx_input *scalar, void *value);
+void accx_write_scalar(accx_region *region, const accx_input *scalar, const void *value);
+
+/* Device memory that lasts until the region's work is done; filled from `initial`, read at once, unless it is null. */
+void *accx_scratch(accx_region *region, size_t bytes, const void *initial);
+
+/* Waits for the region's work so far, and reads device memory. */
+void accx_read_device(accx_region *region, void *value, const void *device, size_t bytes);
+
+/* The queue's own scratch for reductions, reused by every launch. Its first ACCX_COUNTER_BYTES are zero between kernels. */
+#define ACCX_COUNTER_BYTES 256
+void *accx_reduction_scratch(accx_region *region, size_t bytes);
+
+typedef struct accx_geometry {
+  unsigned grid[3], block[3];
+  size_t shared_bytes;
+} accx_geometry;
+
+typedef struct accx_limits {
+  int multiprocessors, threads_per_multiprocessor;
+  size_t shared_bytes_per_block, shared_bytes_per_multiprocessor;
+} accx_limits;
+
+const accx_limits *accx_device_limits(accx_region *region);
+
+/* Starts a kernel on `stream` (runs it, on the cpu target). Returns null, or what went wrong. */
+typedef const char *(*accx_starter)(const void *arguments, const accx_geometry *geometry, void *stream);
+
+/* Queues a kernel. `arguments` is plain data, and is copied if the start is deferred. */
+void accx_launch(accx_region *region, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
+                 const void *arguments, size_t argument_bytes);
+
+/* init, shutdown and set (§2.14). `type` is an acc_device_t, or acc_device_none for the current one. */
+void accx_init(accx_region *region, int type, int has_number, accx_int number);
+void accx_shutdown(accx_region *region, int type, int has_number, accx_int number);
+void accx_set_device(accx_region *region, int type, int has_number, accx_int number);
+void accx_set_default_queue(accx_region *region, accx_int queue);
+
+/* Registers a procedure that maps declared globals. It runs on each device before that device's first directive. */
+void accx_on_device_start(void (*declare)(void));
+
+/* Reports a fault that the launcher found, at the region's line, and exits. */
+__attribute__((noreturn, format(printf, 2, 3))) void accx_fail(accx_region *region, const char *format, ...);
+
+/* Each runtime library defines one of these, so that kernels built for the other target do not link. */
+extern const char accx_runtime_for_cuda_target, accx_runtime_for_cpu_target;
+
+#ifdef __cplusplus
+}
+#endif
+#endif

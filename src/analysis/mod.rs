@@ -1,0 +1,1 @@
+//! Facts about IR: uses, liveness, reductions and dependence.

@@ -1,0 +1,3 @@
+//! From the plan to text: the kernels file, and edits to the host source.
+
+pub mod host;

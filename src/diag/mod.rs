@@ -1,0 +1,88 @@
+//! Diagnostics: a stable code, a place in the user's file, and a next step.
+
+pub mod codes;
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Severity {
+    Remark,
+    Warning,
+    Error,
+}
+
+/// A kind of diagnostic. Its name is part of the interface, and the reference page is generated from these.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Code {
+    pub name: &'static str,
+    pub severity: Severity,
+    pub explanation: &'static str,
+    /// The next step, for a diagnostic that has no better one.
+    pub help: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub code: &'static Code,
+    pub severity: Severity,
+    pub span: Span,
+    pub message: String,
+    pub help: String,
+    /// Other places involved.
+    pub labels: Vec<Label>,
+}
+
+/// The result of a step that gives up at its first problem. The caller records it and goes on with the next step.
+pub type Fallible<T> = Result<T, Diagnostic>;
+
+impl Code {
+    pub fn at(&'static self, span: Span, message: impl Into<String>) -> Diagnostic {
+        let (severity, help) = (self.severity, self.help.to_owned());
+        Diagnostic { code: self, severity, span, message: message.into(), help, labels: Vec::new() }
+    }
+}
+
+impl Diagnostic {
+    pub fn help(self, help: impl Into<String>) -> Diagnostic {
+        Diagnostic { help: help.into(), ..self }
+    }
+
+    pub fn label(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.labels.push(Label { span, message: message.into() });
+        self
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.list.push(diagnostic);
+    }
+
+    /// The value of a step that worked; the problem of one that did not is recorded.
+    pub fn take<T>(&mut self, result: Fallible<T>) -> Option<T> {
+        result.map_err(|problem| self.push(problem)).ok()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.list.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// In source order, each once: a file included twice reports its problems twice.
+    pub fn into_sorted(self) -> Vec<Diagnostic> {
+        let mut seen = std::collections::HashSet::new();
+        let mut list: Vec<_> = self.list.into_iter().filter(|diagnostic| seen.insert(diagnostic.clone())).collect();
+        list.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
+        list
+    }
+}

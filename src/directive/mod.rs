@@ -1,0 +1,1 @@
+//! Directive text to clauses, and which clause is legal where.

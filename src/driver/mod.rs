@@ -1,0 +1,1 @@
+//! The command line, the compiler wrapper and every file and process.

@@ -1,0 +1,1 @@
+//! From parsed directives to constructs and loop requests.

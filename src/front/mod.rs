@@ -1,0 +1,93 @@
+//! From source text to the IR. What both languages share lives here; the rest is in `fortran` and `c`.
+//!
+//! A name that device code uses is resolved or refused. Code that no directive reaches is neither lowered nor judged.
+
+pub mod c;
+
+pub mod constructs;
+
+pub mod fortran;
+
+use std::path::{Path, PathBuf};
+
+/// The value of `_OPENACC`: version 3.3.
+pub const OPENACC_VERSION: &str = "202211";
+
+/// Limits far above real code, which keep every later walk within the translator's stack and time.
+pub mod limits {
+    pub const FILE_BYTES: usize = 64 << 20;
+    pub const INCLUDE_DEPTH: usize = 64;
+    pub const STATEMENT_DEPTH: usize = 200;
+    pub const EXPRESSION_DEPTH: usize = 2000;
+}
+
+/// One source file, ready to parse.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    pub path: &'a Path,
+    /// The file as the user saved it.
+    pub original: &'a [u8],
+    /// What the preprocessor made of it, with line markers, if the file is one that gets preprocessed.
+    pub preprocessed: Option<&'a [u8]>,
+    pub dialect: &'a Dialect,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    #[default]
+    Fortran,
+    C,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CompilerFamily {
+    /// gfortran and gcc.
+    #[default]
+    Gnu,
+    /// flang and clang.
+    Llvm,
+}
+
+/// What the host compiler and its flags make the source mean.
+#[derive(Clone, Debug, Default)]
+pub struct Dialect {
+    pub language: Language,
+    pub family: CompilerFamily,
+    /// `!$omp target` and `#pragma omp target` are translated too.
+    pub openmp_target: bool,
+    /// The host compiler has OpenMP on, so `!$` lines are code.
+    pub openmp: bool,
+    pub fixed_form: bool,
+    /// The last column of fixed form; `None` is 72, and `Some(0)` is no limit.
+    pub fixed_line_length: Option<usize>,
+    /// `-fdefault-real-8`, `-fdefault-double-8` and `-fdefault-integer-8`.
+    pub default_real_8: bool,
+    pub default_double_8: bool,
+    pub default_integer_8: bool,
+    /// `-freal-4-real-8`.
+    pub real_4_is_8: bool,
+    /// `-fno-automatic`: every local is saved.
+    pub saved_locals: bool,
+    /// `-funsigned-char`.
+    pub unsigned_char: bool,
+    /// `-fsingle-precision-constant`.
+    pub single_precision_constants: bool,
+}
+
+/// The files and tools that a front end needs. The driver provides them, and notes each file read as a dependency.
+pub trait Environment {
+    fn read(&self, path: &Path) -> Option<Vec<u8>>;
+
+    /// The file that a Fortran `include` line in the file `from` names.
+    fn find_include(&self, name: &Path, from: &Path) -> Option<PathBuf>;
+
+    /// The summary that accx wrote for a module, given its name in lower case.
+    fn module_summary(&self, module: &str) -> Option<(PathBuf, Vec<u8>)>;
+
+    /// The host compiler's own file for a module.
+    fn module_file(&self, module: &str) -> Option<Vec<u8>>;
+
+    /// Runs the host compiler on a free-form `source` with the user's flags and `flags`, in a scratch directory.
+    /// Gives its standard output if it succeeds.
+    fn ask_compiler(&self, source: &str, flags: &[&str]) -> Option<Vec<u8>>;
+}

@@ -1,0 +1,166 @@
+//! One typed, language-neutral form of constructs and device routines.
+//!
+//! Only compute regions, the routines they reach and the declarations those need are lowered. Whatever the host
+//! evaluates stays with the front end, behind a [`HostId`]. No later stage asks which language a unit came from.
+
+mod construct;
+mod expr;
+mod intrinsic;
+mod stmt;
+mod types;
+mod visit;
+
+use std::ops::{Index, IndexMut};
+
+pub use self::{construct::*, expr::*, intrinsic::*, stmt::*, types::*, visit::*};
+use crate::source::Span;
+
+macro_rules! handles {
+    ($($id:ident -> $field:ident: $item:ty, $add:ident;)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $id(pub u32);
+
+        impl Index<$id> for Unit {
+            type Output = $item;
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Unit {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.0 as usize]
+            }
+        }
+
+        impl Unit {
+            pub fn $add(&mut self, item: $item) -> $id {
+                self.$field.push(item);
+                $id(self.$field.len() as u32 - 1)
+            }
+        }
+    )*};
+}
+
+handles! {
+    VarId -> variables: Variable, add_variable;
+    RecordId -> records: Record, add_record;
+    RoutineId -> routines: Routine, add_routine;
+    ConstructId -> constructs: Construct, add_construct;
+    LabelId -> labels: String, add_label;
+}
+
+/// Something that host code can pass to a launcher as one `accx_input`: a variable, a section or an integer.
+/// It indexes a table that only the front end and the host rewriter of one language understand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct HostId(pub u32);
+
+/// What one source file asks of the device.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    pub variables: Vec<Variable>,
+    pub records: Vec<Record>,
+    pub routines: Vec<Routine>,
+    /// In source order, so a construct comes after the ones that enclose it.
+    pub constructs: Vec<Construct>,
+    /// A readable name for each label; names need not be unique.
+    pub labels: Vec<String>,
+    pub descriptors: DescriptorLayout,
+    /// C symbols of host procedures, `void (void)`, that run when a device starts: they map `declare`d globals.
+    pub startup: Vec<String>,
+    /// Symbols that the kernels file defines, each naming one version of routine bodies that other files inline.
+    pub provides: Vec<String>,
+    /// The `provides` of other files that this one relies on, so that a stale copy of a routine fails to link.
+    pub requires: Vec<String>,
+}
+
+impl Unit {
+    /// A variable that a `Declare`, `Allocate` or `Bind` statement will introduce.
+    pub fn add_local(&mut self, name: impl Into<String>, ty: Type, span: Span) -> VarId {
+        self.add_variable(Variable { name: name.into(), ty, span, storage: Storage::Local })
+    }
+
+    pub fn place(&self, variable: VarId) -> Place {
+        Place { variable, path: Vec::new(), ty: self[variable].ty.clone() }
+    }
+
+    pub fn load(&self, variable: VarId) -> Expr {
+        self.place(variable).load()
+    }
+
+    pub fn construct_ids(&self) -> impl Iterator<Item = ConstructId> + use<> {
+        (0..self.constructs.len() as u32).map(ConstructId)
+    }
+
+    pub fn routine_ids(&self) -> impl Iterator<Item = RoutineId> + use<> {
+        (0..self.routines.len() as u32).map(RoutineId)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// As the user wrote it (`grid%x` for a flattened component). The namer makes it a unique identifier.
+    pub name: String,
+    pub ty: Type,
+    pub span: Span,
+    pub storage: Storage,
+}
+
+impl Variable {
+    pub fn host(&self) -> Option<&HostVariable> {
+        match &self.storage {
+            Storage::Host(host) => Some(host),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Storage {
+    /// Declared inside a region or routine, or a parameter passed by value (a view is passed as its base and shape).
+    Local,
+    /// A routine's scalar or record parameter that refers to the caller's object.
+    Reference,
+    /// Lives on the device for the whole run: a named constant array, or a routine's saved variable.
+    Static { initial: Option<Expr>, is_constant: bool },
+    /// Declared outside device code. Every construct and routine that names it uses the same `VarId`.
+    Host(HostVariable),
+}
+
+/// A host variable. Its input is the object itself; for a pointer that is the pointer, not its target.
+#[derive(Clone, Debug)]
+pub struct HostVariable {
+    pub source: HostSource,
+    /// For a component that was made a variable of its own (`grid%x`), the variable it is part of (`grid`).
+    /// A clause on the parent covers it, and it is never firstprivate by default.
+    pub parent: Option<VarId>,
+    /// Another variable may name the same memory: a pointer without `restrict`, a target, an equivalence.
+    pub may_alias: bool,
+    /// Host code outside compute regions may read it. False only for a local that nothing else mentions.
+    pub read_by_host: bool,
+    /// A `declare` directive outside any procedure keeps it on the device.
+    pub declared: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum HostSource {
+    /// The construct's host code passes it.
+    Site(HostId),
+    /// A global that routines use, and that may not be visible at the construct: the C symbol of a host
+    /// procedure, `void (void)`, that passes it.
+    Getter(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Routine {
+    pub name: String,
+    pub span: Span,
+    pub parameters: Vec<VarId>,
+    pub result: Option<Type>,
+    /// The outermost level that its loops may use; `None` for `seq`.
+    pub level: Option<Level>,
+    /// Absent if it is defined in another file.
+    pub body: Option<Block>,
+    /// The device symbol, if another file defines it or may call it without seeing its body.
+    pub symbol: Option<String>,
+}

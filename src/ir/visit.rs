@@ -1,0 +1,191 @@
+//! Walks over statements and expressions. Each accessor gives a node's direct children only.
+
+use super::{Argument, Block, Collective, Expr, ExprKind, Place, Projection, Stmt, StmtKind, Threads};
+
+/// Writes the accessors once, for shared and for mutable references.
+macro_rules! accessors {
+    ($blocks:ident, $exprs:ident, $places:ident, $operands:ident, $place:ident, $subscripts:ident $(, $mut:tt)?) => {
+        impl Stmt {
+            pub fn $blocks(&$($mut)? self) -> Vec<&$($mut)? Block> {
+                match &$($mut)? self.kind {
+                    StmtKind::If(_, then, otherwise) => vec![then, otherwise],
+                    StmtKind::Loop(counted) => vec![&$($mut)? counted.body],
+                    StmtKind::While(repeat) => vec![&$($mut)? repeat.body, &$($mut)? repeat.latch],
+                    StmtKind::Switch(switch) => (&$($mut)? switch.cases).into_iter().map(|case| &$($mut)? case.body).collect(),
+                    StmtKind::Block(block) => vec![block],
+                    _ => Vec::new(),
+                }
+            }
+
+            /// The expressions that the statement itself evaluates, including the subscripts of its places.
+            pub fn $exprs(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+                let mut all = Vec::new();
+                match &$($mut)? self.kind {
+                    StmtKind::Declare(_, value) | StmtKind::Return(value) => all.extend(value),
+                    StmtKind::Allocate(_, bounds) => {
+                        for (lower, extent) in bounds {
+                            all.extend([lower, extent]);
+                        }
+                    }
+                    StmtKind::Bind(_, base, axes) => {
+                        all.push(base);
+                        for axis in axes {
+                            all.extend([&$($mut)? axis.lower, &$($mut)? axis.extent, &$($mut)? axis.stride]);
+                        }
+                    }
+                    StmtKind::Assign(target, value) => all.extend(target.$subscripts().into_iter().chain([value])),
+                    StmtKind::Call(call) => {
+                        for argument in &$($mut)? call.arguments {
+                            match argument {
+                                Argument::Value(value) => all.push(value),
+                                Argument::Reference(place) => all.extend(place.$subscripts()),
+                                Argument::View(base, axes) => {
+                                    all.push(base);
+                                    for axis in axes {
+                                        all.extend([&$($mut)? axis.lower, &$($mut)? axis.extent, &$($mut)? axis.stride]);
+                                    }
+                                }
+                            }
+                        }
+                        all.extend((&$($mut)? call.result).into_iter().flat_map(Place::$subscripts));
+                    }
+                    StmtKind::Atomic(atomic) => {
+                        all.extend(atomic.target.$subscripts());
+                        all.extend(&$($mut)? atomic.update);
+                        all.extend((&$($mut)? atomic.capture).into_iter().flat_map(Place::$subscripts));
+                    }
+                    StmtKind::If(condition, ..) => all.push(condition),
+                    StmtKind::Loop(counted) => {
+                        all.extend([&$($mut)? counted.first, &$($mut)? counted.limit, &$($mut)? counted.step]);
+                        if let Some(request) = &$($mut)? counted.request {
+                            all.extend(&$($mut)? request.gang_chunk);
+                        }
+                        if let Some(schedule) = &$($mut)? counted.schedule
+                            && let Threads::Levels { chunk, .. } = &$($mut)? schedule.over
+                        {
+                            all.extend(chunk);
+                        }
+                    }
+                    StmtKind::While(repeat) => all.push(&$($mut)? repeat.condition),
+                    StmtKind::Switch(switch) => all.push(&$($mut)? switch.value),
+                    StmtKind::Print(_, values) | StmtKind::Stop(_, values) => all.extend(values),
+                    StmtKind::Collective(_, Collective::Reduce { target, .. }) => all.extend(target.$subscripts()),
+                    _ => {}
+                }
+                all
+            }
+
+            /// The places that the statement itself assigns or passes by reference.
+            pub fn $places(&$($mut)? self) -> Vec<&$($mut)? Place> {
+                match &$($mut)? self.kind {
+                    StmtKind::Assign(target, _) | StmtKind::Collective(_, Collective::Reduce { target, .. }) => vec![target],
+                    StmtKind::Atomic(atomic) => {
+                        std::iter::once(&$($mut)? atomic.target).chain(&$($mut)? atomic.capture).collect()
+                    }
+                    StmtKind::Call(call) => (&$($mut)? call.arguments)
+                        .into_iter()
+                        .filter_map(|argument| if let Argument::Reference(place) = argument { Some(place) } else { None })
+                        .chain(&$($mut)? call.result)
+                        .collect(),
+                    _ => Vec::new(),
+                }
+            }
+        }
+
+        impl Expr {
+            /// Its operands, including the subscripts of its place.
+            pub fn $operands(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+                match &$($mut)? self.kind {
+                    ExprKind::Load(place) | ExprKind::Address(place) => place.$subscripts(),
+                    ExprKind::Shape(place, ..) | ExprKind::Exists(place) => place.$subscripts(),
+                    ExprKind::Unary(_, operand) | ExprKind::Convert(operand) => vec![operand],
+                    ExprKind::Binary(_, left, right) => vec![left, right],
+                    ExprKind::Select(condition, then, otherwise) => vec![condition, then, otherwise],
+                    ExprKind::Aggregate(operands) | ExprKind::Intrinsic(_, operands) => operands.into_iter().collect(),
+                    _ => Vec::new(),
+                }
+            }
+
+            /// The place that this node loads, addresses or measures.
+            pub fn $place(&$($mut)? self) -> Option<&$($mut)? Place> {
+                match &$($mut)? self.kind {
+                    ExprKind::Load(place) | ExprKind::Address(place) => Some(place),
+                    ExprKind::Shape(place, ..) | ExprKind::Exists(place) => Some(place),
+                    _ => None,
+                }
+            }
+        }
+
+        impl Place {
+            pub fn $subscripts(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+                let mut all = Vec::new();
+                for projection in &$($mut)? self.path {
+                    match projection {
+                        Projection::Index(subscripts) => all.extend(subscripts),
+                        Projection::Deref(offset) => all.push(offset),
+                        Projection::Field(_) => {}
+                    }
+                }
+                all
+            }
+        }
+    };
+}
+
+accessors!(blocks, exprs, places, operands, place, subscripts);
+accessors!(blocks_mut, exprs_mut, places_mut, operands_mut, place_mut, subscripts_mut, mut);
+
+/// Visits every statement, outer ones first.
+pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks().into_iter().for_each(|inner| walk(inner, visit));
+    }
+}
+
+pub fn walk_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks_mut().into_iter().for_each(|inner| walk_mut(inner, visit));
+    }
+}
+
+pub fn any_stmt(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
+    block.iter().any(|stmt| test(stmt) || stmt.blocks().into_iter().any(|inner| any_stmt(inner, test)))
+}
+
+/// Visits every expression node, outer ones first.
+pub fn walk_exprs<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Expr)) {
+    walk(block, &mut |stmt| stmt.exprs().into_iter().for_each(|expr| expr.walk(visit)));
+}
+
+/// Visits every expression node, inner ones first, so that a replacement is not visited again.
+pub fn rewrite_exprs(block: &mut [Stmt], visit: &mut impl FnMut(&mut Expr)) {
+    walk_mut(block, &mut |stmt| stmt.exprs_mut().into_iter().for_each(|expr| expr.rewrite(visit)));
+}
+
+/// Visits every place, whether it is read or written.
+pub fn rewrite_places(block: &mut [Stmt], visit: &mut impl FnMut(&mut Place)) {
+    rewrite_exprs(block, &mut |expr| expr.place_mut().into_iter().for_each(&mut *visit));
+    walk_mut(block, &mut |stmt| stmt.places_mut().into_iter().for_each(&mut *visit));
+}
+
+impl Expr {
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        self.operands().into_iter().for_each(|operand| operand.walk(visit));
+    }
+
+    pub fn rewrite(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        self.operands_mut().into_iter().for_each(|operand| operand.rewrite(visit));
+        visit(self);
+    }
+
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self) || self.operands().into_iter().any(|operand| operand.any(test))
+    }
+
+    pub fn mentions(&self, variable: super::VarId) -> bool {
+        self.any(&|expr| expr.place().is_some_and(|place| place.variable == variable))
+    }
+}

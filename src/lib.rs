@@ -1,0 +1,23 @@
+//! accx translates Fortran and C with OpenACC directives into CUDA kernels and host launch code.
+//!
+//! Each module imports only from the ones listed before it; `docs/architecture.md` gives the reasons.
+
+pub mod source;
+
+pub mod diag;
+
+pub mod ir;
+
+pub mod directive;
+
+pub mod front;
+
+pub mod analysis;
+
+pub mod plan;
+
+pub mod back;
+
+pub mod translate;
+
+pub mod driver;

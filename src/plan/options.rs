@@ -1,0 +1,46 @@
+//! What the user can choose about planning.
+
+use std::collections::BTreeSet;
+
+use clap::ValueEnum;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub disabled: BTreeSet<Pass>,
+    pub sanitizers: BTreeSet<Sanitizer>,
+    /// `-ffast-math` or `-Ofast`.
+    pub relaxed_math: bool,
+    /// `-ffp-contract=off`.
+    pub no_fused_multiply_add: bool,
+}
+
+impl Options {
+    pub fn runs(&self, pass: Pass) -> bool {
+        !self.disabled.contains(&pass)
+    }
+}
+
+/// An optimisation that can be switched off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Pass {
+    /// Run loops that have no directive in parallel, where they are proved independent
+    AutoParallel,
+    /// Map a nest of parallel loops onto the grid, with the unit stride along the lanes
+    Grid,
+    /// Give each thread several iterations, so that more loads are in flight
+    Coarsen,
+    /// Compile a version with 32-bit subscripts, unit strides and no aliasing, chosen by a check at launch
+    Specialise,
+    /// Use the hardware's reciprocals under -ffast-math
+    RelaxMath,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Sanitizer {
+    /// A subscript outside its array or its mapped section
+    Bounds,
+    /// Two iterations of a parallel loop touch one element, and one writes it (cpu target)
+    Race,
+    /// A missing update, or device memory that nothing wrote (cpu target)
+    Stale,
+}
