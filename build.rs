@@ -1,0 +1,98 @@
+//! Builds the C that travels inside the binary: the runtime libraries, and a table of every file a user's build needs.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+const RUNTIME: &str = "runtime-c";
+
+/// Each is a folder of `runtime-c/src` and gives an archive: one for each target, and the OpenMP device routines.
+const LIBRARIES: [&str; 3] = ["cuda", "cpu", "openmp"];
+
+fn main() -> io::Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    println!("cargo::rerun-if-changed={RUNTIME}");
+    build_runtime(&out)?;
+    write_embedded_files(&out)
+}
+
+/// None of the archives is linked into accx itself.
+fn build_runtime(out: &Path) -> io::Result<()> {
+    let (source, include) = (Path::new(RUNTIME).join("src"), Path::new(RUNTIME).join("include"));
+    let mut compiler = cc::Build::new();
+    compiler.include(&source).include(&include).define("_GNU_SOURCE", None);
+    compiler.std("c11").opt_level(2).debug(false).pic(true).cargo_metadata(false);
+
+    // Editing a device header or a Fortran module reruns this script, but need not recompile the C.
+    let mut inputs = [files_under(&source)?, files_under(&include)?].concat();
+    inputs.retain(|path| !has_extension(path, "cuh"));
+    let stamp = format!("{} {:?}", digest(&inputs)?, compiler.get_compiler().to_command());
+    let stamp_file = out.join("runtime.stamp");
+    if fs::read_to_string(&stamp_file).is_ok_and(|old| old == stamp) {
+        return Ok(());
+    }
+
+    fs::write(&stamp_file, "")?;
+    let shared = compiler.clone().files(c_files(&source)?).compile_intermediates();
+    for library in LIBRARIES {
+        let objects = if library == "openmp" { &[] } else { &shared[..] };
+        compiler.clone().files(c_files(&source.join(library))?).objects(objects).compile(&format!("accx-{library}"));
+    }
+    fs::write(stamp_file, stamp)
+}
+
+/// Writes `runtime_files.rs`, a slice of (installed path, contents), and sets `ACCX_RUNTIME_HASH` to a digest of it.
+fn write_embedded_files(out: &Path) -> io::Result<()> {
+    let root = fs::canonicalize(RUNTIME)?;
+    let mut files = Vec::new();
+    for library in LIBRARIES {
+        let name = format!("libaccx-{library}.a");
+        files.push((Path::new("lib").join(&name), out.join(name)));
+    }
+    for file in files_under(&root)? {
+        let installed = file.strip_prefix(&root).expect("found under the root").to_owned();
+        if ["include", "fortran", "cmake"].iter().any(|folder| installed.starts_with(folder)) {
+            files.push((installed, file));
+        }
+    }
+
+    let rows: String = files.iter().map(|(name, file)| format!("    ({name:?}, include_bytes!({file:?})),\n")).collect();
+    let sources: Vec<_> = files.into_iter().map(|(_, file)| file).collect();
+    println!("cargo::rustc-env=ACCX_RUNTIME_HASH={}", digest(&sources)?);
+    fs::write(out.join("runtime_files.rs"), format!("&[\n{rows}]\n"))
+}
+
+fn digest(files: &[PathBuf]) -> io::Result<String> {
+    let mut hasher = DefaultHasher::new();
+    for file in files {
+        (file.file_name(), fs::read(file)?).hash(&mut hasher);
+    }
+    Ok(format!("{:016x}", hasher.finish()))
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|end| end == extension)
+}
+
+fn c_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    Ok(entries(folder)?.into_iter().filter(|path| has_extension(path, "c")).collect())
+}
+
+fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in entries(folder)? {
+        if path.is_dir() {
+            files.extend(files_under(&path)?);
+        } else {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+/// Sorted, so that every build gives the same archives and table.
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}

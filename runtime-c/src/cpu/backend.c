@@ -1,0 +1,3 @@
+#include "accx_launcher.h"
+
+const char accx_runtime_for_cpu_target = 0;

@@ -1,0 +1,2 @@
+/* Fatal errors. */
+#include "accx_launcher.h"
