@@ -56,7 +56,8 @@ fn write_embedded_files(out: &Path) -> io::Result<()> {
         }
     }
 
-    let rows: String = files.iter().map(|(name, file)| format!("    ({name:?}, include_bytes!({file:?})),\n")).collect();
+    let rows: String =
+        files.iter().map(|(name, file)| format!("    ({name:?}, include_bytes!({file:?})),\n")).collect();
     let sources: Vec<_> = files.into_iter().map(|(_, file)| file).collect();
     println!("cargo::rustc-env=ACCX_RUNTIME_HASH={}", digest(&sources)?);
     fs::write(out.join("runtime_files.rs"), format!("&[\n{rows}]\n"))
