@@ -1,1 +1,163 @@
-//! Directive text to clauses, and which clause is legal where.
+//! From the text of one directive to typed clauses, and which clause is legal where.
+//!
+//! OpenMP offload directives become the OpenACC directives that mean the same. Expressions and operands stay text,
+//! as [`Fragment`]s, for the language's own parser.
+
+mod clause;
+
+use std::ops::Range;
+
+pub use self::clause::{AtomicForm, Binding, Clause, ClauseKind};
+use crate::diag::{Diagnostic, Diagnostics};
+use crate::ir::ComputeKind;
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    OpenAcc,
+    OpenMp,
+}
+
+/// The language that a directive is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    Fortran,
+    C,
+}
+
+/// One directive, as a front end found it.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub api: Api,
+    pub syntax: Syntax,
+    /// What follows `!$acc` or `#pragma acc`, with macros expanded, continuations joined and comments removed.
+    pub text: &'a [u8],
+    /// All of the directive, with its sentinel.
+    pub span: Span,
+    /// Where a range of `text` lies in the user's file.
+    pub locate: &'a dyn Fn(Range<usize>) -> Span,
+}
+
+/// An expression, a name or an operand in a clause, without blanks around it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fragment {
+    pub text: String,
+    /// In [`Line::text`].
+    pub range: Range<usize>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Directive {
+    pub api: Api,
+    pub kind: Kind,
+    /// This is the Fortran `end` directive of a construct of this kind (or C's `end declare target`).
+    pub is_end: bool,
+    pub span: Span,
+    /// On one line, with its sentinel.
+    pub text: String,
+    /// Those that apply to this device type and are legal here.
+    pub clauses: Vec<Clause>,
+    /// An OpenMP directive such as `parallel do` or `atomic`, which is the host compiler's outside device code.
+    pub needs_device_code: bool,
+    /// Its problems, if it `needs_device_code`; they count only once it is found there.
+    pub deferred: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Compute(ComputeKind),
+    /// A compute construct and its loop: `parallel loop`.
+    Combined(ComputeKind),
+    Loop,
+    Data,
+    HostData,
+    EnterData,
+    ExitData,
+    Update,
+    Wait,
+    Init,
+    Shutdown,
+    Set,
+    Declare,
+    Routine,
+    /// OpenMP's `declare target`, for the procedures and variables in [`Directive::names`]. With none it means the
+    /// procedure it stands in, or in C everything up to `end declare target`.
+    DeclareTarget,
+    Cache,
+    Atomic(AtomicForm),
+}
+
+/// What a directive applies to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Governs {
+    /// Nothing: it is a statement itself.
+    Nothing,
+    /// The next statement in C, and everything up to its `end` directive in Fortran.
+    Block,
+    /// The next loop. In Fortran an `end` directive may follow it.
+    Loop,
+    /// The next statement; for `atomic capture` in Fortran, the next two. In Fortran `end atomic` may follow.
+    Statements(usize),
+    /// The scope it stands in, or the procedure that it names or precedes.
+    Scope,
+}
+
+/// Parses a directive, and reports its problems. A faulty clause is left out, so that the rest can still be checked.
+/// Gives nothing for a directive with an unknown name, or one that asks nothing of accx.
+pub fn parse(_line: Line, _diagnostics: &mut Diagnostics) -> Option<Directive> {
+    None
+}
+
+/// A warning, if a Fortran comment (from its `!`, or its first column) or a C `#pragma` (the text after `pragma`)
+/// looks like a directive with a mistyped sentinel. It returns at once for ordinary text.
+pub fn near_miss(_text: &[u8], _syntax: Syntax, _span: Span) -> Option<Diagnostic> {
+    None
+}
+
+impl Directive {
+    pub fn governs(&self, syntax: Syntax) -> Governs {
+        match self.kind {
+            _ if self.is_end => Governs::Nothing,
+            Kind::Compute(_) | Kind::Data | Kind::HostData => Governs::Block,
+            Kind::Combined(_) | Kind::Loop => Governs::Loop,
+            Kind::Atomic(AtomicForm::Capture) if syntax == Syntax::Fortran => Governs::Statements(2),
+            Kind::Atomic(_) => Governs::Statements(1),
+            Kind::Declare | Kind::Routine | Kind::DeclareTarget => Governs::Scope,
+            _ => Governs::Nothing,
+        }
+    }
+
+    /// Whether this is an `end` directive for `opener`. As in other compilers, `end parallel` closes `parallel loop`.
+    pub fn closes(&self, opener: &Directive) -> bool {
+        self.is_end
+            && match (opener.kind, self.kind) {
+                (Kind::Combined(opened), Kind::Compute(closed)) => opened == closed && opener.api == self.api,
+                (Kind::Combined(_), Kind::Combined(_)) if opener.api != self.api => true,
+                (Kind::Atomic(_), Kind::Atomic(_)) => true,
+                (Kind::HostData, Kind::Data) => opener.api == Api::OpenMp && self.api == Api::OpenMp,
+                (opened, closed) => opened == closed,
+            }
+    }
+
+    /// Whether this `end` directive can be passed over when it closes nothing, as a stray `end loop` can.
+    pub fn is_optional_end(&self) -> bool {
+        self.is_end && matches!(self.kind, Kind::Loop | Kind::Combined(_) | Kind::Atomic(_))
+    }
+
+    /// What `routine(name)` or `declare target(a, b)` names.
+    pub fn names(&self) -> impl Iterator<Item = &Fragment> {
+        self.clauses
+            .iter()
+            .flat_map(|clause| if let ClauseKind::Names(names) = &clause.kind { &names[..] } else { &[] })
+    }
+
+    /// The first clause that `pick` makes something of.
+    pub fn find<'a, T>(&'a self, pick: impl Fn(&'a ClauseKind) -> Option<T>) -> Option<T> {
+        self.clauses.iter().find_map(|clause| pick(&clause.kind))
+    }
+
+    pub fn has(&self, kind: &ClauseKind) -> bool {
+        self.clauses.iter().any(|clause| clause.kind == *kind)
+    }
+}
