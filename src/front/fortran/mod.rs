@@ -1,13 +1,13 @@
 //! The Fortran front end.
 
+pub mod ast;
+pub mod host;
+
+pub use self::host::HostText;
 use super::{Environment, Input};
 use crate::diag::Diagnostics;
 use crate::ir::Unit;
 use crate::source::Sources;
-
-/// What the host rewriter needs: where each construct stands, and what each `HostId` means.
-#[derive(Debug, Default)]
-pub struct HostText {}
 
 /// What later files need to know of a module.
 #[derive(Clone, Debug)]
