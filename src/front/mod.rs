@@ -72,6 +72,8 @@ pub struct Dialect {
     pub unsigned_char: bool,
     /// `-fsingle-precision-constant`.
     pub single_precision_constants: bool,
+    /// The `-D` and `-U` options in order, each as one word (`-DN=4`). A rewritten C file repeats them.
+    pub macro_options: Vec<String>,
 }
 
 /// The files and tools that a front end needs. The driver provides them, and notes each file read as a dependency.
