@@ -44,6 +44,8 @@ pub enum StmtKind {
     Stop(Vec<u8>, Vec<Expr>),
     /// Added by `plan`: something that every thread of a team does together.
     Collective(Team, Collective),
+    /// Added by `plan`, in a launcher's steps: starts the region's kernel with this number.
+    Launch(usize),
 }
 
 impl StmtKind {
@@ -233,7 +235,8 @@ pub enum Collective {
     Barrier,
     /// Gives every thread the leader's value of a variable.
     Broadcast(VarId),
-    /// Combines the threads' values of `partial` into `target`. In a gang or worker, `target` is each thread's own.
+    /// Combines the threads' values of `partial`. A gang or worker assigns the result to each thread's own `target`,
+    /// and the grid combines it with what `target` holds.
     Reduce { op: ReductionOp, partial: VarId, target: Place },
 }
 
