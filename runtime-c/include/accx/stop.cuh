@@ -1,0 +1,44 @@
+// Ending the program from inside a kernel.
+#pragma once
+#include "target.cuh"
+
+namespace accx {
+
+#ifdef ACCX_CPU_TARGET
+
+// Prints the user's line and a message, as printf does, and ends the program with a failure.
+template <class... A> [[noreturn]] void stop(const char *file, int line, const char *format, A... arguments) {
+  accx_emulate_stop(file, line, format, arguments...);
+}
+
+#else
+
+namespace detail {
+
+// Returns in one thread only, so that a fault which thousands of threads meet is reported once.
+ACCX_DEVICE void claim_the_report() {
+  static unsigned claimed;
+  if (atomicExch(&claimed, 1u) == 0) return;
+  for (int milliseconds = 0; milliseconds < 2000; milliseconds++) __nanosleep(1000000);
+  __trap();
+}
+
+}  // namespace detail
+
+// The runtime sees the trap at its next wait, and exits.
+template <class... A>
+[[noreturn]] __device__ __noinline__ void stop(const char *file, int line, const char *format, A... arguments) {
+  detail::claim_the_report();
+  printf("accx: %s:%d: ", file, line);
+  if constexpr (sizeof...(A) == 0) printf(format, 0);
+  else printf(format, arguments...);
+  const char *end = format;
+  while (*end) end++;
+  if (end == format || end[-1] != '\n') printf("\n");
+  __trap();
+  __builtin_unreachable();
+}
+
+#endif
+
+}  // namespace accx

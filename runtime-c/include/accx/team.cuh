@@ -1,0 +1,134 @@
+// What the threads of a team do together. A block is blockDim.y workers, each a row of blockDim.x lanes.
+//
+// Every thread of the team makes each call. A broadcast or a reduction is also a barrier, and a reduction combines
+// in an order that depends only on the shape of the launch.
+#pragma once
+#include "warp.cuh"
+
+namespace accx {
+
+namespace detail {
+
+// Only the block's first thread gets the result. A barrier must come before the next call.
+template <class Op, class T> ACCX_DEVICE T reduce_block_to_first(T value) {
+  __shared__ T of_warp[warp_size];
+  const lane_group warp = own_warp();
+  const unsigned rank = thread_rank(), warps = (block_threads() + warp_size - 1) / warp_size;
+  value = warp.reduce_to_first<Op>(value, warp.count);
+  if (warps == 1) return value;
+  if (lane() == 0) of_warp[rank / warp_size] = value;
+  __syncthreads();
+  if (rank >= warp_size) return value;
+  return lane_group{0, warp_size}.reduce_to_first<Op>(rank < warps ? of_warp[rank] : value, warps);
+}
+
+}  // namespace detail
+
+// A block, of any shape.
+struct gang {
+  static ACCX_DEVICE bool leads() { return (threadIdx.x | threadIdx.y | threadIdx.z) == 0; }
+  static ACCX_DEVICE void barrier() { __syncthreads(); }
+
+  template <class T> static ACCX_DEVICE T broadcast(T value) {
+    // A large value goes in pieces, to spare shared memory.
+    constexpr size_t piece = sizeof(T) < 256 ? sizeof(T) : 256;
+    __shared__ struct { alignas(T) char bytes[piece]; } passing;
+    for (size_t done = 0; done < sizeof(T); done += piece) {
+      char *part = reinterpret_cast<char *>(&value) + done;
+      const size_t bytes = min(piece, sizeof(T) - done);
+      if (leads()) __builtin_memcpy(&passing, part, bytes);
+      barrier();
+      __builtin_memcpy(part, &passing, bytes);
+      barrier();
+    }
+    return value;
+  }
+
+  template <class Op, class T> static ACCX_DEVICE T reduce(T value) {
+    __shared__ T total;
+    value = detail::reduce_block_to_first<Op>(value);
+    if (detail::block_threads() <= detail::warp_size) {
+      detail::own_warp().barrier();
+      return detail::own_warp().broadcast(value);
+    }
+    // The barrier inside the next call keeps it from overwriting this while it is read.
+    if (leads()) total = value;
+    barrier();
+    return total;
+  }
+};
+
+// A row: a power of two of lanes up to a warp, or else the whole block. The rows of one warp may diverge.
+struct worker {
+  static ACCX_DEVICE bool leads() { return threadIdx.x == 0; }
+
+  static ACCX_DEVICE void barrier() {
+    if (is_whole_gang()) gang::barrier();
+    else row().barrier();
+  }
+
+  template <class T> static ACCX_DEVICE T broadcast(T value) {
+    if (is_whole_gang()) return gang::broadcast(value);
+    row().barrier();
+    return row().broadcast(value);
+  }
+
+  template <class Op, class T> static ACCX_DEVICE T reduce(T value) {
+    if (is_whole_gang()) return gang::reduce<Op>(value);
+    row().barrier();
+    return row().broadcast(row().reduce_to_first<Op>(value, blockDim.x));
+  }
+
+ private:
+  static ACCX_DEVICE bool is_whole_gang() { return blockDim.x > detail::warp_size; }
+  static ACCX_DEVICE detail::lane_group row() { return {detail::lane() - threadIdx.x, blockDim.x}; }
+};
+
+// Scratch for one reduction across a grid: a counter that is zero between kernels, and a value for each block.
+template <class T> struct partials {
+  unsigned *counter;
+  T *values;
+};
+
+// Every thread of a launch.
+struct grid {
+  static ACCX_DEVICE bool leads() { return gang::leads() && (blockIdx.x | blockIdx.y | blockIdx.z) == 0; }
+
+  // Combines every thread's `partial` into `*target`, by the time the kernel ends. No block waits for another: the
+  // last one to arrive does the rest.
+  template <class Op, class T> static ACCX_DEVICE void reduce(T partial, T *target, partials<T> scratch) {
+    const unsigned blocks = gridDim.x * gridDim.y * gridDim.z;
+    T total = detail::reduce_block_to_first<Op>(partial);
+    if (blocks > 1) {
+      if (gang::leads()) scratch.values[blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)] = total;
+      if (!gang::broadcast(gang::leads() && arrives_last(scratch.counter, blocks))) return;
+      total = detail::reduce_block_to_first<Op>(own_share<Op>(scratch.values, blocks));
+    }
+    if (gang::leads()) *target = Op::apply(*target, total);
+    gang::barrier();
+  }
+
+ private:
+  // The fences order each block's value before its count, and the count before the reading of the values.
+  static ACCX_DEVICE bool arrives_last(unsigned *counter, unsigned blocks) {
+    __threadfence();
+    if (atomicInc(counter, blocks - 1) != blocks - 1) return false;
+    __threadfence();
+    return true;
+  }
+
+  template <class Op, class T> static ACCX_DEVICE T own_share(const T *values, unsigned count) {
+    const unsigned threads = detail::block_threads();
+    T share = Op::template identity<T>();
+    for (unsigned first = detail::thread_rank(); first < count; first += 4 * threads) {
+      // Several loads in flight, since one block reads them all.
+      T loaded[4];
+      for (unsigned k = 0; k < 4; k++)
+        loaded[k] = first + k * threads < count ? values[first + k * threads] : Op::template identity<T>();
+      for (T value : loaded) share = Op::apply(share, value);
+    }
+    return share;
+  }
+};
+
+}  // namespace accx
