@@ -2,6 +2,7 @@
 
 pub mod ast;
 pub mod host;
+pub mod syntax;
 
 pub use self::host::HostText;
 use super::{Environment, Input};
@@ -26,8 +27,9 @@ pub struct Outline {
 }
 
 /// A quick lexical scan, for ordering files.
-pub fn outline(_: Input, _: &dyn Environment) -> Outline {
-    Outline::default()
+pub fn outline(input: Input, environment: &dyn Environment) -> Outline {
+    let source = syntax::expand(input, environment, &mut Sources::default(), &mut Diagnostics::default());
+    syntax::outline(&source, input.dialect)
 }
 
 pub fn lower(_: Input, _: &dyn Environment, _: &mut Sources, _: &mut Diagnostics) -> (Unit, HostText, Vec<Summary>) {

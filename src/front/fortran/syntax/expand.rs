@@ -1,0 +1,163 @@
+//! Makes one free-form text of a source file and the files that its `include` lines name.
+//!
+//! Every line of the result ends in a line feed, and every line marker is one that [`line_marker`] wrote.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::fixed_form;
+use crate::diag::{Diagnostic, Diagnostics, Fallible, codes};
+use crate::directive::{self, Syntax};
+use crate::front::{Dialect, Environment, Input, limits};
+use crate::source::{Expanded, FileId, Sources, Span};
+
+pub fn expand(
+    input: Input,
+    environment: &dyn Environment,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> Expanded {
+    let file = sources.add(input.path, input.original);
+    let mut expander =
+        Expander { dialect: input.dialect, environment, sources, diagnostics, text: Vec::new(), next: None };
+    let copied = expander.copy(input.preprocessed.unwrap_or(input.original), file, Span::new(file, 0..0), 0);
+    let text = expander.text;
+    let mut text = diagnostics.take(copied).map_or_else(Vec::new, |()| text);
+    if input.dialect.fixed_form {
+        text = fixed_form::to_free_form(&text, input.dialect);
+    } else if input.dialect.openmp {
+        enable_conditional_lines(&mut text);
+    }
+    let source = Expanded::new(&text, file, sources, &|_| None);
+    report_near_misses(&source, sources, diagnostics);
+    source
+}
+
+/// `# 12 "file"`. gfortran knows no octal escapes, so other bytes than the few that must be escaped stay as they are.
+pub fn line_marker(line: u32, path: &Path) -> Vec<u8> {
+    let mut marker = format!("# {line} \"").into_bytes();
+    for &byte in path.as_os_str().as_bytes() {
+        match byte {
+            b'"' | b'\\' => marker.extend([b'\\', byte]),
+            b'\n' | b'\r' => marker.extend(format!("\\{byte:03o}").bytes()),
+            _ => marker.push(byte),
+        }
+    }
+    marker.extend(b"\"\n");
+    marker
+}
+
+struct Expander<'a> {
+    dialect: &'a Dialect,
+    environment: &'a dyn Environment,
+    sources: &'a mut Sources,
+    diagnostics: &'a mut Diagnostics,
+    text: Vec<u8>,
+    /// Where the markers so far say that the next line is from.
+    next: Option<(FileId, u32)>,
+}
+
+impl Expander<'_> {
+    /// Appends `text`, which starts in `file` and was asked for at `from`. It fails only past a limit.
+    fn copy(&mut self, text: &[u8], file: FileId, from: Span, depth: usize) -> Fallible<()> {
+        if self.text.len() + text.len() > limits::FILE_BYTES {
+            let message = format!("with its includes, the file is larger than {} MB", limits::FILE_BYTES >> 20);
+            return Err(codes::LIMIT_EXCEEDED.at(from, message));
+        }
+        let source = Expanded::new(text, file, self.sources, &|path| self.environment.read(path));
+        let mut start = 0;
+        for whole in source.text.split_inclusive(|&byte| byte == b'\n') {
+            let (origin, at) = (source.origin(start), start);
+            start += whole.len();
+            if origin.is_marker {
+                continue;
+            }
+            let line = without_ending(whole);
+            if self.next != Some((origin.file, origin.line)) {
+                self.text.extend(line_marker(origin.line, &self.sources.file(origin.file).path));
+            }
+            self.next = Some((origin.file, origin.line.saturating_add(1)));
+            let included = match included_name(line, self.dialect) {
+                Some(name) => {
+                    let indent = line.len() - line.trim_ascii_start().len();
+                    self.include(line, name, source.span(at + indent..at + line.len(), self.sources), depth + 1)?
+                }
+                None => false,
+            };
+            if !included {
+                self.text.extend(line);
+                self.text.push(b'\n');
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the `include` line was replaced. One that only the compiler can find is left to it.
+    fn include(&mut self, line: &[u8], name: &[u8], at: Span, depth: usize) -> Fallible<bool> {
+        let name = Path::new(OsStr::from_bytes(name));
+        if depth > limits::INCLUDE_DEPTH {
+            let message = format!("includes are nested more than {} deep", limits::INCLUDE_DEPTH);
+            return Err(codes::LIMIT_EXCEEDED.at(at, message).help("check whether the file includes itself"));
+        }
+        let found = self.environment.find_include(name, &self.sources.file(at.file).path);
+        let Some((text, path)) = found.and_then(|path| self.environment.read(&path).zip(Some(path))) else {
+            let probe = format!("include '{}'\nend\n", name.to_string_lossy().replace('\'', "''"));
+            if self.environment.ask_compiler(&probe, &["-fsyntax-only"]).is_none() {
+                self.diagnostics.push(codes::MISSING_INCLUDE.at(at, format!("cannot find `{}`", name.display())));
+            }
+            return Ok(false);
+        };
+        self.text.extend([b"! ", line.trim_ascii_start(), b"\n"].concat());
+        let file = self.sources.add(&path, &text);
+        self.copy(&text, file, at, depth)?;
+        Ok(true)
+    }
+}
+
+/// DOS editors may also end the last line with a Ctrl-Z.
+fn without_ending(line: &[u8]) -> &[u8] {
+    &line[..line.iter().rposition(|byte| !b"\r\n\x1a".contains(byte)).map_or(0, |last| last + 1)]
+}
+
+/// The file that an `include` line names.
+fn included_name<'a>(line: &'a [u8], dialect: &Dialect) -> Option<&'a [u8]> {
+    let mut line = if dialect.fixed_form { &line[..fixed_form::code_end(line, dialect)] } else { line };
+    line = line.trim_ascii_start();
+    if let [b'!' | b'c' | b'C' | b'*', b'$', b' ', rest @ ..] = line
+        && dialect.openmp
+    {
+        line = rest.trim_ascii_start();
+    }
+    let (keyword, rest) = line.split_at_checked("include".len())?;
+    let (&quote, rest) = rest.trim_ascii_start().split_first()?;
+    if !keyword.eq_ignore_ascii_case(b"include") || !b"'\"".contains(&quote) {
+        return None;
+    }
+    let (name, rest) = rest.split_at(rest.iter().position(|&byte| byte == quote)?);
+    matches!(rest[1..].trim_ascii_start(), [] | [b'!', ..]).then_some(name)
+}
+
+/// Blanks the `!$` of OpenMP's conditional lines.
+fn enable_conditional_lines(text: &mut [u8]) {
+    for line in text.split_mut(|&byte| byte == b'\n') {
+        let indent = line.len() - line.trim_ascii_start().len();
+        if let [b'!', b'$', b' ' | b'\t' | b'&', ..] = line[indent..] {
+            line[indent..indent + 2].fill(b' ');
+        }
+    }
+}
+
+fn report_near_misses(source: &Expanded, sources: &Sources, diagnostics: &mut Diagnostics) {
+    let mut end = 0;
+    for line in source.text.split(|&byte| byte == b'\n') {
+        end += line.len();
+        let comment = line.trim_ascii_start();
+        if comment.starts_with(b"!")
+            && let Some(warning) = directive::near_miss(comment, Syntax::Fortran, Span::default())
+        {
+            diagnostics.push(Diagnostic { span: source.span(end - comment.len()..end, sources), ..warning });
+        }
+        end += 1;
+    }
+}

@@ -1,0 +1,208 @@
+//! Cuts free-form text into statements and directives: joins continuation lines, drops comments, splits at `;`.
+
+use std::ops::Range;
+
+use super::Fault;
+use super::token::Literals;
+use crate::diag::codes;
+use crate::front::fortran::ast::{Directive, Extent, Label, Sentinel};
+
+const SENTINEL_LENGTH: usize = "!$acc".len();
+
+pub enum Item {
+    Statement(Statement),
+    Directive(Directive),
+}
+
+/// One statement on one line.
+#[derive(Default)]
+pub struct Statement {
+    pub written: Vec<u8>,
+    /// `written` in lower case, with the contents of character constants masked.
+    pub masked: Vec<u8>,
+    pub label: Option<Label>,
+    /// Where the text after the label starts.
+    pub start: usize,
+    pub extent: Extent,
+    /// For each line, where its part starts in `written` and in the file. With none, everything lies at `extent`.
+    pieces: Vec<(u32, u32)>,
+}
+
+impl Statement {
+    /// Text that is not in the file as it stands.
+    pub fn standing_for(text: &[u8], extent: Extent) -> Statement {
+        let mut literals = Literals::default();
+        text.iter().for_each(|&byte| literals.push(byte));
+        Statement { written: text.to_vec(), masked: literals.masked, extent, ..Statement::default() }
+    }
+
+    /// Where a range of its text lies in the file.
+    pub fn locate(&self, range: Range<usize>) -> Extent {
+        let offset = |at: usize| {
+            let piece = self.pieces.partition_point(|&(start, _)| start as usize <= at).checked_sub(1)?;
+            let (start, in_file) = self.pieces[piece];
+            Some(in_file + (at as u32 - start))
+        };
+        match (offset(range.start), offset(range.end.saturating_sub(1).max(range.start))) {
+            (Some(start), Some(last)) => Extent { start, end: last + u32::from(!range.is_empty()) },
+            _ => self.extent,
+        }
+    }
+}
+
+pub fn split(text: &[u8], openmp_target: bool, faults: &mut Vec<Fault>) -> Vec<Item> {
+    let mut splitter = Splitter::default();
+    let mut start = 0;
+    for line in text.split(|&byte| byte == b'\n') {
+        let content = line.trim_ascii_start();
+        let at = start + line.len() - content.len();
+        match sentinel(content) {
+            Some(Sentinel::Omp) if !openmp_target => {}
+            Some(_) if splitter.is_continued => {
+                let message = "a directive stands between the lines of one statement".to_owned();
+                faults.push(Fault { code: &codes::SYNTAX, extent: Extent::new(at..at + content.len()), message });
+            }
+            Some(sentinel) => splitter.directive_line(sentinel, content, at),
+            None if matches!(content, [] | [b'!', ..]) || line.starts_with(b"#") => {}
+            None => {
+                splitter.end_directives(faults);
+                splitter.code_line(line, start);
+            }
+        }
+        start += line.len() + 1;
+    }
+    splitter.end_directives(faults);
+    splitter.end_statement();
+    splitter.items
+}
+
+fn sentinel(line: &[u8]) -> Option<Sentinel> {
+    let (name, rest) = line.strip_prefix(b"!$")?.split_at_checked(3)?;
+    match (&name.to_ascii_lowercase()[..], rest) {
+        (b"acc", [] | [b' ' | b'\t' | b'&', ..]) => Some(Sentinel::Acc),
+        (b"omp", [] | [b' ' | b'\t' | b'&', ..]) => Some(Sentinel::Omp),
+        _ => None,
+    }
+}
+
+#[derive(Default)]
+struct Splitter {
+    items: Vec<Item>,
+    statement: Statement,
+    literals: Literals,
+    is_continued: bool,
+    /// For each sentinel, its latest directive since the last statement.
+    directives: [Option<OpenDirective>; 2],
+}
+
+#[derive(Clone, Copy)]
+struct OpenDirective {
+    item: usize,
+    is_continued: bool,
+    open_parentheses: isize,
+}
+
+impl Splitter {
+    fn code_line(&mut self, line: &[u8], start: usize) {
+        let indent = line.len() - line.trim_ascii_start().len();
+        let mut at = match line[indent] {
+            b'&' if self.is_continued => indent + 1,
+            _ if self.is_continued && !self.literals.is_open() => indent.saturating_sub(1),
+            _ => indent,
+        };
+        self.is_continued = false;
+        self.start_piece(start + at);
+        while let Some(&byte) = line.get(at) {
+            at += 1;
+            let in_literal = self.literals.is_open();
+            match byte {
+                b'&' if matches!((line[at..].trim_ascii_start(), in_literal), ([], _) | ([b'!', ..], false)) => {
+                    self.is_continued = true;
+                    return;
+                }
+                b'!' if !in_literal => break,
+                b';' if !in_literal => {
+                    self.end_statement();
+                    self.start_piece(start + at);
+                }
+                _ => {
+                    self.statement.written.push(byte);
+                    self.literals.push(byte);
+                }
+            }
+        }
+        self.end_statement();
+    }
+
+    fn start_piece(&mut self, at: usize) {
+        self.statement.pieces.push((self.statement.written.len() as u32, at as u32));
+    }
+
+    fn end_statement(&mut self) {
+        let mut statement = std::mem::take(&mut self.statement);
+        statement.masked = std::mem::take(&mut self.literals).masked;
+        let text = statement.masked.trim_ascii_end();
+        let first = text.len() - text.trim_ascii_start().len();
+        if first == text.len() {
+            return;
+        }
+        statement.start = first + text[first..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        statement.label = std::str::from_utf8(&text[first..statement.start]).ok().and_then(|label| label.parse().ok());
+        statement.extent = statement.locate(first..text.len());
+        self.items.push(Item::Statement(statement));
+    }
+
+    /// `line` starts with the sentinel, at `start`. As in nvfortran, `!$acc&` continues a line that has no `&`.
+    fn directive_line(&mut self, api: Sentinel, line: &[u8], start: usize) {
+        let after = line[SENTINEL_LENGTH..].trim_ascii_start();
+        let has_mark = after.starts_with(b"&");
+        let from = if has_mark { line.len() - after.len() + 1 } else { SENTINEL_LENGTH };
+        let slot = &mut self.directives[api as usize];
+        let mut open = slot.filter(|open| open.is_continued || has_mark).unwrap_or_else(|| {
+            let extent = Extent::new(start..start);
+            self.items.push(Item::Directive(Directive { sentinel: api, text: String::new(), pieces: vec![], extent }));
+            OpenDirective { item: self.items.len() - 1, is_continued: true, open_parentheses: 0 }
+        });
+        let Item::Directive(directive) = &mut self.items[open.item] else { return };
+        directive.extent.end = (start + line.len()) as u32;
+        let mut at = from;
+        loop {
+            let mut literals = Literals::default();
+            for &byte in &line[at..] {
+                if byte == b'!' && !literals.is_open() {
+                    break;
+                }
+                literals.push(byte);
+            }
+            let comment = at + literals.masked.len();
+            let code = line[at..comment].trim_ascii_end();
+            if code.is_empty() && open.is_continued && !directive.text.is_empty() {
+                break;
+            }
+            if !open.is_continued {
+                directive.text.push(' ');
+            }
+            let count = |wanted| literals.masked.iter().filter(|&&byte| byte == wanted).count() as isize;
+            open.open_parentheses += count(b'(') - count(b')');
+            open.is_continued = code.ends_with(b"&");
+            directive.pieces.push((directive.text.len() as u32, (start + at) as u32));
+            directive.text.push_str(&String::from_utf8_lossy(code.strip_suffix(b"&").unwrap_or(code)));
+            // The preprocessor joins the lines of a macro's arguments, and leaves `& !$acc` between them.
+            if !(open.is_continued && open.open_parentheses > 0 && sentinel(&line[comment..]) == Some(api)) {
+                break;
+            }
+            let after = line[comment + SENTINEL_LENGTH..].trim_ascii_start();
+            at = line.len() - after.strip_prefix(b"&").unwrap_or(after).len();
+        }
+        *slot = Some(open);
+    }
+
+    fn end_directives(&mut self, faults: &mut Vec<Fault>) {
+        for open in std::mem::take(&mut self.directives).into_iter().flatten().filter(|open| open.is_continued) {
+            if let Item::Directive(directive) = &self.items[open.item] {
+                let message = "the directive ends in `&`, but no line with its sentinel continues it".to_owned();
+                faults.push(Fault { code: &codes::SYNTAX, extent: directive.extent, message });
+            }
+        }
+    }
+}
