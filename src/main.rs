@@ -1,1 +1,5 @@
-fn main() {}
+//! The `accx` command.
+
+fn main() -> std::process::ExitCode {
+    accx::driver::main(std::env::args_os())
+}

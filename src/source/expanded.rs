@@ -101,6 +101,12 @@ impl Expanded {
     }
 }
 
+/// The files that a preprocessor's output names in its line markers, apart from system headers.
+pub fn included_files(text: &[u8]) -> impl Iterator<Item = PathBuf> {
+    let markers = text.split(|&byte| byte == b'\n').filter_map(Marker::parse);
+    markers.filter(|marker| !marker.is_system).map(|marker| marker.path)
+}
+
 struct Marker {
     line: u32,
     path: PathBuf,

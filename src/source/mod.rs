@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use edit::Edits;
-pub use expanded::{Expanded, Origin};
+pub use expanded::{Expanded, Origin, included_files};
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 

@@ -3,4 +3,16 @@
 codes! {
     /// The compiler's preprocessor rejected the file.
     PREPROCESSOR: Error "preprocessor", "pass the -I and -D options that the compiler gets";
+    /// An input could not be read.
+    UNREADABLE: Error "unreadable", "check the path and its permissions";
+    /// An output or the cache could not be written. Nothing half-written is left in its place.
+    UNWRITABLE: Error "unwritable", "check permissions and free space; ACCX_CACHE_DIR moves the cache";
+    /// A compiler or another tool that the build needs was not found.
+    MISSING_TOOL: Error "missing-tool", "`accx doctor` shows what was found and how to get the rest";
+    /// A compiler or a linker failed on a file that accx generated.
+    TOOL_FAILED: Error "tool-failed", "`accx --verbose --keep DIR` shows the commands and keeps the generated files";
+    /// The files' modules use one another in a circle, so they cannot be translated in any order.
+    MODULE_CYCLE: Error "module-cycle", "move what both modules need into a third";
+    /// A compiler option asks for something that accx does not do.
+    UNSUPPORTED_OPTION: Error "unsupported-option", "docs/migrating.md lists the options that accx maps";
 }

@@ -1,0 +1,75 @@
+//! Compiling the host half of a file, so that the build cannot tell that it was rewritten.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::back::host::HostSource;
+use crate::driver::host::{self, Role};
+use crate::driver::job::{Job, Loaded, Translated};
+use crate::driver::process::joined;
+use crate::driver::{Result, Session, depfile, files, modules};
+use crate::front::Language;
+
+/// Writes the rewritten source, unless the user's own file will do.
+pub fn write_source(job: &Job, source: &HostSource, directory: &Path) -> Result<Option<PathBuf>> {
+    let path = directory.join(files::name_with_suffix(&job.path, job.kind.host_suffix()));
+    source.is_changed.then(|| files::write(&path, &source.text).map(|()| path)).transpose()
+}
+
+pub fn command(job: &Job, rewritten: Option<&Path>, is_preprocessed: bool, object: &Path) -> Result<Command> {
+    let Job { flags, compiler, kind, .. } = job;
+    let mut roles = vec![Role::General, Role::NotForPreprocessor, Role::Stage];
+    let mut command = compiler.command();
+    let directory = files::directory_of(&job.path);
+    match kind.language {
+        Language::Fortran => {
+            roles.extend([Role::IncludeDirectory, Role::ModuleDirectory, Role::Preprocessor]);
+            command.args(rewritten.map(|_| joined("-I", directory))).args(host::fortran_runtime_flags(compiler)?);
+        }
+        Language::C if rewritten.is_some() && is_preprocessed => {
+            command.args(["-Wno-unknown-pragmas", "-x", "cpp-output"]);
+        }
+        Language::C => {
+            roles.extend([Role::IncludeDirectory, Role::Preprocessor]);
+            command.args(rewritten.map(|_| joined("-iquote", directory))).args(host::c_runtime_flags()?);
+        }
+    }
+    if rewritten.is_none() {
+        roles.extend([Role::SourceForm, Role::Language]);
+    }
+    command.args(flags.words(&roles));
+    if flags.with_role(Role::Stage).next().is_none() {
+        command.arg("-c");
+    }
+    command.arg(rewritten.unwrap_or(&job.path));
+    if !flags.has("-fsyntax-only") {
+        command.arg("-o").arg(object);
+    }
+    Ok(command)
+}
+
+/// Writes what `-MD` or `-MMD` asks for. The compiler's own would name the rewritten source and miss the summaries.
+pub fn write_depfile(session: &Session, file: &Loaded, translated: &Translated, object: &Path) -> Result<()> {
+    let Job { flags, path, module_directory, .. } = &file.job;
+    if flags.last_of(&["-MD", "-MMD"]).is_none() {
+        return Ok(());
+    }
+    let object = if flags.has("-c") { object } else { flags.output().unwrap_or(Path::new("a.out")) };
+    let verbatim = flags.values("-MT").map(|target| target.as_bytes().to_vec());
+    let mut targets: Vec<_> = verbatim.chain(flags.values("-MQ").map(|name| depfile::escape(name.as_ref()))).collect();
+    let mut prerequisites = depfile::prerequisites(file, translated);
+
+    // Like gfortran, name the modules made as targets and the modules used as prerequisites.
+    let outline = file.outline(session)?;
+    if targets.is_empty() {
+        let made = outline.defines.iter().map(|module| modules::module_path(module_directory, module));
+        targets.extend(made.chain([object.to_owned()]).map(|target| depfile::escape(&target)));
+    }
+    let directories = file.job.search_path();
+    prerequisites.extend(outline.uses.iter().filter(|module| !outline.defines.contains(module)).filter_map(|module| {
+        directories.iter().map(|directory| modules::module_path(directory, module)).find(|path| path.is_file())
+    }));
+    let depfile = flags.values("-MF").next_back().map_or_else(|| object.with_extension("d"), PathBuf::from);
+    files::write(&depfile, depfile::rule(&targets, path, &prerequisites, flags.has("-MP")))
+}

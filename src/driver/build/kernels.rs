@@ -1,0 +1,48 @@
+//! The command that compiles a `.cu` file for each target.
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use super::cuda;
+use crate::driver::cli::{Settings, Target};
+use crate::driver::host::{Compiler, Flags};
+use crate::driver::process::{self, joined, words};
+use crate::driver::{Result, cache};
+use crate::translate::Kernels;
+
+pub const SUFFIX: &str = ".kernels.cu";
+
+/// All but the names of the source and the object.
+pub fn command(settings: &Settings, target: Target, host: &Flags, kernels: &Kernels) -> Result<Command> {
+    let mut command = match target {
+        Target::Cuda => process::tool(cuda::nvcc()?),
+        Target::Cpu => Compiler::default_cxx()?.command(),
+    };
+    command.args(flags(settings, target, host)?);
+    if target == Target::Cuda && kernels.needs_device_link {
+        command.arg("-rdc=true");
+    }
+    Ok(command)
+}
+
+/// The flags that match those of the `host` compiler.
+pub fn flags(settings: &Settings, target: Target, host: &Flags) -> Result<Vec<OsString>> {
+    let mut flags = vec!["-std=c++17".into(), joined("-I", cache::include_directory()?)];
+    match target {
+        Target::Cuda => {
+            flags.extend(words(["-O3", "-lineinfo", "-Xcompiler=-fPIC,-fno-strict-aliasing"]));
+            flags.extend(host.forbids_contraction().then(|| "--fmad=false".into()));
+            flags.extend(cuda::user_flags(settings, host)?);
+        }
+        Target::Cpu => {
+            // -O1 compiles several times faster than -O2, which suits a build that asked for no optimisation.
+            let level = if matches!(host.optimisation(), None | Some("-O0" | "-O1" | "-Og")) { "-O1" } else { "-O2" };
+            flags.extend(words(["-x", "c++", "-DACCX_CPU_TARGET", level]));
+            flags.extend(words(["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-strict-aliasing"]));
+            flags.extend(host.forbids_contraction().then(|| "-ffp-contract=off".into()));
+            let is_shared = |name: &&str| matches!(*name, "-g" | "-fPIC" | "-fpic") || name.starts_with("-fsanitize=");
+            flags.extend(words(host.names().filter(is_shared)));
+        }
+    }
+    Ok(flags)
+}

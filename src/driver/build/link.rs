@@ -1,0 +1,115 @@
+//! Linking: the runtime's libraries, and the device link that calls between files need.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+
+use super::cuda;
+use crate::driver::cli::Target;
+use crate::driver::host::{Compiler, Flags, Role};
+use crate::driver::process::{self, joined, words};
+use crate::driver::{Result, Session, cache, files};
+use crate::front::Language;
+
+/// The section in which nvcc keeps device code that is yet to be linked.
+const UNLINKED_DEVICE_CODE: &[u8] = b"__nv_relfatbin";
+
+/// Runs the link that `flags` describe, whose inputs are all objects and libraries.
+pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flags) -> Result<()> {
+    let roles = [Role::Input, Role::Output, Role::Link, Role::General, Role::NotForPreprocessor];
+    // GCC's and LLVM's OpenMP libraries define `acc_*` or `omp_target_*` too, so they go after ours.
+    let (openmp, arguments): (Vec<_>, Vec<_>) = flags.words(&roles).into_iter().partition(|word| is_openmp_library(word));
+    let mut command = compiler.command();
+    command.args(arguments);
+    let inputs = input_files(flags);
+    let lacks_toolkit = target == Target::Cuda && cuda::nvcc().is_err();
+    if flags.has("-r") || lacks_toolkit && !inputs.iter().any(|path| contains(path, b"acc_") || contains(path, b"accx")) {
+        return process::run(command.args(openmp));
+    }
+
+    let scratch = files::scratch_directory()?;
+    if target == Target::Cuda {
+        command.args(link_device_code(session, flags, &inputs, scratch.path())?);
+    }
+    let links_fortran = flags.values("-l").any(|name| name == "gfortran" || name == "FortranRuntime");
+    let fortran = match compiler.is_fortran {
+        true => Some(compiler.clone()),
+        false => links_fortran.then(|| Compiler::default_for(Language::Fortran).ok()).flatten(),
+    };
+    let runtime = runtime_archives(target, fortran.as_ref(), session.translates_openmp(flags))?;
+    if flags.has("-shared") {
+        // With all of the runtime in each library, every call in the process binds to the first copy.
+        command.arg("-Wl,--whole-archive").args(runtime).arg("-Wl,--no-whole-archive");
+    } else {
+        command.args(runtime);
+    }
+    process::run(command.args(system_libraries(target)?).args(openmp))
+}
+
+pub fn runtime_archives(target: Target, fortran: Option<&Compiler>, openmp: bool) -> Result<Vec<OsString>> {
+    let directory = cache::runtime()?.join("lib");
+    let modules = fortran.map(cache::fortran_modules).transpose()?.map(|folder| folder.join(cache::FORTRAN_LIBRARY));
+    let names = openmp.then_some("openmp").into_iter().chain([target.name()]);
+    Ok(modules.into_iter().chain(names.map(|name| directory.join(format!("libaccx-{name}.a")))).map(Into::into).collect())
+}
+
+pub fn system_libraries(target: Target) -> Result<Vec<OsString>> {
+    let mut libraries = Vec::new();
+    if target == Target::Cuda {
+        libraries.extend(cuda::library_directory(&cuda::nvcc()?).map(|directory| joined("-L", directory)));
+        libraries.extend(words(["-lcudart_static", "-lstdc++", "-lrt"]));
+    }
+    libraries.extend(words(["-ldl", "-lpthread", "-lm"]));
+    Ok(libraries)
+}
+
+/// The object that `nvcc -dlink` makes, if any input needs one.
+fn link_device_code(session: &Session, flags: &Flags, inputs: &[PathBuf], scratch: &Path) -> Result<Option<PathBuf>> {
+    let mut command = process::tool(cuda::nvcc()?);
+    let mut seen = Vec::new();
+    for path in inputs.iter().filter(|path| !is_shared_library(path) && contains(path, UNLINKED_DEVICE_CODE)) {
+        // nvcc goes by a file's suffix and hands its name to a shell, so it is given links with plain names.
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        if !seen.contains(&real) {
+            let suffix = if path.extension().is_some_and(|end| end == "a") { "a" } else { "o" };
+            let alias = scratch.join(format!("input{}.{suffix}", seen.len()));
+            std::os::unix::fs::symlink(&real, &alias).map_err(|error| crate::driver::Failure::unwritable(&alias, error))?;
+            command.arg(alias);
+            seen.push(real);
+        }
+    }
+    if seen.is_empty() {
+        return Ok(None);
+    }
+    let object = scratch.join("device-link.o");
+    command.args(["-dlink", "-Xcompiler=-fPIC", "-o"]).arg(&object).args(cuda::user_flags(&session.settings, flags)?);
+    command.args(cuda::library_directory(&cuda::nvcc()?).map(|directory| joined("-L", directory)));
+    process::run_step(&mut command, "link the device code; is each `routine` defined in one of the files?")?;
+    Ok(Some(object))
+}
+
+/// The files named on the command line, and the libraries that `-l` finds in the `-L` directories.
+fn input_files(flags: &Flags) -> Vec<PathBuf> {
+    let find = |name: &OsStr| {
+        let file = |suffix| PathBuf::from([OsStr::new("lib"), name, OsStr::new(suffix)].join(OsStr::new("")));
+        let candidates = |directory| [".so", ".a"].map(|suffix| Path::new(directory).join(file(suffix)));
+        flags.values("-L").flat_map(candidates).find(|path| path.is_file())
+    };
+    let named = flags.with_role(Role::Input).map(|input| PathBuf::from(&input.value));
+    named.chain(flags.values("-l").filter_map(find)).collect()
+}
+
+fn contains(path: &Path, text: &[u8]) -> bool {
+    path.is_file() && fs::read(path).is_ok_and(|contents| memmem::find(&contents, text).is_some())
+}
+
+fn is_shared_library(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().split('.').skip(1).any(|part| part == "so"))
+}
+
+fn is_openmp_library(word: &OsStr) -> bool {
+    let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy();
+    matches!(name.split('.').next(), Some("-lgomp" | "-lomp" | "libgomp" | "libomp")) && !name.starts_with("-W")
+}

@@ -1,0 +1,117 @@
+//! From sources to objects, and from objects to a program.
+//!
+//! One source gives one object, which holds its host code and its kernels.
+
+pub mod cuda;
+mod host_object;
+pub mod kernels;
+pub mod link;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::thread;
+
+use super::cli::Target;
+use super::job::Loaded;
+use super::{Failure, Result, Session, files, modules, process};
+use crate::translate::Output;
+
+/// A source and where its object goes.
+pub struct Unit {
+    pub file: Loaded,
+    pub object: PathBuf,
+}
+
+/// The kernels of one file, waiting for their compiler.
+struct Compilation {
+    command: Command,
+    source: PathBuf,
+}
+
+/// Two objects that become one once both are compiled.
+struct Merge {
+    parts: [PathBuf; 2],
+    object: PathBuf,
+}
+
+struct Builder<'a> {
+    session: &'a Session,
+    target: Target,
+    queue: mpsc::Sender<Compilation>,
+}
+
+/// Compiles host code in order, since files use the modules before them, and kernels in parallel with it.
+/// After an error the remaining files are still translated, so that one run shows every problem.
+pub fn objects(session: &Session, target: Target, units: impl ExactSizeIterator<Item = Result<Unit>>) -> Result<()> {
+    let scratch = files::scratch_directory()?;
+    let (queue, waiting) = mpsc::channel();
+    let waiting = Mutex::new(waiting);
+    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+    let compile_kernels = || {
+        while let Some(Compilation { mut command, source }) = next() {
+            let purpose = format!("compile the kernels of {}", source.display());
+            session.reporter.take(process::run_step(&mut command, &purpose));
+        }
+    };
+    let merges: Vec<_> = thread::scope(|scope| {
+        for _ in 0..process::processor_count().min(units.len()) {
+            scope.spawn(compile_kernels);
+        }
+        let builder = Builder { session, target, queue };
+        let build = |(index, unit): (usize, Result<Unit>)| builder.build(&unit?, &scratch.path().join(index.to_string()));
+        units.enumerate().filter_map(|unit| session.reporter.take(build(unit)).flatten()).collect()
+    });
+    session.reporter.status()?;
+    merges.into_iter().try_for_each(Merge::run)
+}
+
+impl Builder<'_> {
+    fn build(&self, Unit { file, object }: &Unit, scratch: &Path) -> Result<Option<Merge>> {
+        let (session, job) = (self.session, &file.job);
+        let translated = file.translate(session)?;
+        let output = translated.report(session)?;
+        session.reporter.status()?;
+        files::create_directory(scratch)?;
+        let generated = session.settings.keep.as_deref().unwrap_or(scratch);
+        files::create_directory(generated)?;
+
+        let host_source = host_object::write_source(job, &output.host, generated)?;
+        let has_kernels = !output.kernels.is_empty && !job.flags.has("-fsyntax-only");
+        let merge = has_kernels.then(|| Merge { parts: ["host.o", "kernels.o"].map(|part| scratch.join(part)), object: object.clone() });
+        if let Some(Merge { parts: [_, kernels_object], .. }) = &merge {
+            self.start_kernels(file, output, generated, kernels_object)?;
+        }
+        let host_object = merge.as_ref().map_or(object, |merge| &merge.parts[0]);
+        let mut compile = host_object::command(job, host_source.as_deref(), output.host.is_preprocessed, host_object)?;
+        if has_kernels && job.flags.names().any(|name| name.starts_with("-flto")) {
+            compile.arg("-fno-lto"); // the linker would read only the LTO half of a merged object
+        }
+        process::run(&mut compile)?;
+        modules::write_summaries(&output.summaries, &job.module_directory)?;
+        host_object::write_depfile(session, file, &translated, object)?;
+        Ok(merge)
+    }
+
+    fn start_kernels(&self, file: &Loaded, output: &Output, directory: &Path, object: &Path) -> Result<()> {
+        let job = &file.job;
+        if job.flags.has("-S") {
+            return Err(Failure::Usage(format!("-S cannot hold the kernels of {}; use -c", job.path.display())));
+        }
+        let source = directory.join(files::name_with_suffix(&job.path, kernels::SUFFIX));
+        files::write(&source, &output.kernels.text)?;
+        let mut command = kernels::command(&self.session.settings, self.target, &job.flags, &output.kernels)?;
+        command.arg("-c").arg(source).arg("-o").arg(object);
+        let _ = self.queue.send(Compilation { command, source: job.path.clone() }); // the receiver outlives us
+        Ok(())
+    }
+}
+
+impl Merge {
+    fn run(self) -> Result<()> {
+        let merged = self.parts[0].with_file_name("merged.o");
+        process::run_step(process::tool("ld").arg("-r").args(&self.parts).arg("-o").arg(&merged), "merge two objects")?;
+        let contents = std::fs::read(&merged).map_err(|error| Failure::unreadable(&merged, error))?;
+        files::write(&self.object, contents)
+    }
+}

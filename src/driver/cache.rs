@@ -1,0 +1,114 @@
+//! The runtime that travels inside the binary, unpacked where compilers can read it, and what is built from it.
+//!
+//! An entry is a directory named after everything that went into it. It is filled under a private name and then
+//! renamed, so concurrent and killed builds see a whole entry or none.
+
+use std::ffi::OsString;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{env, fs};
+
+use tempfile::TempDir;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::host::Compiler;
+use super::{Failure, Result, files, process};
+
+const RUNTIME_FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime_files.rs"));
+
+/// Lists an entry's files with their sizes, which shows when a cleaner or a crash has damaged it.
+const MANIFEST: &str = "manifest";
+
+/// In the order they must be compiled.
+const FORTRAN_MODULES: [&str; 2] = ["openacc", "accx_rt"];
+
+pub const FORTRAN_LIBRARY: &str = "libaccx-fortran.a";
+
+/// The directory that holds `include`, `lib`, `fortran` and `cmake`.
+pub fn runtime() -> Result<&'static Path> {
+    static UNPACKED: OnceLock<PathBuf> = OnceLock::new();
+    if let Some(directory) = UNPACKED.get() {
+        return Ok(directory);
+    }
+    let directory = entry("runtime", (), |directory| {
+        RUNTIME_FILES.iter().try_for_each(|(name, contents)| {
+            let path = directory.join(name);
+            files::create_directory(files::directory_of(&path))?;
+            files::write(&path, contents)
+        })
+    })?;
+    Ok(UNPACKED.get_or_init(|| directory))
+}
+
+pub fn include_directory() -> Result<PathBuf> {
+    Ok(runtime()?.join("include"))
+}
+
+/// The directory with the runtime's `.mod` files and [`FORTRAN_LIBRARY`], as this compiler builds them.
+pub fn fortran_modules(compiler: &Compiler) -> Result<PathBuf> {
+    entry("fortran", &compiler.identity, |directory| {
+        let folder = runtime()?.join("fortran");
+        let sources = FORTRAN_MODULES.map(|module| folder.join(format!("{module}.f90")));
+        let objects = FORTRAN_MODULES.map(|module| format!("{module}.o"));
+        let mut compile = compiler.command();
+        compile.current_dir(directory).args(["-c", "-O2", "-fPIC"]).args(sources);
+        process::run_step(&mut compile, "compile the runtime's Fortran modules")?;
+        let mut archive = process::tool("ar");
+        archive.current_dir(directory).args(["rcs", FORTRAN_LIBRARY]).args(objects);
+        process::run_step(&mut archive, "archive the runtime's Fortran modules")
+    })
+}
+
+/// The entry for `key`, which `fill` makes if it is missing or damaged.
+pub fn entry(kind: &str, key: impl Hash, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let mut hasher = Xxh3::new();
+    (env!("ACCX_RUNTIME_HASH"), key).hash(&mut hasher);
+    let root = root();
+    let directory = root.join(format!("{kind}-{:016x}", hasher.digest()));
+    if is_whole(&directory) {
+        return Ok(directory);
+    }
+    let unwritable = |error| Failure::unwritable(&root, error);
+    files::create_directory(&root)?;
+
+    // The lock saves repeated work and orders repairs. Where the file system has no locks, the rename still suffices.
+    let lock = fs::File::create(directory.with_extension("lock")).map_err(unwritable)?;
+    let _ = lock.lock();
+    if is_whole(&directory) {
+        return Ok(directory);
+    }
+    let _ = fs::remove_dir_all(&directory);
+    let private = TempDir::with_prefix_in(".filling-", &root).map_err(unwritable)?;
+    fill(private.path())?;
+    files::write(&private.path().join(MANIFEST), manifest(private.path(), Path::new("")))?;
+    match fs::rename(private.path(), &directory) {
+        Err(error) if !is_whole(&directory) => Err(unwritable(error)),
+        _ => Ok(directory),
+    }
+}
+
+pub fn root() -> PathBuf {
+    let variable = |name| env::var_os(name).filter(|value: &OsString| !value.is_empty()).map(PathBuf::from);
+    let root = variable("ACCX_CACHE_DIR")
+        .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("accx")))
+        .or_else(|| Some(env::home_dir()?.join(".cache/accx")))
+        .unwrap_or_else(|| ".accx-cache".into());
+    std::path::absolute(&root).unwrap_or(root)
+}
+
+fn manifest(root: &Path, folder: &Path) -> String {
+    let describe = |entry: fs::DirEntry| {
+        let (name, metadata) = (folder.join(entry.file_name()), entry.metadata().ok()?);
+        Some(if metadata.is_dir() { manifest(root, &name) } else { format!("{} {}\n", metadata.len(), name.display()) })
+    };
+    fs::read_dir(root.join(folder)).into_iter().flatten().flatten().filter_map(describe).collect()
+}
+
+fn is_whole(directory: &Path) -> bool {
+    let has_size = |(size, name): (&str, &str)| {
+        fs::metadata(directory.join(name)).is_ok_and(|metadata| size.parse() == Ok(metadata.len()))
+    };
+    fs::read_to_string(directory.join(MANIFEST))
+        .is_ok_and(|list| !list.is_empty() && list.lines().all(|line| line.split_once(' ').is_some_and(has_size)))
+}

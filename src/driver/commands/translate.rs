@@ -1,0 +1,59 @@
+//! `accx translate` and `accx check`.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::driver::build::kernels;
+use crate::driver::cli::{Check, Translate};
+use crate::driver::job::Job;
+use crate::driver::{Failure, Result, Session, batch, depfile, files, modules};
+
+pub fn check(session: &Session, arguments: &Check) -> Result<()> {
+    let jobs = batch::jobs(&arguments.files, &arguments.host, &arguments.flags)?;
+    batch::translate(session, jobs, |_, translated| translated.report(session).map(drop))
+}
+
+pub fn translate(session: &Session, arguments: &Translate) -> Result<()> {
+    let Translate { input, output: directory, depfile: depfile_path } = arguments;
+    let mut jobs = batch::jobs(&input.files, &input.host, &input.flags)?;
+    refuse_collisions(&jobs, directory)?;
+    for job in jobs.iter_mut().filter(|job| job.flags.module_directory().is_none()) {
+        job.module_directory = directory.clone();
+    }
+    let mut rules = Vec::new();
+    batch::translate(session, jobs, |file, translated| {
+        let output = translated.report(session)?;
+        let [host, kernels] = outputs(&file.job, directory);
+        files::create_directory(directory)?;
+        files::create_directory(&file.job.module_directory)?;
+        // Summaries first: if we are killed between the two, make sees that the outputs are still due.
+        modules::write_summaries(&output.summaries, &file.job.module_directory)?;
+        files::write_together(&[(&host, &output.host.text), (&kernels, output.kernels.text.as_bytes())])?;
+        let targets = [depfile::escape(&host), depfile::escape(&kernels)];
+        rules.extend(depfile::rule(&targets, &file.job.path, &depfile::prerequisites(file, &translated), true));
+        Ok(())
+    })?;
+    depfile_path.as_ref().map_or(Ok(()), |path| {
+        files::create_directory(files::directory_of(path))?;
+        files::write(path, rules)
+    })
+}
+
+fn outputs(job: &Job, directory: &Path) -> [PathBuf; 2] {
+    [job.kind.host_suffix(), kernels::SUFFIX].map(|suffix| directory.join(files::name_with_suffix(&job.path, suffix)))
+}
+
+fn refuse_collisions(jobs: &[Job], directory: &Path) -> Result<()> {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut owners: HashMap<_, _> = jobs.iter().map(|job| (real(&job.path), &job.path)).collect();
+    for job in jobs {
+        for output in outputs(job, directory) {
+            if let Some(other) = owners.insert(real(&output), &job.path) {
+                let (first, second, output) = (other.display(), job.path.display(), output.display());
+                let message = format!("{first} and {second} collide at {output}; translate them into different directories");
+                return Err(Failure::Usage(message));
+            }
+        }
+    }
+    Ok(())
+}

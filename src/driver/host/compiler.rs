@@ -1,0 +1,96 @@
+//! Finding a host compiler, and telling which family it belongs to.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+use std::{env, fs};
+
+use crate::diag::codes;
+use crate::driver::{Failure, Result, process};
+use crate::front::{CompilerFamily, Language};
+
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    pub program: PathBuf,
+    leading_arguments: Vec<OsString>,
+    pub family: CompilerFamily,
+    pub is_fortran: bool,
+    /// Changes whenever the compiler's `.mod` files might.
+    pub identity: Identity,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub enum Identity {
+    File(PathBuf, u64, Option<SystemTime>),
+    /// A wrapper such as `mpif90` can lead to any compiler, so it has to be asked.
+    Version(String),
+}
+
+impl Compiler {
+    pub fn find(words: &[OsString]) -> Result<Compiler> {
+        let (name, leading_arguments) = words.split_first().ok_or(Failure::Usage("the compiler is empty".into()))?;
+        let missing = || Failure::new(&codes::MISSING_TOOL, format!("the compiler `{}` was not found", name.display()));
+        let program = which::which(name).ok().and_then(|path| std::path::absolute(path).ok()).ok_or_else(missing)?;
+        let real = fs::canonicalize(&program).map_err(|_| missing())?;
+        let real_name = real.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let (description, identity) = if real_name.split('-').any(|part| DRIVERS.contains(&part)) {
+            let metadata = fs::metadata(&real).map_err(|_| missing())?;
+            (real_name, Identity::File(real, metadata.len(), metadata.modified().ok()))
+        } else {
+            let version = process::answer_text(process::tool(&program).args(leading_arguments).arg("--version"));
+            let version = version.unwrap_or_else(|| program.display().to_string());
+            (version.lines().next().unwrap_or_default().to_lowercase(), Identity::Version(version))
+        };
+        let mentions = |names: [&str; 2]| names.iter().any(|name| description.contains(name));
+        Ok(Compiler {
+            program,
+            leading_arguments: leading_arguments.to_vec(),
+            family: if mentions(["clang", "flang"]) { CompilerFamily::Llvm } else { CompilerFamily::Gnu },
+            is_fortran: mentions(["fortran", "flang"]),
+            identity,
+        })
+    }
+
+    /// The compiler of a shell line such as `FC`'s, less any accx that stands before it.
+    pub fn from_line(line: &OsStr) -> Result<Compiler> {
+        if Path::new(line).is_file() {
+            return Compiler::find(&[line.to_owned()]);
+        }
+        let words = process::split_line(line)?;
+        let is_accx = |word: &OsString| Path::new(word).file_name().is_some_and(|name| name == "accx");
+        let start = words.iter().position(|word| !is_accx(word) && which::which(word).is_ok());
+        Compiler::find(&words[start.filter(|_| is_accx(&words[0])).unwrap_or(0)..])
+    }
+
+    pub fn default_for(language: Language) -> Result<Compiler> {
+        match language {
+            Language::Fortran => Compiler::first_of("FC", &["gfortran", "flang", "flang-new"]),
+            Language::C => Compiler::first_of("CC", &["cc", "gcc", "clang"]),
+        }
+    }
+
+    pub fn default_cxx() -> Result<Compiler> {
+        Compiler::first_of("CXX", &["c++", "g++", "clang++"])
+    }
+
+    fn first_of(variable: &str, names: &[&str]) -> Result<Compiler> {
+        match env::var_os(variable).filter(|line| !line.is_empty()) {
+            Some(line) => Compiler::from_line(&line),
+            None => Compiler::find(&[names.iter().find(|name| which::which(name).is_ok()).unwrap_or(&names[0]).into()]),
+        }
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = process::tool(&self.program);
+        command.args(&self.leading_arguments);
+        command
+    }
+
+    pub fn is_flang(&self) -> bool {
+        self.is_fortran && self.family == CompilerFamily::Llvm
+    }
+}
+
+/// Programs whose file name says what they are, as in `x86_64-linux-gnu-gfortran-12`.
+const DRIVERS: [&str; 5] = ["gfortran", "gcc", "g++", "flang", "clang"];

@@ -1,0 +1,165 @@
+//! A compiler's command line, parsed so that each step of a build can take the arguments that belong to it.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::options::{self, Role};
+use crate::driver::{Failure, Result, process};
+
+const RESPONSE_FILE_DEPTH: usize = 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct Flags {
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub role: Role,
+    /// The option as its table spells it, the whole word of an unknown one, or nothing for an input.
+    pub name: String,
+    pub value: OsString,
+    /// As the compiler is to be given it.
+    pub words: Vec<OsString>,
+}
+
+impl Flags {
+    pub fn parse(words: &[OsString], is_fortran: bool) -> Result<Flags> {
+        let mut expanded = Vec::new();
+        expand_response_files(words, 0, &mut expanded)?;
+        let mut words = expanded.into_iter().flat_map(|word| respell(word, is_fortran));
+        let mut arguments = Vec::new();
+        while let Some(word) = words.next() {
+            let bytes = word.as_bytes();
+            let (role, name, is_separate) = match options::classify(bytes) {
+                Some((role, name, is_separate)) => (role, name.to_owned(), is_separate),
+                None if bytes.len() > 1 && bytes[0] == b'-' => (Role::General, word.display().to_string(), false),
+                None => (Role::Input, String::new(), false),
+            };
+            let mut value = OsStr::from_bytes(bytes.get(name.len()..).unwrap_or_default()).to_owned();
+            let mut own = vec![word];
+            if is_separate {
+                value = words.next().ok_or_else(|| Failure::Usage(format!("`{name}` needs a value")))?;
+                own.push(value.clone());
+            }
+            arguments.push(Argument { role, name, value, words: own });
+        }
+        Ok(Flags { arguments })
+    }
+
+    pub fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = &Argument> {
+        self.arguments.iter().filter(move |argument| argument.role == role)
+    }
+
+    /// The words of the arguments that have one of `roles`, in order.
+    pub fn words(&self, roles: &[Role]) -> Vec<OsString> {
+        let chosen = self.arguments.iter().filter(|argument| roles.contains(&argument.role));
+        chosen.flat_map(|argument| argument.words.clone()).collect()
+    }
+
+    /// The whole command line, less what only accx understands.
+    pub fn words_for_compiler(&self) -> Vec<OsString> {
+        let kept = self.arguments.iter().filter(|argument| argument.role != Role::Absorbed);
+        kept.flat_map(|argument| argument.words.clone()).collect()
+    }
+
+    pub fn replace_input(&mut self, index: usize, path: &Path) {
+        let argument = &mut self.arguments[index];
+        (argument.value, argument.words) = (path.into(), vec![path.into()]);
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.arguments.iter().any(|argument| argument.name == name)
+    }
+
+    /// Whichever of `names` comes last.
+    pub fn last_of(&self, names: &[&str]) -> Option<&str> {
+        self.names().rfind(|name| names.contains(name))
+    }
+
+    pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.arguments.iter().map(|argument| argument.name.as_str())
+    }
+
+    pub fn values(&self, name: &str) -> impl DoubleEndedIterator<Item = &OsStr> {
+        self.arguments.iter().filter(move |argument| argument.name == name).map(|argument| argument.value.as_os_str())
+    }
+
+    pub fn output(&self) -> Option<&Path> {
+        self.values("-o").next_back().map(Path::new)
+    }
+
+    pub fn module_directory(&self) -> Option<&Path> {
+        self.with_role(Role::ModuleDirectory).next_back().map(|argument| Path::new(&argument.value))
+    }
+
+    pub fn include_directories(&self) -> impl Iterator<Item = PathBuf> {
+        self.with_role(Role::IncludeDirectory).map(|argument| PathBuf::from(&argument.value))
+    }
+
+    /// The comma-separated items of nvfortran's `-gpu=` and `-ta=`.
+    pub fn gpu_options(&self) -> Vec<String> {
+        let lists = ["-gpu=", "-ta=", "-ta:"].into_iter().flat_map(|name| self.values(name));
+        lists.flat_map(|list| list.to_string_lossy().split([',', ':']).map(String::from).collect::<Vec<_>>()).collect()
+    }
+}
+
+/// Like the compilers, this leaves `@name` alone where there is no such file.
+fn expand_response_files(words: &[OsString], depth: usize, expanded: &mut Vec<OsString>) -> Result<()> {
+    for word in words {
+        let file = word.as_bytes().strip_prefix(b"@").and_then(|name| std::fs::read(OsStr::from_bytes(name)).ok());
+        match file {
+            None => expanded.push(word.clone()),
+            Some(_) if depth == RESPONSE_FILE_DEPTH => {
+                return Err(Failure::Usage(format!("the response file {} names itself", word.display())));
+            }
+            Some(text) => {
+                let text: Vec<_> = text.into_iter().filter(|&byte| byte != b'\r').collect();
+                expand_response_files(&process::split_line(OsStr::from_bytes(&text))?, depth + 1, expanded)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The words that gfortran and flang, or gcc and clang, have for another spelling of an option.
+fn respell(word: OsString, is_fortran: bool) -> Vec<OsString> {
+    let Some(text) = word.to_str() else { return vec![word] };
+    let (name, value) = text.split_once('=').unwrap_or((text, ""));
+    if let Some((option @ ("-MD" | "-MMD"), path)) = text.strip_prefix("-Wp,").and_then(|rest| rest.split_once(',')) {
+        return process::words([option, "-MF", path]);
+    }
+    match (name, options::from_nvidia(name, is_fortran)) {
+        ("-mp", _) if value.starts_with("gpu") => process::words(["-fopenmp", "-mp=gpu"]),
+        ("-cudalib" | "-Mcudalib", _) if !value.is_empty() => {
+            value.split(',').map(|library| process::joined("-l", library)).collect()
+        }
+        (_, Some(words)) => process::words(words.iter().copied()),
+        (_, None) => vec![word],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Flags {
+        Flags::parse(&process::words(line.split(' ')), true).unwrap()
+    }
+
+    #[test]
+    fn a_separate_value_is_not_an_input() {
+        let flags = parse("-o a.c -include b.c -MF c.c -Xlinker d.c --param e.c -I f.c g.c -lm -");
+        assert_eq!(flags.words(&[Role::Input]), ["g.c", "-"]);
+        assert_eq!(flags.output(), Some(Path::new("a.c")));
+    }
+
+    #[test]
+    fn nvidia_options_are_mapped_or_absorbed() {
+        let flags = parse("-acc=gpu -fast -r8 -Minfo=accel -ta=tesla:cc80 -gpu=cc90,fastmath -Mipa=fast -module mods");
+        assert_eq!(flags.words(&[Role::General]), ["-O3", "-fdefault-real-8", "-fdefault-double-8"]);
+        assert_eq!(flags.module_directory(), Some(Path::new("mods")));
+        assert_eq!(flags.gpu_options(), ["cc90", "fastmath", "tesla", "cc80"]);
+    }
+}

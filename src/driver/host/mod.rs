@@ -1,0 +1,36 @@
+//! The user's compiler: which one it is, what its command line says, and how to preprocess with it.
+
+mod compiler;
+mod dialect;
+mod flags;
+mod options;
+mod preprocess;
+mod source;
+
+pub use compiler::Compiler;
+pub use flags::Flags;
+pub use options::Role;
+pub use preprocess::{preprocess, preprocessing_flags};
+pub use source::{Preprocessing, SourceKind};
+
+use std::ffi::OsString;
+
+use super::process::joined;
+use super::{Result, cache};
+use crate::front::OPENACC_VERSION;
+
+fn openacc_macro() -> OsString {
+    joined("-D_OPENACC=", OPENACC_VERSION)
+}
+
+/// What a C file needs to see our `openacc.h`, and to keep the pragmas that are not removed from it.
+pub fn c_runtime_flags() -> Result<Vec<OsString>> {
+    Ok(vec![joined("-isystem", cache::include_directory()?), openacc_macro(), "-Wno-unknown-pragmas".into()])
+}
+
+/// What a Fortran file needs to see our modules before the compiler's own `openacc`.
+pub fn fortran_runtime_flags(compiler: &Compiler) -> Result<Vec<OsString>> {
+    let modules = cache::fortran_modules(compiler)?;
+    let include = cache::include_directory()?;
+    Ok(vec![joined("-I", &modules), "-fintrinsic-modules-path".into(), modules.into(), joined("-I", include), openacc_macro()])
+}

@@ -1,0 +1,108 @@
+//! Preprocessing with the user's own compiler, so that macros inside directives are expanded too.
+
+use std::ffi::OsString;
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::{Compiler, Flags, Role, SourceKind, c_runtime_flags, openacc_macro};
+use crate::diag::codes;
+use crate::driver::process::{self, joined, words};
+use crate::driver::report::Record;
+use crate::driver::{Failure, Result, cache, files};
+use crate::front::limits::FILE_BYTES;
+use crate::front::{CompilerFamily, Language};
+
+pub fn preprocess(path: &Path, kind: SourceKind, compiler: &Compiler, flags: &Flags, openmp_target: bool) -> Result<Vec<u8>> {
+    let mut command = if compiler.is_flang() { flang_substitute(compiler, flags)? } else { compiler.command() };
+    command.arg("-E").args(preprocessing_flags(kind.language, compiler, openmp_target)?);
+    command.args(flags.words(&[Role::Preprocessor, Role::IncludeDirectory]));
+    if compiler.is_flang() {
+        command.args(["-x", "c"]);
+    } else {
+        command.args(flags.words(&[Role::General, Role::SourceForm])).arg("-x").arg(match kind.language {
+            Language::C => "c",
+            Language::Fortran if kind.fixed_form => "f77-cpp-input",
+            Language::Fortran => "f95-cpp-input",
+        });
+    }
+    run(command.arg(path), path)
+}
+
+/// What makes `-E` define `_OPENACC`, find our headers, and expand the macros in directives.
+pub fn preprocessing_flags(language: Language, compiler: &Compiler, openmp_target: bool) -> Result<Vec<OsString>> {
+    let expansion = match (language, compiler.family) {
+        (Language::Fortran, _) => return Ok(vec![joined("-I", cache::include_directory()?), openacc_macro()]),
+        (Language::C, CompilerFamily::Llvm) => words(["-fms-extensions"]),
+        (Language::C, CompilerFamily::Gnu) if openmp_target => words(["-fopenmp-simd", "-fopenacc", "-U_OPENACC"]),
+        (Language::C, CompilerFamily::Gnu) => words(["-fopenacc", "-U_OPENACC"]),
+    };
+    Ok([expansion, c_runtime_flags()?].concat())
+}
+
+/// `flang -E` drops or rewraps directives, so GNU cpp stands in for it, with flang's predefined macros.
+fn flang_substitute(compiler: &Compiler, flags: &Flags) -> Result<Command> {
+    const MACROS: &str = "macros.h";
+    const BUILT_INTO_CPP: [&str; 5] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "__FILE__", "__LINE__"];
+    let openmp = flags.has_openmp().then_some("-fopenmp");
+    let directory = cache::entry("macros", (&compiler.identity, openmp), |directory| {
+        files::write(&directory.join("empty.F90"), "")?;
+        let mut query = compiler.command();
+        let listed = process::answer_text(query.current_dir(directory).args(openmp).args(["-dM", "-E", "empty.F90"]));
+        let listed = listed.ok_or_else(|| Failure::new(&codes::TOOL_FAILED, "flang did not list its macros"))?;
+        let own = listed.split_inclusive('\n').filter(|line| !BUILT_INTO_CPP.iter().any(|name| line.contains(name)));
+        files::write(&directory.join(MACROS), own.collect::<String>())
+    })?;
+    let macros = files::read_source(&directory.join(MACROS))?;
+    let mut command = process::tool("cpp");
+    command.args(["-traditional-cpp", "-undef", "-nostdinc", "-w"]);
+    for definition in String::from_utf8_lossy(&macros).lines().filter_map(|line| line.strip_prefix("#define ")) {
+        command.arg(joined("-D", definition.replacen(' ', "=", 1)));
+    }
+    Ok(command)
+}
+
+/// Stops the preprocessor once its output passes the limit, since a few macros can expand without end.
+fn run(command: &mut Command, path: &Path) -> Result<Vec<u8>> {
+    let unwritable = |error| Failure::unwritable(&std::env::temp_dir(), error);
+    let mut messages = tempfile::tempfile().map_err(unwritable)?;
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(messages.try_clone().map_err(unwritable)?);
+    let mut text = Vec::new();
+    let status = process::launch(command, |command| {
+        let mut child = command.spawn()?;
+        if let Some(pipe) = child.stdout.take() {
+            pipe.take(FILE_BYTES as u64 + 1).read_to_end(&mut text)?;
+        }
+        child.wait() // the pipe is closed by now, which ends a preprocessor that is still writing
+    })?;
+    if text.len() > FILE_BYTES {
+        return Err(files::too_large(path));
+    }
+    if status.success() {
+        return Ok(text);
+    }
+    let mut printed = Vec::new();
+    messages.rewind().and_then(|()| messages.read_to_end(&mut printed)).map_err(unwritable)?;
+    Err(first_error(&String::from_utf8_lossy(&printed), path).into())
+}
+
+/// gcc and clang print `file:line:column: error: text`, while gfortran gives the place a line of its own.
+fn first_error(printed: &str, path: &Path) -> Record {
+    let mut place = (path, 1, 1);
+    for line in printed.lines() {
+        let error = ["fatal error: ", "error: ", "Fatal Error: ", "Error: "].iter().find_map(|tag| line.split_once(tag));
+        place = parse_place(error.map_or(line, |(before, _)| before)).unwrap_or(place);
+        if let Some((_, message)) = error {
+            return Record::new(&codes::PREPROCESSOR, message).at(place.0, place.1, place.2);
+        }
+    }
+    Record::new(&codes::PREPROCESSOR, format!("the preprocessor failed: {}", printed.trim())).at(path, 1, 1)
+}
+
+fn parse_place(text: &str) -> Option<(&Path, u32, u32)> {
+    let (rest, last) = text.trim_end().strip_suffix(':')?.rsplit_once(':')?;
+    let last: u32 = last.parse().ok()?;
+    let with_column = rest.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?, last)));
+    let (file, line, column) = with_column.unwrap_or((rest, last, 1));
+    Some((Path::new(file), line, column)).filter(|place| place.0.is_file())
+}

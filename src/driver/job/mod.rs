@@ -1,0 +1,172 @@
+//! One source file on its way through the translator.
+
+mod environment;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use super::host::{self, Compiler, Flags, Preprocessing, SourceKind};
+use super::report::Record;
+use super::{Failure, Result, Session, files};
+use crate::diag::{Severity, codes};
+use crate::front::fortran::{self, Outline};
+use crate::front::{Input, Language};
+use crate::plan::Options;
+use crate::translate::{self, Output, STACK_BYTES, Translation};
+use environment::Files;
+
+const TRANSLATOR_THREAD: &str = "translator";
+
+thread_local! {
+    static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub path: PathBuf,
+    pub kind: SourceKind,
+    pub compiler: Compiler,
+    pub flags: Flags,
+    /// Where summaries of the file's modules go, and the first place to look for others.
+    pub module_directory: PathBuf,
+}
+
+/// A job with its text read and preprocessed.
+pub struct Loaded {
+    pub job: Job,
+    original: Vec<u8>,
+    pub preprocessed: Option<Vec<u8>>,
+}
+
+pub struct Translated {
+    /// Its diagnostics have been allowed and denied, but not printed.
+    pub translation: Translation,
+    /// The includes and summaries that were read.
+    pub dependencies: BTreeSet<PathBuf>,
+}
+
+impl Job {
+    pub fn new(path: &Path, kind: SourceKind, compiler: &Compiler, flags: &Flags) -> Job {
+        Job {
+            path: path.to_owned(),
+            kind: flags.adjust(kind),
+            compiler: compiler.clone(),
+            flags: flags.clone(),
+            module_directory: flags.module_directory().unwrap_or(Path::new(".")).to_owned(),
+        }
+    }
+
+    pub fn load(self, session: &Session) -> Result<Loaded> {
+        let original = files::read_source(&self.path)?;
+        let preprocessed = match self.kind.preprocessing {
+            Preprocessing::Needed => {
+                let openmp_target = session.translates_openmp(&self.flags);
+                Some(host::preprocess(&self.path, self.kind, &self.compiler, &self.flags, openmp_target)?)
+            }
+            Preprocessing::Done => Some(original.clone()),
+            Preprocessing::NotWanted => original.starts_with(b"# ").then(|| original.clone()),
+        };
+        Ok(Loaded { job: self, original, preprocessed })
+    }
+
+    /// Where the compiler looks for includes and modules, in order.
+    pub fn search_path(&self) -> Vec<PathBuf> {
+        let own = [Path::new("."), files::directory_of(&self.path)].map(PathBuf::from);
+        let modules = self.flags.module_directory().map(PathBuf::from);
+        own.into_iter().chain(self.flags.include_directories()).chain(modules).collect()
+    }
+}
+
+impl Session {
+    pub(super) fn translates_openmp(&self, flags: &Flags) -> bool {
+        self.settings.openmp_target || flags.has("-mp=gpu")
+    }
+}
+
+impl Loaded {
+    pub fn outline(&self, session: &Session) -> Result<Outline> {
+        match self.job.kind.language {
+            Language::Fortran => self.in_translator(session, |input, files| fortran::outline(input, &files)),
+            Language::C => Ok(Outline::default()),
+        }
+    }
+
+    /// Translates the file, and tells the rest of the run about its modules.
+    pub fn translate(&self, session: &Session) -> Result<Translated> {
+        let options = Options {
+            disabled: session.settings.disabled_passes().collect(),
+            sanitizers: session.settings.sanitize.iter().copied().collect(),
+            relaxed_math: self.job.flags.relaxes_math(),
+            no_fused_multiply_add: self.job.flags.forbids_contraction(),
+        };
+        let (mut translation, reads) =
+            self.in_translator(session, |input, files| (translate::translate(input, &options, &files), files.finish()))?;
+        if reads.used_failed_module {
+            // These would only repeat that the module is broken.
+            let echoes = [&codes::UNRESOLVED_NAME, &codes::NO_DEVICE_ROUTINE];
+            translation.diagnostics.retain(|diagnostic| !echoes.contains(&diagnostic.code));
+        }
+        session.reporter.apply_policy(&mut translation.diagnostics);
+        if reads.used_failed_module || translation.diagnostics.iter().any(|found| found.severity == Severity::Error) {
+            translation.output = None;
+        }
+        match &translation.output {
+            Some(output) => {
+                self.check_options(output)?;
+                session.modules.add(&output.summaries, &self.job.module_directory);
+            }
+            None => session.modules.add_failed(self.outline(session)?.defines),
+        }
+        Ok(Translated { translation, dependencies: reads.paths })
+    }
+
+    fn check_options(&self, output: &Output) -> Result<()> {
+        let Some((option, reason)) = self.job.flags.unsupported_option().filter(|_| !output.kernels.is_empty) else {
+            return Ok(());
+        };
+        let message = format!("`{option}` cannot be used on a file with device code: {reason}");
+        Err(Record::new(&codes::UNSUPPORTED_OPTION, message).at(&self.job.path, 1, 1).into())
+    }
+
+    /// Runs `work` with the stack it needs. A panic in it becomes a diagnostic.
+    fn in_translator<T: Send>(&self, session: &Session, work: impl FnOnce(Input, Files) -> T + Send) -> Result<T> {
+        let Job { path, kind, compiler, flags, .. } = &self.job;
+        let dialect = flags.dialect(*kind, compiler, session.translates_openmp(flags));
+        let input = Input { path, original: &self.original, preprocessed: self.preprocessed.as_deref(), dialect: &dialect };
+        let guarded = || {
+            let attempt = AssertUnwindSafe(|| work(input, Files::new(&self.job, &session.modules)));
+            panic::catch_unwind(attempt).map_err(|_| LAST_PANIC.take())
+        };
+        let outcome = thread::scope(|scope| {
+            let builder = thread::Builder::new().name(TRANSLATOR_THREAD.into()).stack_size(STACK_BYTES);
+            let thread = builder.spawn_scoped(scope, guarded).map_err(|error| format!("no thread: {error}"))?;
+            thread.join().unwrap_or_else(|_| Err("its thread ended".into()))
+        });
+        outcome.map_err(|reason| {
+            Failure::from(Record::new(&codes::INTERNAL, format!("the translator stopped: {reason}")).at(path, 1, 1))
+        })
+    }
+}
+
+impl Translated {
+    /// Prints the diagnostics, and gives the output unless one of them is an error.
+    pub fn report(&self, session: &Session) -> Result<&Output> {
+        session.reporter.report(&self.translation.diagnostics, &self.translation.sources);
+        self.translation.output.as_ref().ok_or(Failure::INPUT_HAS_ERRORS)
+    }
+}
+
+/// Keeps the message of a translator's panic for its diagnostic. `RUST_BACKTRACE` prints it as usual too.
+pub fn silence_translator_panics() {
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        let place = info.location().map(|place| format!(" ({}:{})", place.file(), place.line())).unwrap_or_default();
+        LAST_PANIC.set(format!("{}{place}", info.payload_as_str().unwrap_or("no reason given")));
+        if thread::current().name() != Some(TRANSLATOR_THREAD) || std::env::var_os("RUST_BACKTRACE").is_some() {
+            print(info);
+        }
+    }));
+}

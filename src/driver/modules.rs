@@ -1,0 +1,59 @@
+//! Fortran modules between files: where their summaries are kept, and the ones that this run has made.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{Result, files};
+use crate::front::fortran::Summary;
+
+#[derive(Debug, Default)]
+pub struct Modules {
+    /// `None` for a module whose file has errors.
+    translated: Mutex<BTreeMap<String, Option<(PathBuf, Vec<u8>)>>>,
+}
+
+pub enum Lookup {
+    Found(PathBuf, Vec<u8>),
+    HasErrors,
+    Missing,
+}
+
+impl Modules {
+    /// Makes summaries visible to the rest of this run, as if they were in `directory`.
+    pub fn add(&self, summaries: &[Summary], directory: &Path) {
+        for Summary { module, contents } in summaries {
+            self.lock().insert(module.clone(), Some((summary_path(directory, module), contents.clone())));
+        }
+    }
+
+    pub fn add_failed(&self, modules: Vec<String>) {
+        self.lock().extend(modules.into_iter().map(|module| (module, None)));
+    }
+
+    pub fn find(&self, module: &str, directories: &[PathBuf]) -> Lookup {
+        if let Some(known) = self.lock().get(module) {
+            return known.clone().map_or(Lookup::HasErrors, |(path, contents)| Lookup::Found(path, contents));
+        }
+        let read = |path: PathBuf| std::fs::read(&path).ok().map(|contents| Lookup::Found(path, contents));
+        directories.iter().find_map(|directory| read(summary_path(directory, module))).unwrap_or(Lookup::Missing)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<String, Option<(PathBuf, Vec<u8>)>>> {
+        self.translated.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn write_summaries(summaries: &[Summary], directory: &Path) -> Result<()> {
+    summaries
+        .iter()
+        .try_for_each(|summary| files::write_if_changed(&summary_path(directory, &summary.module), &summary.contents))
+}
+
+pub fn summary_path(directory: &Path, module: &str) -> PathBuf {
+    directory.join(format!("{module}.accx"))
+}
+
+pub fn module_path(directory: &Path, module: &str) -> PathBuf {
+    directory.join(format!("{module}.mod"))
+}
