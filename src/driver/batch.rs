@@ -57,7 +57,8 @@ pub fn load(session: &Session, jobs: Vec<Job>) -> Result<Stages> {
         let outline = if needs_order { file.outline(session)? } else { Outline::default() };
         Ok((file, outline))
     });
-    let (files, outlines): (Vec<_>, Vec<_>) = results.into_iter().filter_map(|file| session.reporter.take(file)).unzip();
+    let (files, outlines): (Vec<_>, Vec<_>) =
+        results.into_iter().filter_map(|file| session.reporter.take(file)).unzip();
     let depths = depths(&outlines).map_err(|(index, module)| {
         let path = &files[index].job.path;
         let message = format!("{} uses module `{module}`, which is part of a circle of files", path.display());
@@ -72,7 +73,11 @@ pub fn load(session: &Session, jobs: Vec<Job>) -> Result<Stages> {
 }
 
 /// Translates every file and hands each result to `finish`, in an order that is the same on every run.
-pub fn translate(session: &Session, jobs: Vec<Job>, mut finish: impl FnMut(&Loaded, Translated) -> Result<()>) -> Result<()> {
+pub fn translate(
+    session: &Session,
+    jobs: Vec<Job>,
+    mut finish: impl FnMut(&Loaded, Translated) -> Result<()>,
+) -> Result<()> {
     let progress = session.reporter.progress(jobs.len());
     for stage in load(session, jobs)? {
         let results = in_parallel(stage.iter().collect(), |file| {

@@ -5,10 +5,12 @@
 
 use std::ffi::OsString;
 use std::hash::Hash;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs};
 
+use rustix::fs::{Access, access};
 use tempfile::TempDir;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -19,9 +21,6 @@ const RUNTIME_FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runt
 
 /// Lists an entry's files with their sizes, which shows when a cleaner or a crash has damaged it.
 const MANIFEST: &str = "manifest";
-
-/// In the order they must be compiled.
-const FORTRAN_MODULES: [&str; 2] = ["openacc", "accx_rt"];
 
 pub const FORTRAN_LIBRARY: &str = "libaccx-fortran.a";
 
@@ -48,9 +47,10 @@ pub fn include_directory() -> Result<PathBuf> {
 /// The directory with the runtime's `.mod` files and [`FORTRAN_LIBRARY`], as this compiler builds them.
 pub fn fortran_modules(compiler: &Compiler) -> Result<PathBuf> {
     entry("fortran", &compiler.identity, |directory| {
-        let folder = runtime()?.join("fortran");
-        let sources = FORTRAN_MODULES.map(|module| folder.join(format!("{module}.f90")));
-        let objects = FORTRAN_MODULES.map(|module| format!("{module}.o"));
+        let runtime = runtime()?;
+        let sources =
+            RUNTIME_FILES.iter().filter(|(name, _)| name.ends_with(".f90")).map(|(name, _)| runtime.join(name));
+        let objects = sources.clone().map(|source| files::name_with_suffix(&source, ".o"));
         let mut compile = compiler.command();
         compile.current_dir(directory).args(["-c", "-O2", "-fPIC"]).args(sources);
         process::run_step(&mut compile, "compile the runtime's Fortran modules")?;
@@ -88,13 +88,23 @@ pub fn entry(kind: &str, key: impl Hash, fill: impl FnOnce(&Path) -> Result<()>)
     }
 }
 
+/// `ACCX_CACHE_DIR`, else the user's cache, else a private temporary directory: batch jobs often have no writable home.
 pub fn root() -> PathBuf {
     let variable = |name| env::var_os(name).filter(|value: &OsString| !value.is_empty()).map(PathBuf::from);
-    let root = variable("ACCX_CACHE_DIR")
-        .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("accx")))
-        .or_else(|| Some(env::home_dir()?.join(".cache/accx")))
-        .unwrap_or_else(|| ".accx-cache".into());
+    let usual = || {
+        let path = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))?.join("accx");
+        (fs::create_dir_all(&path).is_ok() && access(&path, Access::WRITE_OK).is_ok()).then_some(path)
+    };
+    let root = variable("ACCX_CACHE_DIR").or_else(usual).or_else(private_temporary).unwrap_or(".accx-cache".into());
     std::path::absolute(&root).unwrap_or(root)
+}
+
+fn private_temporary() -> Option<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let path = env::temp_dir().join(format!("accx-cache-{user}"));
+    let _ = fs::DirBuilder::new().mode(0o700).create(&path);
+    let metadata = fs::symlink_metadata(&path).ok()?;
+    (metadata.is_dir() && metadata.uid() == user && metadata.mode() & 0o022 == 0).then_some(path)
 }
 
 fn manifest(root: &Path, folder: &Path) -> String {

@@ -48,9 +48,9 @@ pub fn write_together(files: &[(&Path, &[u8])]) -> Result<()> {
         file.write_all(contents).map_err(fail)?;
         staged.push((path, file));
     }
-    staged
-        .into_iter()
-        .try_for_each(|(path, file)| file.persist(path).map(drop).map_err(|error| Failure::unwritable(path, error.error)))
+    staged.into_iter().try_for_each(|(path, file)| {
+        file.persist(path).map(drop).map_err(|error| Failure::unwritable(path, error.error))
+    })
 }
 
 /// Leaves a file that already has these contents untouched, so that what depends on it is not rebuilt.

@@ -69,7 +69,9 @@ pub fn gpus() -> &'static [Gpu] {
 pub fn user_flags(settings: &Settings, flags: &Flags) -> Result<Vec<OsString>> {
     let extra = settings.nvcc_flags.as_deref().map(process::split_line).transpose()?.unwrap_or_default();
     let names_architecture = |word: &OsString| {
-        ["-arch", "-gencode", "--gpu-arch", "--generate-code"].iter().any(|name| word.to_string_lossy().starts_with(name))
+        ["-arch", "-gencode", "--gpu-arch", "--generate-code"]
+            .iter()
+            .any(|name| word.to_string_lossy().starts_with(name))
     };
     if extra.iter().any(names_architecture) {
         return Ok(extra);
@@ -83,7 +85,8 @@ pub fn user_flags(settings: &Settings, flags: &Flags) -> Result<Vec<OsString>> {
     }
     capabilities.sort();
     capabilities.dedup();
-    let generate = |cc: &String| ["sm", "compute"].map(|code| format!("-gencode=arch=compute_{cc},code={code}_{cc}").into());
+    let generate =
+        |cc: &String| ["sm", "compute"].map(|code| format!("-gencode=arch=compute_{cc},code={code}_{cc}").into());
     let chosen: Vec<_> = capabilities.iter().flat_map(generate).collect();
     Ok([if chosen.is_empty() { words(PORTABLE_ARCHITECTURES) } else { chosen }, extra].concat())
 }
@@ -92,6 +95,8 @@ pub fn user_flags(settings: &Settings, flags: &Flags) -> Result<Vec<OsString>> {
 fn supported<'a>(capabilities: impl Iterator<Item = &'a str>) -> Vec<String> {
     static LISTED: OnceLock<String> = OnceLock::new();
     let list = || process::answer_text(process::tool(nvcc().ok()?).arg("--list-gpu-code"));
-    let is_listed = |cc: &&str| LISTED.get_or_init(|| list().unwrap_or_default()).lines().any(|code| code.strip_prefix("sm_") == Some(cc));
+    let is_listed = |cc: &&str| {
+        LISTED.get_or_init(|| list().unwrap_or_default()).lines().any(|code| code.strip_prefix("sm_") == Some(cc))
+    };
     capabilities.filter(is_listed).map(String::from).collect()
 }

@@ -20,12 +20,14 @@ const UNLINKED_DEVICE_CODE: &[u8] = b"__nv_relfatbin";
 pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flags) -> Result<()> {
     let roles = [Role::Input, Role::Output, Role::Link, Role::General, Role::NotForPreprocessor];
     // GCC's and LLVM's OpenMP libraries define `acc_*` or `omp_target_*` too, so they go after ours.
-    let (openmp, arguments): (Vec<_>, Vec<_>) = flags.words(&roles).into_iter().partition(|word| is_openmp_library(word));
+    let (openmp, arguments): (Vec<_>, Vec<_>) =
+        flags.words(&roles).into_iter().partition(|word| is_openmp_library(word));
     let mut command = compiler.command();
     command.args(arguments);
     let inputs = input_files(flags);
     let lacks_toolkit = target == Target::Cuda && cuda::nvcc().is_err();
-    if flags.has("-r") || lacks_toolkit && !inputs.iter().any(|path| contains(path, b"acc_") || contains(path, b"accx")) {
+    if flags.has("-r") || lacks_toolkit && !inputs.iter().any(|path| contains(path, b"acc_") || contains(path, b"accx"))
+    {
         return process::run(command.args(openmp));
     }
 
@@ -52,7 +54,11 @@ pub fn runtime_archives(target: Target, fortran: Option<&Compiler>, openmp: bool
     let directory = cache::runtime()?.join("lib");
     let modules = fortran.map(cache::fortran_modules).transpose()?.map(|folder| folder.join(cache::FORTRAN_LIBRARY));
     let names = openmp.then_some("openmp").into_iter().chain([target.name()]);
-    Ok(modules.into_iter().chain(names.map(|name| directory.join(format!("libaccx-{name}.a")))).map(Into::into).collect())
+    Ok(modules
+        .into_iter()
+        .chain(names.map(|name| directory.join(format!("libaccx-{name}.a"))))
+        .map(Into::into)
+        .collect())
 }
 
 pub fn system_libraries(target: Target) -> Result<Vec<OsString>> {
@@ -75,7 +81,8 @@ fn link_device_code(session: &Session, flags: &Flags, inputs: &[PathBuf], scratc
         if !seen.contains(&real) {
             let suffix = if path.extension().is_some_and(|end| end == "a") { "a" } else { "o" };
             let alias = scratch.join(format!("input{}.{suffix}", seen.len()));
-            std::os::unix::fs::symlink(&real, &alias).map_err(|error| crate::driver::Failure::unwritable(&alias, error))?;
+            std::os::unix::fs::symlink(&real, &alias)
+                .map_err(|error| crate::driver::Failure::unwritable(&alias, error))?;
             command.arg(alias);
             seen.push(real);
         }

@@ -59,7 +59,8 @@ pub fn objects(session: &Session, target: Target, units: impl ExactSizeIterator<
             scope.spawn(compile_kernels);
         }
         let builder = Builder { session, target, queue };
-        let build = |(index, unit): (usize, Result<Unit>)| builder.build(&unit?, &scratch.path().join(index.to_string()));
+        let build =
+            |(index, unit): (usize, Result<Unit>)| builder.build(&unit?, &scratch.path().join(index.to_string()));
         units.enumerate().filter_map(|unit| session.reporter.take(build(unit)).flatten()).collect()
     });
     session.reporter.status()?;
@@ -78,7 +79,8 @@ impl Builder<'_> {
 
         let host_source = host_object::write_source(job, &output.host, generated)?;
         let has_kernels = !output.kernels.is_empty && !job.flags.has("-fsyntax-only");
-        let merge = has_kernels.then(|| Merge { parts: ["host.o", "kernels.o"].map(|part| scratch.join(part)), object: object.clone() });
+        let merge = has_kernels
+            .then(|| Merge { parts: ["host.o", "kernels.o"].map(|part| scratch.join(part)), object: object.clone() });
         if let Some(Merge { parts: [_, kernels_object], .. }) = &merge {
             self.start_kernels(file, output, generated, kernels_object)?;
         }

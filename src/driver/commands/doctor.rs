@@ -18,7 +18,11 @@ pub fn doctor() -> Result<()> {
     let (cpu, cuda) = (target(cxx.is_some()), target(cxx.is_some() && nvcc.is_some()));
     let cards: Vec<_> = gpus.iter().map(|gpu| format!("{} (sm_{})", gpu.name, gpu.capability)).collect();
     let rows = [
-        ("Fortran", describe_compiler(Compiler::default_for(Language::Fortran)), "install gfortran or flang, or set FC"),
+        (
+            "Fortran",
+            describe_compiler(Compiler::default_for(Language::Fortran)),
+            "install gfortran or flang, or set FC",
+        ),
         ("C", describe_compiler(Compiler::default_for(Language::C)), "install gcc or clang, or set CC"),
         ("C++", cxx, "both targets need it: install g++ or clang++, or set CXX"),
         ("linker", find("ld"), "install binutils"),
@@ -26,7 +30,11 @@ pub fn doctor() -> Result<()> {
         ("nvcc", nvcc.map(|path| describe(process::tool(path))), GET_NVCC),
         ("driver", gpus.first().map(|gpu| gpu.driver.clone()), "install NVIDIA's driver, and check `nvidia-smi`"),
         ("GPUs", (!cards.is_empty()).then(|| cards.join(", ")), "without one, run programs with `--target cpu`"),
-        ("cache", cache::runtime().ok().map(|_| cache::root().display().to_string()), "set ACCX_CACHE_DIR to a writable directory"),
+        (
+            "cache",
+            cache::runtime().ok().map(|_| cache::root().display().to_string()),
+            "set ACCX_CACHE_DIR to a writable directory",
+        ),
         ("target cpu", cpu, "it needs a C++ compiler"),
         ("target cuda", cuda, "it needs nvcc and a C++ compiler to build, and a GPU to run"),
     ];

@@ -22,7 +22,8 @@ pub fn run(session: &Session, arguments: &Run) -> Result<()> {
     let target = session.settings.target.unwrap_or_else(|| available_target(&session.settings));
 
     let sources = batch::load(session, jobs)?.into_iter().flatten().enumerate();
-    let units: Vec<_> = sources.map(|(index, file)| Unit { file, object: scratch.path().join(format!("{index}.o")) }).collect();
+    let units: Vec<_> =
+        sources.map(|(index, file)| Unit { file, object: scratch.path().join(format!("{index}.o")) }).collect();
     let program = scratch.path().join(files::name_with_suffix(&linker.path, ".out"));
     let mut link_words: Vec<_> = units.iter().map(|unit| unit.object.clone().into_os_string()).collect();
     link_words.extend(linker.flags.words(&[Role::Input, Role::Link, Role::General, Role::Absorbed]));

@@ -50,7 +50,8 @@ fn refuse_collisions(jobs: &[Job], directory: &Path) -> Result<()> {
         for output in outputs(job, directory) {
             if let Some(other) = owners.insert(real(&output), &job.path) {
                 let (first, second, output) = (other.display(), job.path.display(), output.display());
-                let message = format!("{first} and {second} collide at {output}; translate them into different directories");
+                let message =
+                    format!("{first} and {second} collide at {output}; translate them into different directories");
                 return Err(Failure::Usage(message));
             }
         }

@@ -62,12 +62,18 @@ pub fn compile(session: &Session, words: &[OsString]) -> Result<()> {
         refuse_to_overwrite(&source.path, flags.output())?;
         flags.replace_input(source.index, &object);
         match source.kind {
-            Some(kind) => jobs.push((Job::new(&spool(&source.path, scratch.path())?, kind, &compiler, &source.flags), object)),
+            Some(kind) => {
+                jobs.push((Job::new(&spool(&source.path, scratch.path())?, kind, &compiler, &source.flags), object))
+            }
             None => compile_foreign(&compiler, &source, &object)?,
         }
     }
     let target = session.settings.target.unwrap_or_default();
-    build::objects(session, target, jobs.into_iter().map(|(job, object)| Ok(Unit { file: job.load(session)?, object })))?;
+    build::objects(
+        session,
+        target,
+        jobs.into_iter().map(|(job, object)| Ok(Unit { file: job.load(session)?, object })),
+    )?;
     if links { link::link(session, target, &compiler, &flags) } else { Ok(()) }
 }
 
@@ -92,9 +98,11 @@ fn sources(flags: &Flags) -> Vec<Source> {
                     Some(option) => SourceKind::from_option(&option.value.to_string_lossy(), &path),
                     None => SourceKind::from_name(&path),
                 };
-                let is_foreign = path.extension().is_some_and(|end| FOREIGN_EXTENSIONS.iter().any(|known| end == *known));
+                let is_foreign =
+                    path.extension().is_some_and(|end| FOREIGN_EXTENSIONS.iter().any(|known| end == *known));
                 if kind.is_some() || language.is_some() || is_foreign {
-                    let others = flags.arguments.iter().filter(|other| !matches!(other.role, Role::Language | Role::Input));
+                    let others =
+                        flags.arguments.iter().filter(|other| !matches!(other.role, Role::Language | Role::Input));
                     let flags = Flags { arguments: others.chain(language).cloned().collect() };
                     // Probes compile /dev/null, and the compiler has its own words for a missing file.
                     let kind = kind.filter(|_| path.is_file() || path == Path::new("-"));
@@ -114,7 +122,10 @@ fn preprocess_only(session: &Session, compiler: &Compiler, flags: &Flags, source
     let language = kind.map_or(if compiler.is_fortran { Language::Fortran } else { Language::C }, |kind| kind.language);
     if let ([source], Some(kind), true) = (sources, kind, compiler.is_flang() && !flags.has("-dM")) {
         let text = host::preprocess(&source.path, kind, compiler, flags, openmp_target)?;
-        return flags.output().filter(|path| *path != "-").map_or_else(|| files::print(&text), |path| files::write(path, &text));
+        return flags
+            .output()
+            .filter(|path| *path != "-")
+            .map_or_else(|| files::print(&text), |path| files::write(path, &text));
     }
     let added = match language {
         Language::Fortran => host::fortran_runtime_flags(compiler)?,

@@ -32,5 +32,11 @@ pub fn c_runtime_flags() -> Result<Vec<OsString>> {
 pub fn fortran_runtime_flags(compiler: &Compiler) -> Result<Vec<OsString>> {
     let modules = cache::fortran_modules(compiler)?;
     let include = cache::include_directory()?;
-    Ok(vec![joined("-I", &modules), "-fintrinsic-modules-path".into(), modules.into(), joined("-I", include), openacc_macro()])
+    Ok(vec![
+        joined("-I", &modules),
+        "-fintrinsic-modules-path".into(),
+        modules.into(),
+        joined("-I", include),
+        openacc_macro(),
+    ])
 }

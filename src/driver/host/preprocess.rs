@@ -13,7 +13,13 @@ use crate::driver::{Failure, Result, cache, files};
 use crate::front::limits::FILE_BYTES;
 use crate::front::{CompilerFamily, Language};
 
-pub fn preprocess(path: &Path, kind: SourceKind, compiler: &Compiler, flags: &Flags, openmp_target: bool) -> Result<Vec<u8>> {
+pub fn preprocess(
+    path: &Path,
+    kind: SourceKind,
+    compiler: &Compiler,
+    flags: &Flags,
+    openmp_target: bool,
+) -> Result<Vec<u8>> {
     let mut command = if compiler.is_flang() { flang_substitute(compiler, flags)? } else { compiler.command() };
     command.arg("-E").args(preprocessing_flags(kind.language, compiler, openmp_target)?);
     command.args(flags.words(&[Role::Preprocessor, Role::IncludeDirectory]));
@@ -90,7 +96,8 @@ fn run(command: &mut Command, path: &Path) -> Result<Vec<u8>> {
 fn first_error(printed: &str, path: &Path) -> Record {
     let mut place = (path, 1, 1);
     for line in printed.lines() {
-        let error = ["fatal error: ", "error: ", "Fatal Error: ", "Error: "].iter().find_map(|tag| line.split_once(tag));
+        let error =
+            ["fatal error: ", "error: ", "Fatal Error: ", "Error: "].iter().find_map(|tag| line.split_once(tag));
         place = parse_place(error.map_or(line, |(before, _)| before)).unwrap_or(place);
         if let Some((_, message)) = error {
             return Record::new(&codes::PREPROCESSOR, message).at(place.0, place.1, place.2);

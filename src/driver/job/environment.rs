@@ -38,7 +38,8 @@ impl<'a> Files<'a> {
         let ask = |option| process::answer_text(self.job.compiler.command().arg(option)).unwrap_or_default();
         let shown = ask("-show");
         let from_wrapper = shown.split_whitespace().filter_map(|word| word.strip_prefix("-I")).map(PathBuf::from);
-        let beside_flang = files::directory_of(&self.job.compiler.program.canonicalize().unwrap_or_default()).to_owned();
+        let beside_flang =
+            files::directory_of(&self.job.compiler.program.canonicalize().unwrap_or_default()).to_owned();
         let own = [ask("-print-file-name=finclude").trim().into(), beside_flang.join("../include/flang")];
         from_wrapper.chain(own).collect()
     }
@@ -97,7 +98,8 @@ impl Environment for Files<'_> {
         files::write(&scratch.path().join(PROBE), source).ok()?;
         let mut command = self.job.compiler.command();
         command.current_dir(scratch.path()).args(host::fortran_runtime_flags(&self.job.compiler).ok()?);
-        command.args(self.search_path.iter().filter_map(|directory| Some(joined("-I", path::absolute(directory).ok()?))));
+        command
+            .args(self.search_path.iter().filter_map(|directory| Some(joined("-I", path::absolute(directory).ok()?))));
         // Only `-f` options change what names mean; warnings and standards could only make the probe fail.
         let options = self.job.flags.with_role(Role::General);
         let meaningful = options.filter(|option| option.name.starts_with("-f") && !option.name.starts_with("-flto"));

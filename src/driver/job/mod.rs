@@ -102,8 +102,8 @@ impl Loaded {
             relaxed_math: self.job.flags.relaxes_math(),
             no_fused_multiply_add: self.job.flags.forbids_contraction(),
         };
-        let (mut translation, reads) =
-            self.in_translator(session, |input, files| (translate::translate(input, &options, &files), files.finish()))?;
+        let (mut translation, reads) = self
+            .in_translator(session, |input, files| (translate::translate(input, &options, &files), files.finish()))?;
         if reads.used_failed_module {
             // These would only repeat that the module is broken.
             let echoes = [&codes::UNRESOLVED_NAME, &codes::NO_DEVICE_ROUTINE];
@@ -135,7 +135,8 @@ impl Loaded {
     fn in_translator<T: Send>(&self, session: &Session, work: impl FnOnce(Input, Files) -> T + Send) -> Result<T> {
         let Job { path, kind, compiler, flags, .. } = &self.job;
         let dialect = flags.dialect(*kind, compiler, session.translates_openmp(flags));
-        let input = Input { path, original: &self.original, preprocessed: self.preprocessed.as_deref(), dialect: &dialect };
+        let input =
+            Input { path, original: &self.original, preprocessed: self.preprocessed.as_deref(), dialect: &dialect };
         let guarded = || {
             let attempt = AssertUnwindSafe(|| work(input, Files::new(&self.job, &session.modules)));
             panic::catch_unwind(attempt).map_err(|_| LAST_PANIC.take())

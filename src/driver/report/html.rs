@@ -35,7 +35,8 @@ fn sections(translation: &Translation) -> String {
     }
     if let Some(output) = translation.output.as_ref().filter(|output| !output.kernels.is_empty) {
         let text = cuda_lines(&output.kernels.text);
-        html += &format!("<details><summary>The whole kernels file</summary><div class=\"cuda\">{text}</div></details>\n");
+        html +=
+            &format!("<details><summary>The whole kernels file</summary><div class=\"cuda\">{text}</div></details>\n");
     }
     html
 }

@@ -63,7 +63,8 @@ impl Excerpts {
     fn label(&self, style: LabelStyle, place: &Place) -> Option<Label<usize>> {
         let id = *self.ids.get(&place.file)?;
         let offset = |line: u32, column: u32| {
-            let range = self.files.line_range(id, line as usize - 1).ok().filter(|line| line.len() <= LONGEST_EXCERPT)?;
+            let range =
+                self.files.line_range(id, line as usize - 1).ok().filter(|line| line.len() <= LONGEST_EXCERPT)?;
             let text = &self.files.source(id).ok()?[range.clone()];
             Some(range.start + text.char_indices().nth(column as usize - 1).map_or(text.trim_end().len(), |(at, _)| at))
         };

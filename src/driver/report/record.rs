@@ -56,7 +56,10 @@ impl Record {
     }
 
     pub fn of(diagnostic: &Diagnostic, sources: &Sources) -> Record {
-        let label = |label: &crate::diag::Label| Label { place: Place::of(label.span, sources), message: label.message.clone() };
+        let label = |label: &crate::diag::Label| Label {
+            place: Place::of(label.span, sources),
+            message: label.message.clone(),
+        };
         Record {
             severity: severity_name(diagnostic.severity),
             code: diagnostic.code.name,
