@@ -9,10 +9,10 @@ use crate::front::fortran::Summary;
 
 #[derive(Debug, Default)]
 pub struct Modules {
-    /// `None` for a module whose file has errors.
-    translated: Mutex<BTreeMap<String, Option<(PathBuf, Vec<u8>)>>>,
+    translated: Mutex<BTreeMap<String, Lookup>>,
 }
 
+#[derive(Clone, Debug)]
 pub enum Lookup {
     Found(PathBuf, Vec<u8>),
     HasErrors,
@@ -23,23 +23,23 @@ impl Modules {
     /// Makes summaries visible to the rest of this run, as if they were in `directory`.
     pub fn add(&self, summaries: &[Summary], directory: &Path) {
         for Summary { module, contents } in summaries {
-            self.lock().insert(module.clone(), Some((summary_path(directory, module), contents.clone())));
+            self.lock().insert(module.clone(), Lookup::Found(summary_path(directory, module), contents.clone()));
         }
     }
 
     pub fn add_failed(&self, modules: Vec<String>) {
-        self.lock().extend(modules.into_iter().map(|module| (module, None)));
+        self.lock().extend(modules.into_iter().map(|module| (module, Lookup::HasErrors)));
     }
 
     pub fn find(&self, module: &str, directories: &[PathBuf]) -> Lookup {
         if let Some(known) = self.lock().get(module) {
-            return known.clone().map_or(Lookup::HasErrors, |(path, contents)| Lookup::Found(path, contents));
+            return known.clone();
         }
         let read = |path: PathBuf| std::fs::read(&path).ok().map(|contents| Lookup::Found(path, contents));
         directories.iter().find_map(|directory| read(summary_path(directory, module))).unwrap_or(Lookup::Missing)
     }
 
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<String, Option<(PathBuf, Vec<u8>)>>> {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<String, Lookup>> {
         self.translated.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
