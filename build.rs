@@ -1,5 +1,8 @@
 //! Builds the C that travels inside the binary: the runtime libraries, and a table of every file a user's build needs.
 
+#[path = "build/grammar.rs"]
+mod grammar;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -12,6 +15,7 @@ const LIBRARIES: [&str; 3] = ["cuda", "cpu", "openmp"];
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     println!("cargo::rerun-if-changed={RUNTIME}");
+    grammar::build();
     build_runtime(&out)?;
     write_embedded_files(&out)
 }

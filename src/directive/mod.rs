@@ -3,11 +3,20 @@
 //! OpenMP offload directives become the OpenACC directives that mean the same. Expressions and operands stay text,
 //! as [`Fragment`]s, for the language's own parser.
 
+mod arguments;
 mod clause;
+mod openacc;
+mod openmp;
+mod rules;
+mod spelling;
+mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
 pub use self::clause::{AtomicForm, Binding, Clause, ClauseKind};
+pub use self::spelling::near_miss;
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::ir::ComputeKind;
 use crate::source::Span;
@@ -50,6 +59,7 @@ pub struct Fragment {
 #[derive(Clone, Debug)]
 pub struct Directive {
     pub api: Api,
+    pub syntax: Syntax,
     pub kind: Kind,
     /// This is the Fortran `end` directive of a construct of this kind (or C's `end declare target`).
     pub is_end: bool,
@@ -86,6 +96,8 @@ pub enum Kind {
     DeclareTarget,
     Cache,
     Atomic(AtomicForm),
+    /// Any other OpenMP directive. It is never translated, and in device code it is refused.
+    HostOpenMp,
 }
 
 /// What a directive applies to.
@@ -105,14 +117,51 @@ pub enum Governs {
 
 /// Parses a directive, and reports its problems. A faulty clause is left out, so that the rest can still be checked.
 /// Gives nothing for a directive with an unknown name, or one that asks nothing of accx.
-pub fn parse(_line: Line, _diagnostics: &mut Diagnostics) -> Option<Directive> {
-    None
+pub fn parse(line: Line, diagnostics: &mut Diagnostics) -> Option<Directive> {
+    let mut problems = Vec::new();
+    let items = syntax::items(line, &mut problems);
+    let mut directive = match line.api {
+        Api::OpenAcc => openacc::directive(line, &items, &mut problems),
+        Api::OpenMp => openmp::directive(line, &items, &mut problems),
+    };
+    match &mut directive {
+        Some(directive) if directive.needs_device_code => directive.deferred = problems,
+        _ => problems.into_iter().for_each(|problem| diagnostics.push(problem)),
+    }
+    directive
 }
 
-/// A warning, if a Fortran comment (from its `!`, or its first column) or a C `#pragma` (the text after `pragma`)
-/// looks like a directive with a mistyped sentinel. It returns at once for ordinary text.
-pub fn near_miss(_text: &[u8], _syntax: Syntax, _span: Span) -> Option<Diagnostic> {
-    None
+impl Line<'_> {
+    fn sentinel(&self) -> &'static str {
+        match (self.syntax, self.api) {
+            (Syntax::Fortran, Api::OpenAcc) => "!$acc",
+            (Syntax::Fortran, Api::OpenMp) => "!$omp",
+            (Syntax::C, Api::OpenAcc) => "#pragma acc",
+            (Syntax::C, Api::OpenMp) => "#pragma omp",
+        }
+    }
+
+    fn fragment(&self, range: Range<usize>) -> Fragment {
+        let text = String::from_utf8_lossy(&self.text[range.clone()]).into_owned();
+        Fragment { text, span: (self.locate)(range.clone()), range }
+    }
+
+    /// A word or an operator as the tables spell it: Fortran ignores case and blanks.
+    fn keyword(&self, range: Range<usize>) -> String {
+        let text = String::from_utf8_lossy(&self.text[range]);
+        match self.syntax {
+            Syntax::Fortran => text.split_whitespace().collect::<String>().to_ascii_lowercase(),
+            Syntax::C => text.into_owned(),
+        }
+    }
+
+    fn directive(&self, kind: Kind, is_end: bool) -> Directive {
+        let Line { api, syntax, span, .. } = *self;
+        let words = String::from_utf8_lossy(self.text);
+        let text = [self.sentinel()].into_iter().chain(words.split_whitespace()).collect::<Vec<_>>().join(" ");
+        let (clauses, deferred) = (Vec::new(), Vec::new());
+        Directive { api, syntax, kind, is_end, span, text, clauses, needs_device_code: false, deferred }
+    }
 }
 
 impl Directive {
@@ -132,7 +181,7 @@ impl Directive {
     pub fn closes(&self, opener: &Directive) -> bool {
         self.is_end
             && match (opener.kind, self.kind) {
-                (Kind::Combined(opened), Kind::Compute(closed)) => opened == closed && opener.api == self.api,
+                (Kind::Combined(opened), Kind::Compute(closed)) => opened == closed || opener.api != self.api,
                 (Kind::Combined(_), Kind::Combined(_)) if opener.api != self.api => true,
                 (Kind::Atomic(_), Kind::Atomic(_)) => true,
                 (Kind::HostData, Kind::Data) => opener.api == Api::OpenMp && self.api == Api::OpenMp,

@@ -4,11 +4,23 @@
 //! function for that directive, with the directive's scope still current. Each reports its own problems and gives its
 //! best result regardless, so that one mistake does not hide the next.
 
+mod atomic;
+mod branches;
+mod choice;
+mod clauses;
+mod compute;
+mod host;
+mod loops;
+mod nest;
+
+pub use self::atomic::atomic;
+pub use self::choice::choose;
+pub use self::compute::compute;
+pub use self::host::{host_construct, host_data, routine};
+pub use self::loops::{apply_loop, cache};
 use crate::diag::{Diagnostics, Fallible};
-use crate::directive::{Api, Binding, Directive, Fragment};
-use crate::ir::{
-    Block, Construct, ConstructId, ConstructKind, DataAction, Expr, HostValue, Level, Operand, Private, Unit, VarId,
-};
+use crate::directive::{Binding, Fragment};
+use crate::ir::{Block, ConstructId, DataAction, Expr, HostValue, Level, Operand, Private, Unit, VarId};
 
 /// What a language makes of the text in a clause, in the scope where the directive stands.
 pub trait Resolver {
@@ -72,66 +84,4 @@ pub struct HostData {
     pub variables: Vec<Fragment>,
     pub condition: Option<Fragment>,
     pub if_present: bool,
-}
-
-/// Any directive that host code executes, but for compute constructs and `host_data`. Of a `declare target`, pass a
-/// copy that names only variables.
-pub fn host_construct(_resolver: &mut dyn Resolver, directive: &Directive, site: Site) -> Construct {
-    let Site { procedure, parent, repeated, .. } = site;
-    let (span, text, kind) = (directive.span, directive.text.clone(), ConstructKind::Wait);
-    Construct {
-        kind,
-        span,
-        text,
-        procedure,
-        parent,
-        repeated,
-        condition: None,
-        queue: None,
-        wait: None,
-        data: Vec::new(),
-    }
-}
-
-/// A compute construct. For a combined one this also does what [`apply_loop`] does.
-/// `members` becomes [`Compute::members`](crate::ir::Compute::members).
-pub fn compute(
-    resolver: &mut dyn Resolver,
-    directive: &Directive,
-    site: Site,
-    _region: Region,
-    _members: Vec<Operand>,
-) -> Construct {
-    host_construct(resolver, directive, site)
-}
-
-/// The statements of a `loop` directive's region, with the request on the loop and the nest joined.
-/// `in_routine` says that no compute construct encloses it.
-pub fn apply_loop(_resolver: &mut dyn Resolver, _directive: &Directive, region: Region, _in_routine: bool) -> Block {
-    region.body
-}
-
-/// The statements that an `atomic` directive governs, with the access to their target made one `Atomic`.
-pub fn atomic(_resolver: &mut dyn Resolver, _directive: &Directive, statements: Block) -> Block {
-    statements
-}
-
-/// The variables that a `cache` directive names.
-pub fn cache(_resolver: &mut dyn Resolver, _directive: &Directive) -> Vec<VarId> {
-    Vec::new()
-}
-
-pub fn routine(_directive: &Directive) -> RoutineRequest {
-    RoutineRequest::default()
-}
-
-pub fn host_data(_directive: &Directive) -> HostData {
-    HostData::default()
-}
-
-/// Which of the directives that stand together between two statements are translated. Of an OpenACC and an OpenMP
-/// directive that say the same only one is, and host OpenMP is not. `within` is the API of the compute construct or
-/// routine around them. The host compiler must see no OpenMP directive that does not `needs_device_code`.
-pub fn choose(run: &[&Directive], _within: Option<Api>, _diagnostics: &mut Diagnostics) -> Vec<bool> {
-    vec![true; run.len()]
 }

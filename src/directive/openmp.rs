@@ -1,0 +1,255 @@
+//! OpenMP offload directives, as the OpenACC directives that mean the same.
+//!
+//! | OpenMP | OpenACC |
+//! |---|---|
+//! | `target`, `target teams` | `parallel` |
+//! | `target` joined to any loop directive | `parallel loop` |
+//! | `distribute`, `teams distribute ...`, `loop` | `loop` |
+//! | `parallel do`, `parallel loop` | `loop vector`, since it stays within one team |
+//! | `simd` | `loop seq` |
+//! | `target data`, `target enter data`, `target exit data` | `data` or `host_data`, `enter data`, `exit data` |
+//! | `target update` | `update if_present` |
+
+use super::arguments::Arguments;
+use super::syntax::{Item, spells};
+use super::{AtomicForm, Clause, ClauseKind, Directive, Kind, Line, Syntax, rules, spelling};
+use crate::diag::{Diagnostic, Fallible, codes};
+use crate::ir::{ComputeKind, DataAction, Independence, Level};
+
+const FIXED_NAMES: &[(&str, Kind)] = &[
+    ("target data", Kind::Data),
+    ("target enter data", Kind::EnterData),
+    ("target exit data", Kind::ExitData),
+    ("target update", Kind::Update),
+    ("declare target", Kind::DeclareTarget),
+    ("begin declare target", Kind::DeclareTarget),
+    ("atomic", Kind::Atomic(AtomicForm::Update)),
+];
+
+/// The words that combine into the name of a compute or loop directive.
+const PARTS: [&str; 8] = ["target", "teams", "distribute", "parallel", "do", "for", "loop", "simd"];
+
+/// Clauses that only tune or permit, so that leaving them out changes no result.
+const HINTS: &[&str] = &[
+    "shared",
+    "nowait",
+    "schedule",
+    "dist_schedule",
+    "order",
+    "bind",
+    "proc_bind",
+    "num_teams",
+    "num_threads",
+    "thread_limit",
+    "simdlen",
+    "aligned",
+    "device_type",
+    "relaxed",
+    "hint",
+];
+
+const CLAUSES: &[&str] = &[
+    "map",
+    "to",
+    "from",
+    "if",
+    "private",
+    "firstprivate",
+    "reduction",
+    "collapse",
+    "has_device_addr",
+    "is_device_ptr",
+    "use_device_addr",
+    "use_device_ptr",
+];
+
+struct Name {
+    kind: Kind,
+    is_end: bool,
+    words: usize,
+    parts: Vec<&'static str>,
+}
+
+pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> Option<Directive> {
+    let is_malformed = !problems.is_empty();
+    let Name { kind, is_end, words, parts } = fixed_name(items).unwrap_or_else(|| combined_name(items));
+    let mut directive = line.directive(kind, is_end);
+    directive.needs_device_code = matches!(kind, Kind::Loop | Kind::Atomic(_) | Kind::HostOpenMp);
+    if kind == Kind::HostOpenMp {
+        // The compute construct already starts every team.
+        let is_plain_teams =
+            parts == ["teams"] && items[words..].iter().all(|item| HINTS.contains(&item.word.as_str()));
+        if !is_end && !is_plain_teams {
+            problems.push(
+                codes::UNSUPPORTED_OPENMP
+                    .at(line.span, format!("`{}` is not translated in device code", directive.text)),
+            );
+        }
+        return Some(directive);
+    }
+    if is_end || is_malformed {
+        return Some(directive);
+    }
+
+    let implied = |kind: ClauseKind| Clause { name: items[words - 1].word.clone(), span: line.span, kind };
+    let mut clauses = Vec::from_iter(implied_clause(kind, &parts).map(implied));
+    let own_list = (kind == Kind::DeclareTarget).then(|| &items[words - 1]).filter(|item| item.arguments.is_some());
+    for item in own_list.into_iter().chain(&items[words..]) {
+        match clause(line, &mut directive.kind, item) {
+            Ok(found) => clauses.extend(found.map(|kind| Clause { name: item.word.clone(), span: item.span, kind })),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    if parts == ["target", "parallel"] || parts.ends_with(&["teams", "parallel"]) {
+        problems
+            .push(codes::UNSUPPORTED_OPENMP.at(line.span, "`parallel` is translated only as part of a loop directive"));
+    }
+    directive.clauses = rules::without_conflicts(directive.kind, clauses, problems);
+    problems.extend(settle_data_directive(line, &mut directive, items).err());
+    Some(directive)
+}
+
+fn fixed_name(items: &[Item]) -> Option<Name> {
+    FIXED_NAMES.iter().find_map(|&(name, kind)| {
+        let ending = || spells(items, &format!("end {name}")).map(|words| (true, words));
+        let (is_end, words) = spells(items, name).map(|words| (false, words)).or_else(ending)?;
+        Some(Name { kind, is_end, words, parts: Vec::new() })
+    })
+}
+
+fn combined_name(items: &[Item]) -> Name {
+    let (mut parts, mut words) = (Vec::new(), 0);
+    for item in items.iter().take_while(|item| item.arguments.is_none()) {
+        // Blanks between the words are optional, as in `enddo`.
+        let (mut rest, mut found) = (item.word.as_str(), Vec::new());
+        while let Some(part) = PARTS.into_iter().chain(["end"]).find(|part| rest.starts_with(part)) {
+            found.push(part);
+            rest = &rest[part.len()..];
+        }
+        if !rest.is_empty() {
+            break;
+        }
+        parts.extend(found);
+        words += 1;
+    }
+    let is_end = parts.first() == Some(&"end");
+    parts.retain(|&part| part != "end");
+    let has_loop = parts.iter().any(|part| ["distribute", "do", "for", "loop", "simd"].contains(part));
+    let kind = match (parts.first() == Some(&"target"), has_loop) {
+        (true, true) => Kind::Combined(ComputeKind::Parallel),
+        (true, false) => Kind::Compute(ComputeKind::Parallel),
+        (false, true) => Kind::Loop,
+        (false, false) => Kind::HostOpenMp,
+    };
+    Name { kind, is_end, words, parts }
+}
+
+fn implied_clause(kind: Kind, parts: &[&str]) -> Option<ClauseKind> {
+    match (kind, parts) {
+        (Kind::Update, _) => Some(ClauseKind::IfPresent),
+        (_, ["simd"] | ["target", "simd"]) => Some(ClauseKind::Independence(Independence::Sequential)),
+        (Kind::Loop, ["parallel" | "do" | "for", ..]) => {
+            Some(ClauseKind::Level { level: Level::Vector, size: None, dimension: None, chunk: None })
+        }
+        _ => None,
+    }
+}
+
+/// Gives nothing for a hint, and for the form of an `atomic`, which it sets in `kind`.
+fn clause(line: Line, kind: &mut Kind, item: &Item) -> Fallible<Option<ClauseKind>> {
+    use ClauseKind as C;
+    let arguments = &mut Arguments::new(line, item);
+    let (is_compute, is_loop) =
+        (matches!(kind, Kind::Compute(_) | Kind::Combined(_)), matches!(kind, Kind::Combined(_) | Kind::Loop));
+    let forms = [
+        ("read", AtomicForm::Read),
+        ("write", AtomicForm::Write),
+        ("update", AtomicForm::Update),
+        ("capture", AtomicForm::Capture),
+    ];
+    if let Kind::Atomic(form) = kind
+        && let Some(&(_, named)) = forms.iter().find(|(name, _)| *name == item.word)
+    {
+        // `capture update` is a capture.
+        *form = if *form == AtomicForm::Capture { *form } else { named };
+        return Ok(None);
+    }
+    Ok(Some(match (item.word.as_str(), *kind) {
+        ("num_teams", _) if is_compute => C::Size(Level::Gang, vec![arguments.one()?]),
+        (word, _) if HINTS.contains(&word) => return Ok(None),
+        ("default", _) if matches!(arguments.keywords()?.concat().as_str(), "shared" | "none") => return Ok(None),
+        ("map", _) => C::Data(map_action(*kind, arguments)?, arguments.variables(&[])?),
+        ("to", Kind::Update) => C::Data(DataAction::UpdateDevice, arguments.variables(&[])?),
+        ("from", Kind::Update) => C::Data(DataAction::UpdateSelf, arguments.variables(&[])?),
+        ("target" | "to" | "enter", Kind::DeclareTarget) => C::Names(arguments.variables(&[])?),
+        ("link", Kind::DeclareTarget) => C::Link(arguments.variables(&[])?),
+        ("use_device_addr" | "use_device_ptr", Kind::Data) => C::UseDevice(arguments.variables(&[])?),
+        ("has_device_addr" | "is_device_ptr" | "deviceptr" | "DEVICEPTR", _) if is_compute => {
+            C::Data(DataAction::DevicePointer, arguments.variables(&[])?)
+        }
+        ("private", _) if is_compute || is_loop => C::Private(arguments.variables(&[])?),
+        ("firstprivate", _) if is_compute => C::Firstprivate(arguments.variables(&[])?),
+        ("reduction", _) if is_compute || is_loop => C::Reduction(arguments.operator()?, arguments.variables(&[])?),
+        // OpenMP allows code between the loops.
+        ("collapse", _) if is_loop => C::Collapse { count: arguments.one()?, force: true },
+        ("if", Kind::Loop) => return Ok(None),
+        ("if", _) => match arguments.peek_modifier().map(|name| name.replace(' ', "")) {
+            Some(name) if ["teams", "parallel", "simd"].contains(&name.as_str()) => return Ok(None),
+            Some(name) if FIXED_NAMES.iter().any(|known| known.0.replace(' ', "") == name) || name == "target" => {
+                arguments.leading_value();
+                C::If(arguments.one()?)
+            }
+            _ => C::If(arguments.one()?),
+        },
+        (word, _) => {
+            let problem = codes::UNSUPPORTED_OPENMP
+                .at(item.span, format!("the clause `{word}` is not translated on this directive"));
+            return Err(spelling::suggest(problem, word, CLAUSES.iter().copied()));
+        }
+    }))
+}
+
+fn map_action(kind: Kind, arguments: &mut Arguments) -> Fallible<DataAction> {
+    let map_type = arguments.peek_modifier();
+    if map_type.is_some() {
+        arguments.leading_value();
+    }
+    let is_structured = matches!(kind, Kind::Compute(_) | Kind::Combined(_) | Kind::Data);
+    let (enters, exits) = (is_structured || kind == Kind::EnterData, is_structured || kind == Kind::ExitData);
+    Ok(match map_type.as_deref() {
+        None | Some("tofrom") if is_structured => DataAction::Copy,
+        None | Some("to" | "tofrom") if enters => DataAction::CopyIn,
+        None | Some("from" | "tofrom") if exits => DataAction::CopyOut { zero: false },
+        Some("alloc") if enters => DataAction::Create { zero: false },
+        Some("release" | "delete") if kind == Kind::ExitData => DataAction::Delete,
+        other => {
+            return Err(arguments.invalid(&format!("of type `{}` is not translated here", other.unwrap_or("tofrom"))));
+        }
+    })
+}
+
+/// Some OpenMP clauses are a property of the whole directive in OpenACC, so they cannot be mixed with others.
+fn settle_data_directive(line: Line, directive: &mut Directive, items: &[Item]) -> Fallible<()> {
+    let maps = || items.iter().filter(|item| item.word == "map");
+    let deletes = |item: &Item| Arguments::new(line, item).modifier("delete");
+    let split = |what: &str| {
+        let problem =
+            codes::UNSUPPORTED_OPENMP.at(line.span, format!("{what} is not translated beside other `map` clauses"));
+        let nest = if line.syntax == Syntax::C { "pragma" } else { "directive" };
+        Err(problem.help(format!("give it a {nest} of its own")))
+    };
+    if directive.find(|clause| matches!(clause, ClauseKind::UseDevice(_)).then_some(())).is_some() {
+        directive.kind = Kind::HostData;
+        // OpenMP leaves a variable that is not mapped as it is.
+        directive.clauses.push(Clause { name: "use_device".into(), span: line.span, kind: ClauseKind::IfPresent });
+        if maps().next().is_some() {
+            return split("a `use_device` clause");
+        }
+    } else if maps().any(deletes) {
+        directive.clauses.push(Clause { name: "map".into(), span: line.span, kind: ClauseKind::Finalize });
+        if !maps().all(deletes) {
+            return split("`map(delete:)`");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,153 @@
+//! OpenACC's names: which directives there are, which clause is legal where, and which clauses exclude one another.
+
+use super::{AtomicForm, Clause, ClauseKind, Kind};
+use crate::diag::{Diagnostic, codes};
+use crate::ir::ComputeKind::{Kernels, Parallel, Serial};
+use crate::ir::Independence;
+
+/// A name comes before any that it starts with.
+pub const DIRECTIVES: &[(&str, Kind)] = &[
+    ("parallel loop", Kind::Combined(Parallel)),
+    ("kernels loop", Kind::Combined(Kernels)),
+    ("serial loop", Kind::Combined(Serial)),
+    ("parallel", Kind::Compute(Parallel)),
+    ("kernels", Kind::Compute(Kernels)),
+    ("serial", Kind::Compute(Serial)),
+    ("loop", Kind::Loop),
+    ("data", Kind::Data),
+    ("host_data", Kind::HostData),
+    ("enter data", Kind::EnterData),
+    ("exit data", Kind::ExitData),
+    ("update", Kind::Update),
+    ("wait", Kind::Wait),
+    ("init", Kind::Init),
+    ("shutdown", Kind::Shutdown),
+    ("set", Kind::Set),
+    ("declare", Kind::Declare),
+    ("routine", Kind::Routine),
+    ("cache", Kind::Cache),
+    ("atomic", Kind::Atomic(AtomicForm::Update)),
+];
+
+/// Names from before OpenACC 1.0.
+pub const OLD_DIRECTIVES: &[(&str, Kind)] = &[
+    ("parallel do", Kind::Combined(Parallel)),
+    ("parallel for", Kind::Combined(Parallel)),
+    ("kernels do", Kind::Combined(Kernels)),
+    ("kernels for", Kind::Combined(Kernels)),
+    ("do", Kind::Loop),
+    ("for", Kind::Loop),
+];
+
+const MAPPING: &[&str] = &["copy", "copyin", "copyout", "create", "no_create", "present", "deviceptr", "attach"];
+const ORDERING: &[&str] = &["if", "async", "wait"];
+const COMPUTE: &[&str] = &["self", "default", "device_type"];
+const SIZES: &[&str] = &["num_gangs", "num_workers", "vector_length"];
+const PRIVATE: &[&str] = &["private", "firstprivate", "reduction"];
+const LEVELS: &[&str] = &["gang", "worker", "vector", "seq"];
+const LOOP: &[&str] = &["collapse", "tile", "independent", "auto", "private", "reduction", "device_type"];
+const DEVICE: &[&str] = &["if", "device_type", "device_num"];
+
+pub fn name(kind: Kind) -> &'static str {
+    let kind = if let Kind::Atomic(_) = kind { Kind::Atomic(AtomicForm::Update) } else { kind };
+    DIRECTIVES.iter().find(|entry| entry.1 == kind).map_or("", |entry| entry.0)
+}
+
+pub fn legal_clauses(kind: Kind) -> Vec<&'static str> {
+    let groups: &[&[&str]] = match kind {
+        Kind::Compute(Parallel) => &[MAPPING, ORDERING, COMPUTE, SIZES, PRIVATE],
+        Kind::Compute(Kernels) => &[MAPPING, ORDERING, COMPUTE, SIZES],
+        Kind::Compute(Serial) => &[MAPPING, ORDERING, COMPUTE, PRIVATE],
+        Kind::Combined(compute) => return [legal_clauses(Kind::Compute(compute)), legal_clauses(Kind::Loop)].concat(),
+        Kind::Loop => &[LEVELS, LOOP],
+        Kind::Data => &[MAPPING, ORDERING, &["default", "device_type"]],
+        Kind::HostData => &[&["use_device", "if", "if_present"]],
+        Kind::EnterData => &[ORDERING, &["copyin", "create", "attach"]],
+        Kind::ExitData => &[ORDERING, &["copyout", "delete", "detach", "finalize"]],
+        Kind::Update => &[ORDERING, &["self", "host", "device", "if_present", "device_type"]],
+        Kind::Wait => &[&["async", "if"]],
+        Kind::Init | Kind::Shutdown => &[DEVICE],
+        Kind::Set => &[DEVICE, &["default_async"]],
+        Kind::Declare => &[&["copy", "copyin", "copyout", "create", "present", "deviceptr", "device_resident", "link"]],
+        Kind::Routine => &[LEVELS, &["bind", "nohost", "device_type"]],
+        Kind::Atomic(_) => &[&["read", "write", "update", "capture"]],
+        Kind::Cache | Kind::DeclareTarget | Kind::HostOpenMp => &[],
+    };
+    groups.concat()
+}
+
+/// The clause that a word stands for (§2.7.6 to §2.7.9), and the two words that FUNDAL's `DEVICEVAR` leaves behind.
+pub fn standard_clause(word: &str) -> &str {
+    match word {
+        "pcopy" | "present_or_copy" | "shared" => "copy",
+        "pcopyin" | "present_or_copyin" => "copyin",
+        "pcopyout" | "present_or_copyout" => "copyout",
+        "pcreate" | "present_or_create" => "create",
+        "dtype" => "device_type",
+        "devicevar" | "DEVICEVAR" => "deviceptr",
+        _ => word,
+    }
+}
+
+/// Whether the clause may follow `device_type` (§2.4).
+pub fn is_device_specific(clause: &str) -> bool {
+    [SIZES, LEVELS, &["async", "wait", "collapse", "tile", "independent", "auto", "bind"]].concat().contains(&clause)
+}
+
+/// What a directive of this kind is pointless without, if none of its clauses is that.
+pub fn missing_clause(kind: Kind, clauses: &[Clause]) -> Option<&'static str> {
+    use ClauseKind::*;
+    let is_subject = |clause: &Clause| {
+        matches!(clause.kind, Data(..) | Link(_) | UseDevice(_) | DeviceTypes(_) | DeviceNumber(_) | DefaultAsync(_))
+    };
+    match kind {
+        _ if clauses.iter().any(is_subject) => None,
+        Kind::EnterData => Some("`copyin`, `create` or `attach`"),
+        Kind::ExitData => Some("`copyout`, `delete` or `detach`"),
+        Kind::Update => Some("`self` or `device`"),
+        Kind::HostData => Some("`use_device`"),
+        Kind::Set => Some("`device_type`, `device_num` or `default_async`"),
+        Kind::Declare => Some("a data clause"),
+        _ => None,
+    }
+}
+
+/// Leaves out each clause that repeats or contradicts an earlier one.
+pub fn without_conflicts(kind: Kind, clauses: Vec<Clause>, problems: &mut Vec<Diagnostic>) -> Vec<Clause> {
+    let (mut lists, mut single): (Vec<Clause>, Vec<usize>) = (Vec::new(), Vec::new());
+    for clause in clauses {
+        if !is_repeatable(&clause.kind) {
+            if let Some(earlier) = single.iter().map(|&at| &lists[at]).find(|earlier| excludes(kind, earlier, &clause))
+            {
+                let message = match earlier.name == clause.name {
+                    true => format!("`{}` appears twice", clause.name),
+                    false => format!("`{}` cannot be combined with `{}`", clause.name, earlier.name),
+                };
+                problems.push(codes::CONFLICTING_CLAUSES.at(clause.span, message).label(earlier.span, "the other one"));
+                continue;
+            }
+            single.push(lists.len());
+        }
+        lists.push(clause);
+    }
+    lists
+}
+
+fn is_repeatable(clause: &ClauseKind) -> bool {
+    use ClauseKind::*;
+    matches!(
+        clause,
+        Data(..) | Link(_) | UseDevice(_) | Private(_) | Firstprivate(_) | Reduction(..) | Names(_) | Wait { .. }
+    )
+}
+
+pub fn excludes(directive: Kind, a: &Clause, b: &Clause) -> bool {
+    use ClauseKind as C;
+    let one_way = |a: &Clause, b: &Clause| match (&a.kind, &b.kind) {
+        (C::Independence(Independence::Sequential), C::Level { .. }) => true,
+        (C::Independence(_), C::Independence(_)) | (C::Collapse { .. }, C::Tile(_)) => true,
+        (C::Level { .. }, C::Level { .. }) => directive == Kind::Routine,
+        _ => false,
+    };
+    a.name == b.name || one_way(a, b) || one_way(b, a)
+}

@@ -1,0 +1,174 @@
+//! Resolves the clauses that several directives share: values, data, `private` and `reduction`.
+
+use super::{Resolver, ValueKind};
+use crate::diag::{Fallible, codes};
+use crate::directive::{ClauseKind, Directive, Fragment, Syntax};
+use crate::ir::{DataAction, DataClause, HostValue, Operand, Part, Private, Reduction, ReductionOp, Type, Unit};
+
+pub fn host_value(resolver: &mut dyn Resolver, expression: &Fragment, kind: ValueKind) -> Option<HostValue> {
+    let value = resolver.host_value(expression, kind);
+    resolver.diagnostics().take(value)
+}
+
+/// A number of gangs, workers or lanes.
+pub fn size(resolver: &mut dyn Resolver, expression: &Fragment) -> Option<HostValue> {
+    let value = host_value(resolver, expression, ValueKind::Integer)?;
+    if let Some(count @ ..=0) = value.constant {
+        let problem =
+            codes::INVALID_ARGUMENT.at(expression.span, format!("a size must be positive, and this is {count}"));
+        resolver.diagnostics().push(problem);
+    }
+    Some(value)
+}
+
+pub fn data(resolver: &mut dyn Resolver, directive: &Directive) -> Vec<DataClause> {
+    let mut all: Vec<DataClause> = Vec::new();
+    for clause in &directive.clauses {
+        let (action, items) = match &clause.kind {
+            ClauseKind::Data(action, items) => (*action, items),
+            ClauseKind::Names(items) => (DataAction::CopyIn, items),
+            _ => continue,
+        };
+        for item in items {
+            let operands = resolver.operands(item, action);
+            for operand in resolver.diagnostics().take(operands).unwrap_or_default() {
+                let mut same = all.iter_mut().filter(|earlier| is_same(&earlier.operand, &operand));
+                match same.find_map(|earlier| Some((both(earlier.action, action)?, earlier))) {
+                    Some((action, earlier)) => {
+                        earlier.action = action;
+                        let message = format!("`{}` is named twice, and gets the effect of both clauses", operand.text);
+                        resolver.diagnostics().push(codes::NONSTANDARD.at(operand.span, message));
+                    }
+                    None => all.push(DataClause { action, operand }),
+                }
+            }
+        }
+    }
+    all
+}
+
+fn is_same(a: &Operand, b: &Operand) -> bool {
+    let visible = |operand: &Operand| operand.text.replace(char::is_whitespace, "");
+    a.variable == b.variable && a.part == b.part && (a.part == Part::Whole || visible(a) == visible(b))
+}
+
+/// One mapping that does what two would. Taken in turn, the second would find the data present and move nothing.
+fn both(a: DataAction, b: DataAction) -> Option<DataAction> {
+    let effects = |action| match action {
+        DataAction::Copy => Some([true, true, false]),
+        DataAction::CopyIn => Some([true, false, false]),
+        DataAction::CopyOut { zero } => Some([false, true, zero]),
+        DataAction::Create { zero } => Some([false, false, zero]),
+        _ => None,
+    };
+    let (a, b) = (effects(a)?, effects(b)?);
+    Some(match std::array::from_fn(|effect| a[effect] || b[effect]) {
+        [true, true, _] => DataAction::Copy,
+        [true, false, _] => DataAction::CopyIn,
+        [false, true, zero] => DataAction::CopyOut { zero },
+        [false, false, zero] => DataAction::Create { zero },
+    })
+}
+
+/// Each variable is in only one list: `reduction` wins over `firstprivate`, and that over `private`.
+#[derive(Default)]
+pub struct Privatised {
+    pub privates: Vec<Private>,
+    pub firstprivates: Vec<Private>,
+    pub reductions: Vec<Reduction>,
+}
+
+pub fn privatised(resolver: &mut dyn Resolver, directive: &Directive) -> Privatised {
+    let mut all = Privatised::default();
+    for clause in &directive.clauses {
+        let (ClauseKind::Private(items) | ClauseKind::Firstprivate(items) | ClauseKind::Reduction(_, items)) =
+            &clause.kind
+        else {
+            continue;
+        };
+        for item in items {
+            let targets = resolver.privates(item);
+            for target in resolver.diagnostics().take(targets).unwrap_or_default() {
+                match clause.kind {
+                    ClauseKind::Reduction(op, _) => {
+                        let added = add_reduction(
+                            resolver.unit(),
+                            directive.syntax,
+                            &mut all.reductions,
+                            Reduction { op, target },
+                        );
+                        resolver.diagnostics().take(added);
+                    }
+                    ClauseKind::Firstprivate(_) => add_private(&mut all.firstprivates, target),
+                    _ => add_private(&mut all.privates, target),
+                }
+            }
+        }
+    }
+    let is_reduced = |private: &Private| all.reductions.iter().any(|other| other.target.variable == private.variable);
+    all.firstprivates.retain(|private| !is_reduced(private));
+    all.privates.retain(|private| !is_reduced(private) && !names(&all.firstprivates, private));
+    all
+}
+
+fn names(list: &[Private], private: &Private) -> bool {
+    list.iter().any(|other| other.variable == private.variable)
+}
+
+pub fn add_private(list: &mut Vec<Private>, private: Private) {
+    if !names(list, &private) {
+        list.push(private);
+    }
+}
+
+fn add_reduction(unit: &Unit, syntax: Syntax, list: &mut Vec<Reduction>, reduction: Reduction) -> Fallible<()> {
+    let Reduction { op, target } = &reduction;
+    let variable = &unit[target.variable];
+    let name = &variable.name;
+    if let Some(earlier) = list.iter().find(|earlier| earlier.target.variable == target.variable) {
+        if earlier.op == *op && earlier.target.section.is_none() && target.section.is_none() {
+            return Ok(());
+        }
+        let problem = codes::CONFLICTING_CLAUSES.at(target.span, format!("`{name}` is in two reductions"));
+        return Err(problem.label(earlier.target.span, "the other one").help("reduce each variable or array once"));
+    }
+    let reduced = match &variable.ty {
+        Type::Pointer(element) if target.section.is_some() => element,
+        Type::Pointer(_) => {
+            let problem =
+                codes::INVALID_REDUCTION.at(target.span, format!("`{name}` is a pointer, which cannot be reduced"));
+            return Err(problem.help(format!("name what it points to, as in `{name}[0:n]`")));
+        }
+        other => other,
+    };
+    if !is_reducible(unit, syntax, *op, reduced) {
+        let needs = match op {
+            ReductionOp::Add | ReductionOp::Multiply => "numbers",
+            ReductionOp::Max | ReductionOp::Min => "integers or reals",
+            ReductionOp::BitAnd | ReductionOp::BitOr | ReductionOp::BitXor => "integers",
+            _ => "truth values",
+        };
+        let message = format!("this reduction applies to {needs}, and `{name}` has another type");
+        return Err(codes::INVALID_REDUCTION.at(target.span, message));
+    }
+    list.push(reduction);
+    Ok(())
+}
+
+/// An array is reduced element by element, and a record member by member (§2.5.15).
+fn is_reducible(unit: &Unit, syntax: Syntax, op: ReductionOp, ty: &Type) -> bool {
+    use ReductionOp::*;
+    match (ty, op) {
+        (Type::Array(element, _), _) => is_reducible(unit, syntax, op, element),
+        (Type::View(view), _) => is_reducible(unit, syntax, op, &view.element),
+        (&Type::Record(id), _) => {
+            !unit[id].is_union && unit[id].fields.iter().all(|field| is_reducible(unit, syntax, op, &field.ty))
+        }
+        // In C a truth value is a number, and a number is a truth value.
+        (Type::Bool(_), _) if syntax == Syntax::C => true,
+        (_, And | Or) if syntax == Syntax::C => ty.is_scalar(),
+        (_, And | Or | Equivalent | NotEquivalent) => matches!(ty, Type::Bool(_)),
+        (Type::Complex(_), Add | Multiply) | (Type::Real(_), Add | Multiply | Max | Min) => true,
+        _ => ty.is_integer(),
+    }
+}

@@ -1,0 +1,106 @@
+//! Compute constructs.
+
+use super::clauses::{self, Privatised};
+use super::{Region, Resolver, Site, ValueKind, branches, host, loops};
+use crate::diag::codes;
+use crate::directive::{Api, ClauseKind, Directive, Kind};
+use crate::ir::{
+    self, Compute, ComputeKind, Construct, ConstructKind, Operand, Private, SelfClause, StmtKind, Unit, VarId,
+};
+
+/// A compute construct. For a combined one this also does what [`apply_loop`](super::apply_loop) does.
+/// `members` becomes [`Compute::members`].
+pub fn compute(
+    resolver: &mut dyn Resolver,
+    directive: &Directive,
+    site: Site,
+    region: Region,
+    members: Vec<Operand>,
+) -> Construct {
+    let (kind, is_combined) = match directive.kind {
+        Kind::Combined(kind) => (kind, true),
+        Kind::Compute(kind) => (kind, false),
+        _ => (ComputeKind::Parallel, false),
+    };
+    let Privatised { mut privates, firstprivates, mut reductions } = clauses::privatised(resolver, directive);
+    let mut body = match is_combined {
+        true => loops::attach(
+            resolver,
+            directive,
+            region,
+            std::mem::take(&mut privates),
+            std::mem::take(&mut reductions),
+            false,
+        ),
+        false => region.body,
+    };
+    branches::check_region(&mut body, kind, directive.span, resolver.diagnostics());
+    if kind != ComputeKind::Kernels {
+        remark_on_loop_sizes(resolver, &body);
+    }
+
+    let (mut on_host, mut sizes) = (None, Vec::new());
+    for clause in &directive.clauses {
+        match &clause.kind {
+            ClauseKind::OnHost(None) => on_host = Some(SelfClause::Always),
+            ClauseKind::OnHost(Some(when)) => {
+                on_host = clauses::host_value(resolver, when, ValueKind::Truth).map(SelfClause::When)
+            }
+            ClauseKind::Size(level, values) => {
+                sizes.extend(values.iter().filter_map(|value| Some((*level, clauses::size(resolver, value)?))));
+            }
+            _ => {}
+        }
+    }
+    let default = host::default_data(directive);
+    let compute =
+        Compute { kind, body, is_combined, on_host, sizes, default, privates, firstprivates, reductions, members };
+    let mut construct = host::construct(resolver, directive, site, ConstructKind::Compute(Box::new(compute)));
+    if directive.api == Api::OpenMp {
+        pass_mapped_scalars_by_value(resolver.unit(), &mut construct);
+    }
+    construct
+}
+
+fn remark_on_loop_sizes(resolver: &mut dyn Resolver, body: &[ir::Stmt]) {
+    ir::walk(body, &mut |stmt| {
+        if let StmtKind::Loop(counted) = &stmt.kind
+            && let Some(request) = &counted.request
+            && let Some((level, _)) = request.sizes.first()
+        {
+            let message =
+                format!("`{}(n)` is standard only in `kernels`; here it sizes the whole region", level.name());
+            let help = "put `num_gangs`, `num_workers` or `vector_length` on the compute construct";
+            resolver.diagnostics().push(codes::NONSTANDARD.at(request.span, message).help(help));
+        }
+    });
+}
+
+/// In OpenMP a scalar with no clause is firstprivate even if an enclosing `target data` maps it. In OpenACC it is not.
+fn pass_mapped_scalars_by_value(unit: &Unit, construct: &mut Construct) {
+    let ConstructKind::Compute(compute) = &mut construct.kind else { return };
+    let mut named: Vec<VarId> = construct.data.iter().map(|clause| clause.operand.variable).collect();
+    named.extend(compute.privates.iter().chain(&compute.firstprivates).map(|private| private.variable));
+    named.extend(compute.reductions.iter().map(|reduction| reduction.target.variable));
+    ir::walk(&compute.body, &mut |stmt| {
+        if let StmtKind::Loop(counted) = &stmt.kind {
+            named.extend(
+                counted
+                    .request
+                    .iter()
+                    .flat_map(|request| &request.reductions)
+                    .map(|reduction| reduction.target.variable),
+            );
+        }
+    });
+    let enclosing = |id: &ir::ConstructId| unit.constructs.get(id.0 as usize);
+    let parents =
+        std::iter::successors(construct.parent.as_ref().and_then(enclosing), |data| enclosing(data.parent.as_ref()?));
+    for Operand { variable, span, .. } in parents.flat_map(|data| &data.data).map(|clause| &clause.operand) {
+        let is_plain = unit[*variable].host().is_some_and(|host| host.parent.is_none() && !host.declared);
+        if is_plain && unit[*variable].ty.is_scalar() && !named.contains(variable) {
+            compute.firstprivates.push(Private { variable: *variable, section: None, span: *span });
+            named.push(*variable);
+        }
+    }
+}

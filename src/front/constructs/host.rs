@@ -1,0 +1,144 @@
+//! The directives that govern no device code: data, queues, devices, `routine` and `host_data`.
+
+use super::clauses::{self, host_value};
+use super::{HostData, Resolver, RoutineRequest, Site, ValueKind};
+use crate::diag::codes;
+use crate::directive::{ClauseKind, Directive, Kind};
+use crate::ir::{Construct, ConstructKind, DataAction, DefaultData, DeviceChoice, Queue, Wait};
+
+/// Any directive that host code executes, but for compute constructs and `host_data`. Of a `declare target`, pass a
+/// copy that names only variables.
+pub fn host_construct(resolver: &mut dyn Resolver, directive: &Directive, site: Site) -> Construct {
+    let kind = match directive.kind {
+        Kind::Declare | Kind::DeclareTarget if site.is_global => {
+            check_global_declare(resolver, directive);
+            ConstructKind::Declare
+        }
+        Kind::EnterData => ConstructKind::EnterData,
+        Kind::ExitData => ConstructKind::ExitData { finalize: directive.has(&ClauseKind::Finalize) },
+        Kind::Update => ConstructKind::Update { if_present: directive.has(&ClauseKind::IfPresent) },
+        Kind::Wait => ConstructKind::Wait,
+        Kind::Init => ConstructKind::Init(device_choice(resolver, directive)),
+        Kind::Shutdown => ConstructKind::Shutdown(device_choice(resolver, directive)),
+        Kind::Set => {
+            let queue =
+                directive.find(|clause| if let ClauseKind::DefaultAsync(queue) = clause { Some(queue) } else { None });
+            let default_queue = queue.and_then(|queue| host_value(resolver, queue, ValueKind::Integer));
+            ConstructKind::Set { device: device_choice(resolver, directive), default_queue }
+        }
+        _ => ConstructKind::Data { default: default_data(directive) },
+    };
+    construct(resolver, directive, site, kind)
+}
+
+/// Adds the clauses that every kind of construct can have.
+pub(super) fn construct(
+    resolver: &mut dyn Resolver,
+    directive: &Directive,
+    site: Site,
+    kind: ConstructKind,
+) -> Construct {
+    let (mut condition, mut queue) = (None, None);
+    for clause in &directive.clauses {
+        match &clause.kind {
+            ClauseKind::If(value) => condition = host_value(resolver, value, ValueKind::Truth),
+            ClauseKind::Async(None) => queue = Some(Queue::Default),
+            ClauseKind::Async(Some(value)) => {
+                queue = host_value(resolver, value, ValueKind::Integer).map(Queue::Numbered)
+            }
+            _ => {}
+        }
+    }
+    let Site { procedure, parent, repeated, .. } = site;
+    let (wait, data) = (wait(resolver, directive), clauses::data(resolver, directive));
+    Construct {
+        kind,
+        span: directive.span,
+        text: directive.text.clone(),
+        procedure,
+        parent,
+        repeated,
+        condition,
+        queue,
+        wait,
+        data,
+    }
+}
+
+pub(super) fn default_data(directive: &Directive) -> Option<DefaultData> {
+    directive.find(|clause| if let ClauseKind::Default(default) = clause { Some(*default) } else { None })
+}
+
+/// All of a directive's `wait` clauses as one.
+fn wait(resolver: &mut dyn Resolver, directive: &Directive) -> Option<Wait> {
+    let mut waits = directive.clauses.iter().filter_map(|clause| match &clause.kind {
+        ClauseKind::Wait { device, queues } => Some((clause.span, device, queues)),
+        _ => None,
+    });
+    let (first, device, queues) = waits.next()?;
+    let mut all: Vec<_> = queues.iter().collect();
+    for (span, other_device, queues) in waits {
+        if other_device.as_ref().map(|number| &number.text) != device.as_ref().map(|number| &number.text) {
+            let problem = codes::CONFLICTING_CLAUSES.at(span, "these `wait` clauses name different devices");
+            resolver
+                .diagnostics()
+                .push(problem.label(first, "the other one").help("wait with a directive for each device"));
+        }
+        if queues.is_empty() {
+            all.clear();
+        } else if !all.is_empty() {
+            all.extend(queues);
+        }
+    }
+    let mut integer = |value| host_value(resolver, value, ValueKind::Integer);
+    Some(Wait { device: device.as_ref().and_then(&mut integer), queues: all.into_iter().filter_map(integer).collect() })
+}
+
+fn device_choice(resolver: &mut dyn Resolver, directive: &Directive) -> DeviceChoice {
+    let mut choice = DeviceChoice::default();
+    for clause in &directive.clauses {
+        match &clause.kind {
+            ClauseKind::DeviceTypes(types) => choice.types.clone_from(types),
+            ClauseKind::DeviceNumber(number) => choice.number = host_value(resolver, number, ValueKind::Integer),
+            _ => {}
+        }
+    }
+    choice
+}
+
+/// A global's lifetime has no end at which to copy out, and no start at which it could be present (§2.13).
+fn check_global_declare(resolver: &mut dyn Resolver, directive: &Directive) {
+    for clause in &directive.clauses {
+        if let ClauseKind::Data(DataAction::Copy | DataAction::CopyOut { .. } | DataAction::Present, _) = clause.kind {
+            let message = format!("`{}` is not allowed on a `declare` outside a procedure", clause.name);
+            let problem = codes::MISPLACED_CLAUSE.at(clause.span, message);
+            resolver.diagnostics().push(problem.help("use `create` or `copyin`, and `update` to move the values"));
+        }
+    }
+}
+
+pub fn routine(directive: &Directive) -> RoutineRequest {
+    let mut request = RoutineRequest { name: directive.names().next().cloned(), ..RoutineRequest::default() };
+    for clause in &directive.clauses {
+        match &clause.kind {
+            ClauseKind::Level { level, .. } => request.level = Some(*level),
+            ClauseKind::Bind(binding) => request.binding = Some(binding.clone()),
+            ClauseKind::NoHost => request.no_host = true,
+            _ => {}
+        }
+    }
+    request
+}
+
+pub fn host_data(directive: &Directive) -> HostData {
+    let mut construct = HostData::default();
+    for clause in &directive.clauses {
+        match &clause.kind {
+            ClauseKind::UseDevice(variables) => construct.variables.extend_from_slice(variables),
+            ClauseKind::If(condition) => construct.condition = Some(condition.clone()),
+            ClauseKind::IfPresent => construct.if_present = true,
+            _ => {}
+        }
+    }
+    construct
+}
