@@ -2,16 +2,18 @@
 //!
 //! Positions are in `ast::File::source`. Fortran text here is on one line, and is valid where it is to be used.
 
+use std::collections::BTreeSet;
+
 use super::ast::{Closing, Extent, Label};
 use crate::ir::{ConstructId, HostId};
+
+/// The intrinsic procedures that generated code calls.
+pub const INTRINSICS: [&str; 6] = ["allocated", "associated", "is_contiguous", "lbound", "present", "size"];
 
 #[derive(Debug, Default)]
 pub struct HostText {
     /// The text to edit: `ast::File::source`.
     pub text: Vec<u8>,
-    pub fixed_form: bool,
-    /// As in `Dialect`.
-    pub fixed_line_length: Option<usize>,
     /// The procedures and main program that get generated code.
     pub procedures: Vec<Procedure>,
     /// Indexed by `ConstructId`.
@@ -24,6 +26,8 @@ pub struct HostText {
     pub declarations: Vec<(u32, String)>,
     /// The OpenMP directives that were translated, which the host compiler must not see.
     pub translated_openmp: Vec<Extent>,
+    /// Those of [`INTRINSICS`] that are a user's name at some construct.
+    pub hidden_intrinsics: BTreeSet<&'static str>,
 }
 
 impl std::ops::Index<HostId> for HostText {
@@ -73,6 +77,8 @@ pub struct Region {
     /// Its loop shares its terminal statement with loops outside the construct (`do 10 j`, directive, `do 10 i`).
     /// These are their `do` statements, outermost first: they need a terminal of their own, after `end`.
     pub shared_terminal: Option<(Label, Vec<Extent>)>,
+    /// The statements that branch out of a data construct.
+    pub exits: Vec<Action>,
 }
 
 /// A statement that code is added to.
@@ -112,17 +118,6 @@ pub struct Object {
     pub is_assumed_size: bool,
     /// It is polymorphic, or its type has bound or final procedures, so a `type(*)` dummy cannot take it.
     pub needs_laundering: bool,
-    pub is_polymorphic: bool,
-    /// For an array that needs laundering, the array that it is all or a section of, and for each of that array's
-    /// dimensions what is selected. Elements can be named from these.
-    pub selection: Option<(String, Vec<Selected>)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Selected {
-    One(String),
-    /// Lower, upper and stride; a bound left out is the array's own.
-    Range(Option<String>, Option<String>, Option<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,0 +1,70 @@
+//! OpenMP lines in the host text: those that accx translated, and those that stay the host compiler's.
+
+use super::splice::{Splicer, line_end, line_start};
+use crate::front::fortran::ast::Extent;
+use crate::front::fortran::host::Region;
+
+const SENTINEL: &[u8] = b"!$omp";
+
+/// Makes plain comments of a directive's lines.
+pub fn disable(text: &[u8], directive: Extent, splicer: &mut Splicer) {
+    let mut at = directive.range().start;
+    for line in text[directive.range()].split_inclusive(|&byte| byte == b'\n') {
+        if words(line).is_some() {
+            let dollar = at + line.len() - line.trim_ascii_start().len() + 1;
+            splicer.replace(Extent::new(dollar..dollar + 1), "!".into());
+        }
+        at += line.len();
+    }
+}
+
+/// Nothing may come between a loop and its OpenMP directives. Gives where such a directive starts, if one stands
+/// before the region's own, and where the region ends once their `end` directive is taken in.
+pub fn around_loop(text: &[u8], region: &Region) -> (Option<u32>, u32) {
+    let (mut start, mut at) = (None, line_start(text, region.directive.range().start));
+    while at > 0 {
+        let line = line_start(text, at - 1)..at;
+        if !is_comment(&text[line.clone()]) || text[line.clone()].trim_ascii_start().starts_with(b"!$acc") {
+            break;
+        }
+        at = line.start;
+        match words(&text[line]) {
+            Some(words) if words.first().is_some_and(|word| word == b"end") => break,
+            Some(words) if names_loop(&words) => start = Some(at as u32),
+            _ => {}
+        }
+    }
+    let (mut end, mut at) = (region.end, line_end(text, region.end as usize));
+    while at + 1 < text.len() && is_comment(&text[at + 1..line_end(text, at + 1)]) {
+        let line = &text[at + 1..line_end(text, at + 1)];
+        at += 1 + line.len();
+        if words(line)
+            .is_some_and(|words| words.first().is_some_and(|word| word.starts_with(b"end")) && names_loop(&words))
+        {
+            end = at as u32;
+            break;
+        }
+    }
+    (start, end)
+}
+
+/// Whether `text` has a directive after which several threads may run.
+pub fn starts_threads(text: &[u8]) -> bool {
+    text.split(|&byte| byte == b'\n').filter_map(words).flatten().any(|word| word.starts_with(b"parallel"))
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    matches!(line.trim_ascii_start(), [] | [b'!' | b'#', ..])
+}
+
+/// The words of an OpenMP line, up to its first parenthesis.
+fn words(line: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let (sentinel, rest) = line.trim_ascii_start().split_at_checked(SENTINEL.len())?;
+    let head = rest.split(|byte| b"(!".contains(byte)).next().filter(|_| sentinel.eq_ignore_ascii_case(SENTINEL))?;
+    let words = head.split(|byte| !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+    Some(words.map(<[u8]>::to_ascii_lowercase).collect())
+}
+
+fn names_loop(words: &[Vec<u8>]) -> bool {
+    words.iter().any(|word| [&b"do"[..], b"simd", b"loop", b"distribute"].iter().any(|name| word.ends_with(name)))
+}

@@ -1,0 +1,103 @@
+//! The statements that pass one input to the runtime.
+
+use crate::front::fortran::HostText;
+use crate::front::fortran::host::{Guard, HostInput, Object};
+use crate::ir::HostId;
+
+/// Generated statements, one a line.
+pub type Lines = Vec<String>;
+
+pub struct Passer<'a> {
+    host: &'a HostText,
+}
+
+impl Passer<'_> {
+    pub fn new(host: &HostText) -> Passer<'_> {
+        Passer { host }
+    }
+
+    /// The `use` statements of a procedure that has generated code.
+    pub fn imports(&self) -> Lines {
+        let renames = self.host.hidden_intrinsics.iter().map(|name| format!("{} => {name}", self.intrinsic(name)));
+        let renames = renames.map(|rename| format!("use accx_rt_intrinsics, only: {rename}"));
+        ["use accx_rt".to_owned()].into_iter().chain(renames).collect()
+    }
+
+    pub fn intrinsic(&self, name: &str) -> String {
+        if self.host.hidden_intrinsics.contains(name) { format!("accx_{name}") } else { name.to_owned() }
+    }
+
+    pub fn input(&self, id: HostId) -> Lines {
+        match &self.host[id] {
+            HostInput::Integer(text) | HostInput::Logical(text) => vec![format!("call accx_pass_value({text})")],
+            HostInput::Constant(value) => vec![format!("call accx_pass_value({value}_8)")],
+            HostInput::Object(object) => self.guarded(&object.guards, self.object(object), "call accx_pass()"),
+        }
+    }
+
+    /// An `if` clause as a logical expression.
+    pub fn condition(&self, id: HostId) -> String {
+        match &self.host[id] {
+            HostInput::Logical(text) | HostInput::Object(Object { text, .. }) => text.clone(),
+            HostInput::Integer(text) => format!("({text}) /= 0"),
+            HostInput::Constant(value) => if *value == 0 { ".false." } else { ".true." }.to_owned(),
+        }
+    }
+
+    /// Passes an object whose guards hold. No bound is put in an array constructor, which is slow to compile.
+    pub fn object(&self, object: &Object) -> Lines {
+        let routine = if object.needs_laundering { "accx_pass_any" } else { "accx_pass" };
+        let mut lines = vec![format!("call {routine}({})", object.text)];
+        if object.needs_lower_bounds && object.rank.is_some_and(|rank| rank > 0) {
+            lines.push(format!("call accx_pass_bounds({})", self.each_dimension("lbound", object).join(", ")));
+        }
+        lines
+    }
+
+    /// `inquiry(object, d, 8)` for every dimension.
+    pub fn each_dimension(&self, inquiry: &str, object: &Object) -> Vec<String> {
+        let inquiry = self.intrinsic(inquiry);
+        (1..=object.rank.unwrap_or(0)).map(|dimension| format!("{inquiry}({}, {dimension}, 8)", object.text)).collect()
+    }
+
+    /// The tests are nested because `.and.` need not stop at the first that fails.
+    pub fn guarded(&self, guards: &[Guard], lines: Lines, otherwise: &str) -> Lines {
+        guards.iter().rev().fold(lines, |lines, guard| {
+            let (inquiry, subject) = match guard {
+                Guard::Present(subject) => ("present", subject),
+                Guard::Allocated(subject) => ("allocated", subject),
+                Guard::Associated(subject) => ("associated", subject),
+            };
+            branch(&format!("{}({subject})", self.intrinsic(inquiry)), lines, vec![otherwise.to_owned()])
+        })
+    }
+}
+
+pub fn branch(condition: &str, then: Lines, otherwise: Lines) -> Lines {
+    let mut lines = vec![format!("if ({condition}) then")];
+    lines.extend(indented(then));
+    if !otherwise.is_empty() {
+        lines.push("else".into());
+        lines.extend(indented(otherwise));
+    }
+    lines.push("end if".into());
+    lines
+}
+
+pub fn indented(lines: Lines) -> Lines {
+    lines.into_iter().map(|line| format!("  {line}")).collect()
+}
+
+/// `text` as a character constant, for a message.
+pub fn character_constant(text: &[u8]) -> String {
+    let mut constant = String::from('\'');
+    for character in String::from_utf8_lossy(text).chars() {
+        match character {
+            '\'' => constant.push_str("''"),
+            // Under -fbackslash a backslash would start an escape.
+            _ if character == '\\' || character.is_control() => constant.push('?'),
+            _ => constant.push(character),
+        }
+    }
+    constant + "'"
+}

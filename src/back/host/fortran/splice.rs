@@ -1,0 +1,167 @@
+//! Puts generated lines between the user's statements, with a line marker after them so that every line of the user's
+//! keeps its number.
+
+use std::collections::BTreeMap;
+
+use super::passing::Lines;
+use crate::front::fortran::ast::Extent;
+use crate::source::Edits;
+
+/// Generated lines are indented like their neighbours, up to this many columns.
+const DEEPEST_INDENT: usize = 60;
+
+/// The order of code that is anchored at one place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    Import,
+    Declaration,
+    /// What follows a single statement.
+    Action,
+    /// The end of a construct; inner constructs are added later and end first.
+    Closing,
+    Opening,
+}
+
+pub struct Splicer<'a> {
+    text: &'a [u8],
+    /// The lines for each offset, by anchor, order and when they were added.
+    blocks: BTreeMap<usize, BTreeMap<(u32, Order, isize), Vec<u8>>>,
+    replacements: Vec<(Extent, String)>,
+    added: isize,
+}
+
+impl Splicer<'_> {
+    pub fn new(text: &[u8]) -> Splicer<'_> {
+        Splicer { text, blocks: BTreeMap::new(), replacements: Vec::new(), added: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty() && self.replacements.is_empty()
+    }
+
+    /// Adds lines before the statement that starts at `start`.
+    pub fn before(&mut self, start: u32, order: Order, lines: Lines) {
+        let line = line_start(self.text, start as usize);
+        let at = if self.text[line..start as usize].trim_ascii().is_empty() { line } else { start as usize };
+        self.add(at, (start, order), self.indent(start), lines);
+    }
+
+    /// Adds lines after the statement that ends at `end`, indented like the line at `model`.
+    pub fn after(&mut self, end: u32, model: u32, order: Order, lines: Lines) {
+        let (start, next) = (line_start(self.text, end as usize), line_end(self.text, end as usize));
+        let at = match self.text[end as usize..next].iter().position(|byte| !b" \t;".contains(byte)) {
+            Some(more) if self.text[end as usize + more] != b'!' || start == end as usize => end as usize + more,
+            _ => (next + 1).min(self.text.len()),
+        };
+        let at = if self.text[start..end as usize].trim_ascii().is_empty() { start } else { at };
+        self.add(at, (end, order), self.indent(self.next_code(model)), lines);
+    }
+
+    pub fn follow(&mut self, directive: Extent, order: Order, lines: Lines) {
+        self.after(directive.end, directive.start, order, lines);
+    }
+
+    /// Ends the statement so far with `ending`, and makes what follows `at` a statement of its own after `lines`.
+    pub fn interrupt(&mut self, at: u32, ending: &str, lines: Lines) {
+        let indent = self.indent(at);
+        self.added += 1;
+        let mut block = format!("{ending}\n").into_bytes();
+        block.extend(lines.iter().flat_map(|line| format!("{:indent$}{line}\n", "").into_bytes()));
+        self.blocks.entry(at as usize).or_default().insert((at, Order::Action, self.added), block);
+    }
+
+    pub fn replace(&mut self, extent: Extent, with: String) {
+        self.replacements.push((extent, with));
+    }
+
+    /// A place on the first line of code that is not before `at`.
+    pub fn next_code(&self, at: u32) -> u32 {
+        let mut start = at as usize;
+        for line in self.text[start..].split_inclusive(|&byte| byte == b'\n') {
+            if !matches!(line.trim_ascii_start(), [] | [b'!' | b'#', ..]) {
+                return start as u32;
+            }
+            start += line.len();
+        }
+        at
+    }
+
+    /// The column at which the statement on a line starts, after any label.
+    fn indent(&self, at: u32) -> usize {
+        let line = self.text[line_start(self.text, at as usize)..].iter().take(DEEPEST_INDENT);
+        line.take_while(|byte| byte.is_ascii_digit() || b" \t".contains(byte)).count()
+    }
+
+    fn add(&mut self, at: usize, (anchor, order): (u32, Order), indent: usize, lines: Lines) {
+        if lines.is_empty() {
+            return;
+        }
+        self.added += 1;
+        let sequence = if order == Order::Closing { -self.added } else { self.added };
+        let blocks = self.blocks.entry(at).or_default();
+        if line_start(self.text, at) != at {
+            blocks.insert((0, Order::Import, 0), b"\n".to_vec());
+        }
+        let block = lines.iter().flat_map(|line| format!("{:indent$}{line}\n", "").into_bytes());
+        blocks.insert((anchor, order, sequence), block.collect());
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        let mut edits = Edits::default();
+        let mut numbering = Numbering::default();
+        for (at, blocks) in &self.blocks {
+            let mut code: Vec<u8> = blocks.values().flatten().copied().collect();
+            if !matches!(self.text[*at..], [] | [b'#', b' ', b'0'..=b'9', ..]) {
+                numbering.advance(self.text, line_start(self.text, *at));
+                code.extend(numbering.marker());
+                code.resize(code.len() + (at - line_start(self.text, *at)).min(self.indent(*at as u32)), b' ');
+            }
+            edits.insert(*at, code);
+        }
+        for (extent, with) in self.replacements {
+            let continued = "&\n&".repeat(self.text[extent.range()].iter().any(|&byte| byte == b'\n').into());
+            edits.replace(extent.range(), continued + &with);
+        }
+        edits.apply(self.text)
+    }
+}
+
+/// Follows line markers, as the compiler does.
+#[derive(Default)]
+pub struct Numbering<'a> {
+    /// The quoted file name and the number of the next line.
+    file: &'a [u8],
+    line: u32,
+    offset: usize,
+}
+
+impl<'a> Numbering<'a> {
+    /// Passes over one line, given without its ending.
+    pub fn pass(&mut self, line: &'a [u8]) {
+        let marker = || {
+            let mut fields = line.strip_prefix(b"# ")?.splitn(2, |&byte| byte == b' ');
+            Some((std::str::from_utf8(fields.next()?).ok()?.parse().ok()?, fields.next()?))
+        };
+        (self.line, self.file) = marker().unwrap_or((self.line.saturating_add(1), self.file));
+        self.offset += line.len() + 1;
+    }
+
+    fn advance(&mut self, text: &'a [u8], to: usize) {
+        while self.offset < to {
+            self.pass(&text[self.offset..line_end(text, self.offset)]);
+        }
+    }
+
+    /// The marker that gives the next line its number.
+    pub fn marker(&self) -> Vec<u8> {
+        [format!("# {} ", self.line).as_bytes(), self.file, b"\n"].concat()
+    }
+}
+
+pub fn line_start(text: &[u8], at: usize) -> usize {
+    text[..at].iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1)
+}
+
+pub fn line_end(text: &[u8], at: usize) -> usize {
+    text[at..].iter().position(|&byte| byte == b'\n').map_or(text.len(), |newline| at + newline)
+}
