@@ -1,8 +1,24 @@
 //! Whether the iterations of a loop can run in parallel.
+//!
+//! `trace` lists what one iteration reads and writes, `alias` says which of those accesses share memory, and
+//! `overlap` compares their subscripts. Whatever cannot be followed counts as a dependence.
 
-use std::collections::BTreeSet;
+mod alias;
+mod coverage;
+mod location;
+mod overlap;
+mod polynomial;
+mod solver;
+mod trace;
+mod values;
+mod variables;
 
-use crate::ir::{Loop, Unit, VarId};
+use std::collections::{BTreeSet, HashSet};
+
+use self::alias::{Aliases, Relation};
+use self::solver::Solver;
+use self::trace::{Access, Mode, Obstacle, Trace};
+use crate::ir::{Call, Loop, StmtKind, Type, Unit, VarId, walk};
 use crate::source::Span;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,14 +48,90 @@ pub struct Conflict {
 /// of inner loops. A pointer or view in `own` that the loop never assigns stands for its target.
 ///
 /// `unit` should still hold the construct or routine around the loop, which says where local pointers point.
-pub fn check(_unit: &Unit, counted: &Loop, _own: &BTreeSet<VarId>) -> Verdict {
-    let span = counted.body.first().map(|stmt| stmt.span).unwrap_or_default();
-    let reason = "its iterations were not proved independent".to_owned();
-    Verdict::Dependent(Conflict { variable: counted.index, first: span, second: span, proved: false, reason })
+pub fn check(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Verdict {
+    let trace = Trace::of(unit, counted, own);
+    if let Some(Obstacle { span, reason }) = trace.obstacle {
+        return Verdict::Dependent(Conflict {
+            variable: counted.index,
+            first: span,
+            second: span,
+            proved: false,
+            reason,
+        });
+    }
+    let mut seen = HashSet::new();
+    let accesses: Vec<&Access> =
+        trace.accesses.iter().filter(|access| seen.insert((&access.location, access.mode, &access.scopes))).collect();
+    let (aliases, mut solver) = (Aliases::new(unit, counted), Solver::new());
+    let (mut pairs, mut suspect) = (BTreeSet::new(), None);
+    // A conflict with a read says more than one between writes.
+    let (writes, reads): (Vec<&Access>, Vec<&Access>) = accesses.into_iter().partition(|access| access.mode.writes());
+    let with_reads = writes.iter().flat_map(|&write| reads.iter().map(move |&read| (write, read)));
+    let with_writes = (0..writes.len()).flat_map(|at| writes[at..].iter().map(move |&other| (at, other)));
+    for (write, other) in with_reads.chain(with_writes.map(|(at, other)| (writes[at], other))) {
+        if write.mode.is_atomic() && other.mode.is_atomic() {
+            continue;
+        }
+        match aliases.relation(write, other) {
+            Relation::Apart(more) => pairs.extend(more),
+            Relation::Same if suspect.is_none() && overlap::never_meet(&trace, write, other, &mut solver) => {}
+            Relation::Same if overlap::must_meet(&trace, write, other, &mut solver) => {
+                return Verdict::Dependent(conflict(unit, write, other, true));
+            }
+            _ => suspect = suspect.or(Some((write, other))),
+        }
+    }
+    match suspect {
+        Some((write, other)) => Verdict::Dependent(conflict(unit, write, other, false)),
+        None if pairs.is_empty() => Verdict::Independent,
+        None => Verdict::IfDisjoint(pairs.into_iter().collect()),
+    }
 }
 
 /// Arrays from outside the loop that it reads, but only where the same iteration has already written. Whether
 /// their values are needed after the loop is the caller's to decide.
-pub fn privatisable_arrays(_unit: &Unit, _counted: &Loop) -> Vec<VarId> {
-    Vec::new()
+pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
+    let is_array = |variable: VarId| matches!(unit[variable].ty, Type::Array(..) | Type::View(_));
+    // Owning the scalars has their values followed. One that is read before it is set is then merely unknown.
+    let mut scalars = BTreeSet::new();
+    walk(&counted.body, &mut |stmt| if let StmtKind::Assign(target, _) | StmtKind::Call(Call { result: Some(target), .. }) = &stmt.kind { scalars.extend(target.whole()); });
+    let trace = Trace::of(unit, counted, &scalars);
+    let writes = trace.accesses.iter().filter(|access| access.mode.writes());
+    let written: BTreeSet<VarId> = writes.map(|access| access.location.variable).collect();
+    if trace.obstacle.is_some() || trace.has_labels || written.iter().any(|&variable| trace.symbols.relies_on(variable))
+    {
+        return Vec::new();
+    }
+
+    let (aliases, mut solver) = (Aliases::new(unit, counted), Solver::new());
+    let is_privatisable = |&array: &VarId| {
+        let (uses, others): (Vec<&Access>, Vec<&Access>) =
+            trace.accesses.iter().partition(|access| access.location.variable == array);
+        let is_plain = |access: &&Access| !access.mode.is_atomic() && access.location.split().0.is_empty();
+        let mut reads = uses.iter().enumerate().filter(|(_, access)| access.mode == Mode::Read).peekable();
+        reads.peek().is_some()
+            && uses.iter().all(is_plain)
+            && others.iter().all(|other| aliases.relation(uses[0], other) == Relation::Apart(Vec::new()))
+            && reads.all(|(read_at, read)| {
+                let writes = uses.iter().enumerate().filter(|(_, access)| access.mode == Mode::Write);
+                let writes: Vec<_> = writes.map(|(at, &write)| (write, at < read_at)).collect();
+                coverage::is_covered(&trace, read, &writes, &mut solver)
+            })
+    };
+    written.into_iter().filter(|&variable| is_array(variable)).filter(is_privatisable).collect()
+}
+
+fn conflict(unit: &Unit, write: &Access, other: &Access, proved: bool) -> Conflict {
+    let variable = write.location.variable;
+    let (name, other_name) = (&unit[variable].name, &unit[other.location.variable].name);
+    let (writes, uses) =
+        (if proved { "writes" } else { "may write" }, if other.mode.writes() { "writes" } else { "reads" });
+    let reason = if variable != other.location.variable {
+        format!("`{name}` and `{other_name}` may share memory")
+    } else if write.location.steps.is_empty() {
+        format!("one iteration {writes} `{name}`, which another {uses}")
+    } else {
+        format!("one iteration {writes} an element of `{name}` that another {uses}")
+    };
+    Conflict { variable, first: write.span, second: other.span, proved, reason }
 }

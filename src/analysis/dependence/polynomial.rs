@@ -1,0 +1,162 @@
+//! Integer polynomials over symbols, in a normal form: equal polynomials compare equal.
+
+use std::collections::BTreeMap;
+use std::ops::{Add, Mul, Neg, Sub};
+
+/// An integer whose value is not known. The order is that of creation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Symbol {
+    /// The same in every iteration of the loop in question.
+    Invariant(u32),
+    /// May differ from one execution of a statement to the next.
+    Varying(u32),
+    /// A `Varying` symbol at the second of two executions.
+    Primed(u32),
+}
+
+impl Symbol {
+    pub fn is_invariant(self) -> bool {
+        matches!(self, Symbol::Invariant(_))
+    }
+
+    pub fn primed(self) -> Symbol {
+        if let Symbol::Varying(number) = self { Symbol::Primed(number) } else { self }
+    }
+}
+
+/// A product of symbols, sorted.
+pub type Monomial = Vec<Symbol>;
+
+/// No coefficient is 0. Those that stand for a program's values are [`Polynomial::is_modest`], which leaves the
+/// tests room to combine a few of them without overflow.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Polynomial(BTreeMap<Monomial, i128>);
+
+impl From<i128> for Polynomial {
+    fn from(value: i128) -> Polynomial {
+        Polynomial::from_iter([(Vec::new(), value)])
+    }
+}
+
+impl From<Symbol> for Polynomial {
+    fn from(symbol: Symbol) -> Polynomial {
+        Polynomial::from_iter([(vec![symbol], 1)])
+    }
+}
+
+impl FromIterator<(Monomial, i128)> for Polynomial {
+    fn from_iter<I: IntoIterator<Item = (Monomial, i128)>>(terms: I) -> Polynomial {
+        let mut sum = BTreeMap::new();
+        for (mut monomial, coefficient) in terms {
+            monomial.sort();
+            *sum.entry(monomial).or_insert(0) += coefficient;
+        }
+        sum.retain(|_, coefficient| *coefficient != 0);
+        Polynomial(sum)
+    }
+}
+
+impl Polynomial {
+    pub fn terms(&self) -> impl Iterator<Item = (&Monomial, i128)> {
+        self.0.iter().map(|(monomial, &coefficient)| (monomial, coefficient))
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.0.keys().flatten().copied()
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn as_constant(&self) -> Option<i128> {
+        self.symbols().next().is_none().then(|| self.0.values().sum())
+    }
+
+    pub fn is_invariant(&self) -> bool {
+        self.symbols().all(Symbol::is_invariant)
+    }
+
+    pub fn is_modest(&self) -> bool {
+        self.0.len() <= 64 && self.terms().all(|(monomial, value)| monomial.len() <= 8 && value.abs() <= 1 << 40)
+    }
+
+    pub fn plus(&self, constant: i128) -> Polynomial {
+        self + &constant.into()
+    }
+
+    pub fn times(&self, constant: i128) -> Polynomial {
+        self * &constant.into()
+    }
+
+    pub fn primed(&self) -> Polynomial {
+        self.terms().map(|(monomial, value)| (monomial.iter().map(|symbol| symbol.primed()).collect(), value)).collect()
+    }
+
+    /// What multiplies `symbol`.
+    pub fn coefficient(&self, symbol: Symbol) -> Polynomial {
+        self.terms().filter_map(|(monomial, value)| Some((without(monomial, &[symbol])?, value))).collect()
+    }
+
+    /// Replaces a symbol, unless it is squared or the result is too large.
+    pub fn substitute(&self, symbol: Symbol, value: &Polynomial) -> Option<Polynomial> {
+        let coefficient = self.coefficient(symbol);
+        let is_linear = coefficient.symbols().all(|other| other != symbol);
+        Some(self + &(&coefficient * &(value - &symbol.into()))).filter(|result| is_linear && result.is_modest())
+    }
+
+    /// A quotient and a remainder such that `self == divisor * quotient + remainder`.
+    pub fn divide(&self, divisor: &Polynomial) -> (Polynomial, Polynomial) {
+        let (mut quotient, mut remainder) = (Polynomial::default(), self.clone());
+        let Some((leader, scale)) = divisor.terms().max_by_key(|(monomial, _)| (monomial.len(), *monomial)) else {
+            return (quotient, remainder);
+        };
+        for _ in 0..8 {
+            let whole = remainder.terms().filter(|(_, value)| value % scale == 0);
+            let part: Polynomial =
+                whole.filter_map(|(monomial, value)| Some((without(monomial, leader)?, value / scale))).collect();
+            if part.is_zero() || !part.is_modest() {
+                break;
+            }
+            (quotient, remainder) = (&quotient + &part, &remainder - &(&part * divisor));
+        }
+        (quotient, remainder)
+    }
+}
+
+/// The monomial divided by `factors`, if it has them all.
+fn without(monomial: &[Symbol], factors: &[Symbol]) -> Option<Monomial> {
+    let mut rest = monomial.to_vec();
+    for factor in factors {
+        rest.remove(rest.iter().position(|symbol| symbol == factor)?);
+    }
+    Some(rest)
+}
+
+impl Add for &Polynomial {
+    type Output = Polynomial;
+    fn add(self, other: &Polynomial) -> Polynomial {
+        self.terms().chain(other.terms()).map(|(monomial, value)| (monomial.clone(), value)).collect()
+    }
+}
+
+impl Neg for &Polynomial {
+    type Output = Polynomial;
+    fn neg(self) -> Polynomial {
+        Polynomial(self.terms().map(|(monomial, value)| (monomial.clone(), -value)).collect())
+    }
+}
+
+impl Sub for &Polynomial {
+    type Output = Polynomial;
+    fn sub(self, other: &Polynomial) -> Polynomial {
+        self + &-other
+    }
+}
+
+impl Mul for &Polynomial {
+    type Output = Polynomial;
+    fn mul(self, other: &Polynomial) -> Polynomial {
+        self.terms().flat_map(|(a, x)| other.terms().map(move |(b, y)| ([&a[..], b].concat(), x * y))).collect()
+    }
+}

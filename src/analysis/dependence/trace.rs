@@ -1,0 +1,372 @@
+//! Runs one iteration symbolically, into the routines that it calls, and lists its accesses to shared memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::location::Location;
+use super::polynomial::{Polynomial, Symbol};
+use super::solver::{Solver, System};
+use super::values::{Symbols, Value};
+use super::variables::Variables;
+use crate::ir::{Argument, Call, LabelId, Loop, Place, RoutineId, Stmt, StmtKind, Type, Unit, VarId, any_stmt, walk};
+use crate::source::Span;
+
+/// Calls are followed up to this many statements in all, and this deep.
+const STATEMENT_LIMIT: usize = 20_000;
+const CALL_DEPTH_LIMIT: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    Read,
+    Write,
+    AtomicRead,
+    AtomicWrite,
+}
+
+impl Mode {
+    pub fn writes(self) -> bool {
+        matches!(self, Mode::Write | Mode::AtomicWrite)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Mode::AtomicRead | Mode::AtomicWrite)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub location: Location,
+    pub ty: Type,
+    pub mode: Mode,
+    /// The statement of the loop that makes it, or calls the routine that does.
+    pub span: Span,
+    /// The `Trace::scopes` around it, outermost first. The first is the loop itself.
+    pub scopes: Vec<usize>,
+}
+
+/// A part of the iteration that may run any number of times.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// Counts the trips of a loop from 0, if its step is constant.
+    pub counter: Option<Symbol>,
+    /// Each is 0 or more inside the scope. With a counter, they say exactly which trips run.
+    pub bounds: Vec<Polynomial>,
+    /// Something may skip the rest of it.
+    pub has_jumps: bool,
+    /// `Varying` symbols from this number on were made inside it, or after it.
+    pub first_symbol: u32,
+}
+
+/// Something that keeps iterations in order whatever they access.
+pub struct Obstacle {
+    pub span: Span,
+    pub reason: String,
+}
+
+pub struct Trace {
+    /// In the order of the source.
+    pub accesses: Vec<Access>,
+    pub scopes: Vec<Scope>,
+    pub symbols: Symbols,
+    /// Is 0 or more exactly if the primed iteration comes after the other.
+    pub order: Polynomial,
+    pub obstacle: Option<Obstacle>,
+    pub has_labels: bool,
+}
+
+impl Trace {
+    /// `own` is as `check` takes it.
+    pub fn of(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Trace {
+        let trace = Trace {
+            accesses: Vec::new(),
+            scopes: Vec::new(),
+            symbols: Symbols::default(),
+            order: Polynomial::default(),
+            obstacle: None,
+            has_labels: false,
+        };
+        let mut tracer = Tracer {
+            unit,
+            trace,
+            solver: Solver::new(),
+            variables: Variables::new(unit, counted, own),
+            values: BTreeMap::new(),
+            open: Vec::new(),
+            calls: Vec::new(),
+            span: counted.body.first().map(|stmt| stmt.span).unwrap_or_default(),
+            statements: 0,
+        };
+        tracer.iteration(counted);
+        tracer.trace
+    }
+
+    /// What holds inside these scopes, and of the symbols in `about`.
+    pub fn facts<'a>(&'a self, scopes: &[usize], about: impl Iterator<Item = &'a Polynomial>) -> Vec<Polynomial> {
+        let mut facts: Vec<Polynomial> = scopes.iter().flat_map(|&scope| &self.scopes[scope].bounds).cloned().collect();
+        let mut pending: Vec<Symbol> = about.flat_map(Polynomial::symbols).collect();
+        pending.extend(facts.iter().flat_map(Polynomial::symbols));
+        let mut seen = BTreeSet::new();
+        while let Some(symbol) = pending.pop() {
+            if seen.insert(symbol) {
+                facts.extend_from_slice(self.symbols.facts(symbol));
+                pending.extend(self.symbols.facts(symbol).iter().flat_map(Polynomial::symbols));
+            }
+        }
+        facts
+    }
+}
+
+pub struct Tracer<'a> {
+    pub unit: &'a Unit,
+    pub trace: Trace,
+    solver: Solver,
+    pub variables: Variables<'a>,
+    /// What the iteration's own scalars, pointers and views hold.
+    pub values: BTreeMap<VarId, Value>,
+    open: Vec<usize>,
+    calls: Vec<RoutineId>,
+    span: Span,
+    statements: usize,
+}
+
+impl Tracer<'_> {
+    fn iteration(&mut self, counted: &Loop) {
+        let changes = |&variable: &VarId| counted.limit.mentions(variable) || counted.step.mentions(variable);
+        if counted.reevaluates_bounds && self.variables.assigned_in(&counted.body).iter().any(changes) {
+            self.obstruct("the loop changes its own bounds".to_owned());
+        }
+        self.find_exit(counted);
+        self.trace.order = self.enter_loop(counted);
+        self.block(&counted.body, &counted.body);
+    }
+
+    fn find_exit(&mut self, counted: &Loop) {
+        let mut inside: BTreeSet<LabelId> = BTreeSet::new();
+        walk(&counted.body, &mut |stmt| match &stmt.kind {
+            StmtKind::Loop(inner) => inside.extend([inner.label]),
+            StmtKind::While(repeat) => inside.extend([repeat.label]),
+            StmtKind::Switch(switch) => inside.extend([switch.label]),
+            StmtKind::Label(label) => inside.extend([*label]),
+            _ => {}
+        });
+        walk(&counted.body, &mut |stmt| {
+            let leaves = match &stmt.kind {
+                StmtKind::Continue(label) if *label == counted.label => false,
+                StmtKind::Break(label) | StmtKind::Continue(label) | StmtKind::Goto(label) => !inside.contains(label),
+                kind => matches!(kind, StmtKind::Return(_)),
+            };
+            if leaves {
+                let reason = "an iteration may leave the loop".to_owned();
+                self.trace.obstacle.get_or_insert(Obstacle { span: stmt.span, reason });
+            }
+        });
+    }
+
+    pub fn record(&mut self, location: Location, ty: &Type, mode: Mode) {
+        if !self.variables.owns(&location) {
+            let access = Access { location, ty: ty.clone(), mode, span: self.span, scopes: self.open.clone() };
+            self.trace.accesses.push(access);
+        }
+    }
+
+    /// Whether a bound is 0 or more here, given those in `assumed`.
+    pub fn proves(&mut self, bound: &Polynomial, assumed: &[Polynomial]) -> bool {
+        let mut bounds = self.trace.facts(&self.open, assumed.iter().chain([bound]));
+        bounds.extend_from_slice(assumed);
+        self.solver.implies(&System { equations: Vec::new(), bounds }, bound)
+    }
+
+    fn obstruct(&mut self, reason: String) {
+        self.trace.obstacle.get_or_insert(Obstacle { span: self.span, reason });
+    }
+
+    fn open_scope(&mut self, scope: Scope) {
+        self.open.push(self.trace.scopes.len());
+        self.trace.scopes.push(scope);
+    }
+
+    /// Runs something that may not happen, or may happen again.
+    pub fn perhaps<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        self.open_scope(Scope { first_symbol: self.trace.symbols.varying_count(), ..Scope::default() });
+        let result = run(self);
+        self.open.pop();
+        result
+    }
+
+    fn forget(&mut self, block: &[Stmt]) {
+        for variable in self.variables.assigned_in(block) {
+            self.values.remove(&variable);
+        }
+    }
+
+    /// Opens the scope of a loop's body and sets its index. Gives the loop's `Trace::order`.
+    fn enter_loop(&mut self, counted: &Loop) -> Polynomial {
+        let first = self.number(&counted.first);
+        let early = (!counted.reevaluates_bounds).then(|| (self.number(&counted.limit), self.number(&counted.step)));
+        self.forget(&counted.body);
+        self.assign(&self.unit.place(counted.index), None);
+        let first_symbol = self.trace.symbols.varying_count();
+        let (limit, step) = early.unwrap_or_else(|| (self.number(&counted.limit), self.number(&counted.step)));
+
+        let symbol = self.trace.symbols.fresh();
+        let counter = step.as_constant().filter(|&step| step != 0).map(|_| symbol);
+        let index = if counter.is_some() { &first + &(&step * &symbol.into()) } else { symbol.into() };
+        let sign = counted.ascending.map(|up| if up { 1 } else { -1 }).or(step.as_constant().map(i128::signum));
+        let mut bounds = Vec::from_iter(counter.map(Polynomial::from));
+        let mut order = (&Polynomial::from(symbol.primed()) - &symbol.into()).plus(-1);
+        if let Some(sign) = sign {
+            bounds.push((&limit - &index).times(sign).plus(-i128::from(counted.excludes_limit)));
+            if counter.is_none() && step.is_invariant() {
+                bounds.extend([(&index - &first).times(sign), step.times(sign).plus(-1)]);
+                order = (&(&index.primed() - &index) - &step).times(sign);
+            }
+        }
+        // A limit that changes from trip to trip does not say which trips run.
+        let drifts = limit.symbols().any(|symbol| matches!(symbol, Symbol::Varying(number) if number >= first_symbol));
+        self.open_scope(Scope { counter, bounds, has_jumps: drifts || has_jumps(&counted.body), first_symbol });
+        let index = self.trace.symbols.bounded(index);
+        self.assign(&self.unit.place(counted.index), Some(Value::Number(index)));
+        order
+    }
+
+    fn assign(&mut self, place: &Place, value: Option<Value>) {
+        let location = self.locate(place);
+        self.store(location, &place.ty, value, Mode::Write);
+    }
+
+    fn store(&mut self, location: Location, ty: &Type, value: Option<Value>, mode: Mode) {
+        match (self.variables.followed(&location), value) {
+            (Some(variable), Some(value)) => drop(self.values.insert(variable, value)),
+            (Some(variable), None) => drop(self.values.remove(&variable)),
+            (None, _) => self.record(location, ty, mode),
+        }
+    }
+
+    /// `body` is that of the loop or routine that the block lies in.
+    fn block(&mut self, block: &[Stmt], body: &[Stmt]) {
+        for stmt in block {
+            if self.calls.is_empty() {
+                self.span = stmt.span;
+            }
+            self.statements += 1;
+            self.statement(stmt, body);
+        }
+    }
+
+    fn statement(&mut self, stmt: &Stmt, body: &[Stmt]) {
+        match &stmt.kind {
+            StmtKind::Declare(variable, value) => {
+                let value = value.as_ref().map(|value| self.evaluate(value));
+                self.store(Location::of(*variable), &self.unit[*variable].ty, value, Mode::Write);
+            }
+            StmtKind::Allocate(variable, _) => {
+                self.evaluate_operands(stmt);
+                self.values.insert(*variable, Value::Storage);
+            }
+            StmtKind::Bind(variable, base, axes) => {
+                let view = self.view(*variable, base, axes);
+                self.store(Location::of(*variable), &self.unit[*variable].ty, Some(view), Mode::Write);
+            }
+            StmtKind::Assign(target, value) => {
+                let value = self.evaluate(value);
+                self.assign(target, Some(value));
+            }
+            StmtKind::Call(call) => self.call(call),
+            StmtKind::Atomic(atomic) => {
+                let location = self.locate(&atomic.target);
+                self.record(location.clone(), &atomic.target.ty, Mode::AtomicRead);
+                if let Some(update) = &atomic.update {
+                    self.evaluate(update);
+                    self.store(location, &atomic.target.ty, None, Mode::AtomicWrite);
+                }
+                atomic.capture.iter().for_each(|capture| self.assign(capture, None));
+            }
+            StmtKind::If(condition, then, otherwise) => {
+                self.evaluate(condition);
+                let before = self.values.clone();
+                self.perhaps(|tracer| tracer.block(then, body));
+                let after_then = std::mem::replace(&mut self.values, before);
+                self.perhaps(|tracer| tracer.block(otherwise, body));
+                self.values.retain(|variable, value| after_then.get(variable) == Some(value));
+            }
+            StmtKind::Loop(inner) => {
+                self.enter_loop(inner);
+                self.block(&inner.body, body);
+                self.open.pop();
+                self.forget(std::slice::from_ref(stmt));
+            }
+            StmtKind::While(_) | StmtKind::Switch(_) => {
+                self.forget(std::slice::from_ref(stmt));
+                self.evaluate_operands(stmt);
+                for part in stmt.blocks() {
+                    self.perhaps(|tracer| tracer.block(part, body));
+                    self.forget(std::slice::from_ref(stmt));
+                }
+            }
+            StmtKind::Block(inner) => self.block(inner, body),
+            StmtKind::Label(_) => {
+                self.trace.has_labels = true;
+                self.forget(body);
+            }
+            StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_) | StmtKind::Return(_) => {
+                self.evaluate_operands(stmt);
+            }
+            // Whichever iteration gets there first, the program ends in the same way.
+            StmtKind::Stop(_, values) if values.is_empty() => {}
+            StmtKind::Print(..) | StmtKind::Stop(..) => self.obstruct("the loop prints".to_owned()),
+            StmtKind::Collective(..) | StmtKind::Launch(_) => self.obstruct("threads meet inside the loop".to_owned()),
+        }
+    }
+
+    fn evaluate_operands(&mut self, stmt: &Stmt) {
+        for operand in stmt.exprs() {
+            self.evaluate(operand);
+        }
+    }
+
+    fn call(&mut self, call: &Call) {
+        let routine = &self.unit[call.routine];
+        let name = &routine.name;
+        let Some(body) = &routine.body else {
+            return self.obstruct(format!("the loop calls `{name}`, whose body is in another file"));
+        };
+        if self.calls.contains(&call.routine) {
+            return self.obstruct(format!("the loop calls `{name}`, which is recursive"));
+        }
+        if self.statements > STATEMENT_LIMIT || self.calls.len() > CALL_DEPTH_LIMIT {
+            return self.obstruct(format!("the loop makes too many calls to follow the one to `{name}`"));
+        }
+        let (mut values, mut referents) = (Vec::new(), Vec::new());
+        for (&parameter, argument) in routine.parameters.iter().zip(&call.arguments) {
+            match argument {
+                Argument::Value(value) => values.push((parameter, self.evaluate(value))),
+                Argument::View(base, axes) => values.push((parameter, self.view(parameter, base, axes))),
+                Argument::Reference(place) => referents.push((parameter, self.locate(place))),
+            }
+        }
+        self.variables.refer(referents, body);
+        self.values.extend(values);
+
+        self.calls.push(call.routine);
+        let (work, returned) = match body.split_last() {
+            Some((Stmt { kind: StmtKind::Return(value), .. }, work)) => (work, value.as_ref()),
+            _ => (&body[..], None),
+        };
+        let result = if has_jumps(work) {
+            self.perhaps(|tracer| tracer.block(body, body));
+            self.forget(body);
+            None
+        } else {
+            self.block(work, body);
+            returned.map(|value| self.evaluate(value))
+        };
+        self.calls.pop();
+        if let Some(place) = &call.result {
+            self.assign(place, result);
+        }
+    }
+}
+
+fn has_jumps(block: &[Stmt]) -> bool {
+    use StmtKind::*;
+    any_stmt(block, &|stmt| matches!(stmt.kind, Break(_) | Continue(_) | Goto(_) | Return(_) | Stop(..)))
+}
