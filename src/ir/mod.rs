@@ -4,15 +4,17 @@
 //! evaluates stays with the front end, behind a [`HostId`]. No later stage asks which language a unit came from.
 
 mod construct;
+mod dump;
 mod expr;
 mod intrinsic;
 mod stmt;
 mod types;
+mod validate;
 mod visit;
 
 use std::ops::{Index, IndexMut};
 
-pub use self::{construct::*, expr::*, intrinsic::*, stmt::*, types::*, visit::*};
+pub use self::{construct::*, expr::*, intrinsic::*, stmt::*, types::*, validate::validate, visit::*};
 use crate::source::Span;
 
 macro_rules! handles {

@@ -89,7 +89,9 @@ impl<'a> Aliases<'a> {
                 unless(!matches!(second, Target(_)) || may_alias(b))
             }
             (Storage(a), Storage(b) | Target(b)) if a == b || !self.is_reachable(a) => unless(false),
-            (Storage(a), Storage(b) | Target(b)) if [a, b].iter().any(|&at| self.unit[at].host().is_none()) => unless(false),
+            (Storage(a), Storage(b) | Target(b)) if [a, b].iter().any(|&at| self.unit[at].host().is_none()) => {
+                unless(false)
+            }
             (Storage(_), Storage(b)) if !self.is_reachable(b) => unless(false),
             (Storage(a) | Target(a), Storage(b) | Target(b)) if may_alias(a) || may_alias(b) => {
                 Relation::Apart(vec![(a.min(b), a.max(b))])

@@ -94,7 +94,11 @@ pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
     let is_array = |variable: VarId| matches!(unit[variable].ty, Type::Array(..) | Type::View(_));
     // Owning the scalars has their values followed. One that is read before it is set is then merely unknown.
     let mut scalars = BTreeSet::new();
-    walk(&counted.body, &mut |stmt| if let StmtKind::Assign(target, _) | StmtKind::Call(Call { result: Some(target), .. }) = &stmt.kind { scalars.extend(target.whole()); });
+    walk(&counted.body, &mut |stmt| {
+        if let StmtKind::Assign(target, _) | StmtKind::Call(Call { result: Some(target), .. }) = &stmt.kind {
+            scalars.extend(target.whole());
+        }
+    });
     let trace = Trace::of(unit, counted, &scalars);
     let writes = trace.accesses.iter().filter(|access| access.mode.writes());
     let written: BTreeSet<VarId> = writes.map(|access| access.location.variable).collect();

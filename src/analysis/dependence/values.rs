@@ -275,7 +275,8 @@ impl Tracer<'_> {
         if is_stored {
             self.record(location.clone(), &array.ty, Mode::Read);
         }
-        let changes = if is_stored { self.variables.owns(location) } else { self.variables.may_change(location.variable) };
+        let changes =
+            if is_stored { self.variables.owns(location) } else { self.variables.may_change(location.variable) };
         let is_invariant = !changes && is_fixed(&location.steps);
         let mut measure = |measure: Measure, dimension: usize| match array.shape(measure, dimension).as_int() {
             Some(known) => self.trace.symbols.bounded(i128::from(known).into()),

@@ -22,7 +22,8 @@ pub struct Variables<'a> {
 impl<'a> Variables<'a> {
     pub fn new(unit: &'a Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Variables<'a> {
         let (own, [assigned, addressed, assigned_by_routines]) = (own.clone(), Default::default());
-        let mut variables = Variables { unit, own, assigned, addressed, assigned_by_routines, referents: BTreeMap::new() };
+        let mut variables =
+            Variables { unit, own, assigned, addressed, assigned_by_routines, referents: BTreeMap::new() };
         let routines = reached(unit, &counted.body);
         let parameters = routines.iter().flat_map(|routine| &routine.parameters);
         for &parameter in parameters.filter(|&&parameter| matches!(unit[parameter].storage, Storage::Local)) {
