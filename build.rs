@@ -37,10 +37,11 @@ fn build_runtime(out: &Path) -> io::Result<()> {
     }
 
     fs::write(&stamp_file, "")?;
-    let shared = compiler.clone().files(c_files(&source)?).compile_intermediates();
+    let shared = compiler.clone().files(c_files(entries(&source)?)).compile_intermediates();
     for library in LIBRARIES {
         let objects = if library == "openmp" { &[] } else { &shared[..] };
-        compiler.clone().files(c_files(&source.join(library))?).objects(objects).compile(&format!("accx-{library}"));
+        let own = c_files(files_under(&source.join(library))?);
+        compiler.clone().files(own).objects(objects).compile(&format!("accx-{library}"));
     }
     fs::write(stamp_file, stamp)
 }
@@ -79,8 +80,8 @@ fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|end| end == extension)
 }
 
-fn c_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    Ok(entries(folder)?.into_iter().filter(|path| has_extension(path, "c")).collect())
+fn c_files(paths: Vec<PathBuf>) -> impl Iterator<Item = PathBuf> {
+    paths.into_iter().filter(|path| has_extension(path, "c"))
 }
 
 fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -9,6 +9,13 @@
 extern "C" {
 #endif
 
+/* Only the address is taken, so the compiler need not warn that the variable has no value yet. */
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 11
+#define ACCX_ADDRESS_ONLY __attribute__((__access__(__none__, 1)))
+#else
+#define ACCX_ADDRESS_ONLY
+#endif
+
 typedef __INT64_TYPE__ accx_int;
 
 /* One dimension of an input. The stride is in bytes, and an extent that is not known is -1. */
@@ -21,15 +28,19 @@ typedef struct accx_dim {
 void accx_pass_value(accx_int value);
 
 /* A scalar, pointer or struct; null if it is absent. */
-void accx_pass_object(const volatile void *object, accx_int bytes);
+ACCX_ADDRESS_ONLY void accx_pass_object(const volatile void *object, accx_int bytes);
 
 /* Part of the array whose element 0 is at `origin`: `extent` elements from `lower`, fastest dimension first. */
-void accx_pass_section(const volatile void *origin, accx_int element_bytes, int rank, const accx_dim *dims);
+ACCX_ADDRESS_ONLY void accx_pass_section(const volatile void *origin, accx_int element_bytes, int rank,
+                                         const accx_dim *dims);
 
 /* Fortran. `descriptor` is a C descriptor (null, or with a null base, if absent), whose lower bounds are lost;
  * accx_pass_lower restores one, counting dimensions from 0, in the input passed last. */
 void accx_pass_descriptor(const void *descriptor);
 void accx_pass_lower(int dimension, accx_int lower);
+
+/* The input passed last is an assumed-size array. A descriptor cannot say so: gfortran gives a(2:0) the same extent. */
+void accx_pass_assumed_size(void);
 
 /* After a compute construct's launcher: whether the host must run the region itself. If so, accx_host_done
  * follows the region, and restores the variables that were private to it. It returns 0. */
@@ -42,6 +53,15 @@ void accx_data_end(void);
 
 /* host_data: takes the input passed last, and gives the device address of its origin. */
 void *accx_use_device(const char *file, int line, const char *name, int if_present);
+
+/* The same when its `if` clause is false: gives the origin itself. */
+void *accx_use_host(void);
+
+/* Whether host code may follow a pointer: it is neither null nor a device address. */
+ACCX_ADDRESS_ONLY int accx_is_host_address(const volatile void *address);
+
+/* Does nothing, but a Fortran compiler must assume that it wrote the variable. */
+void accx_touch(const void *descriptor);
 
 #ifdef __cplusplus
 }

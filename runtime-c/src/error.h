@@ -1,0 +1,54 @@
+/* Fatal errors, and host allocation that cannot fail. Every other part of the runtime builds on this one. */
+#ifndef ACCX_ERROR_H
+#define ACCX_ERROR_H
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "accx_launcher.h"
+
+#define ACCX_FORMAT __attribute__((format(printf, 1, 2)))
+#define ACCX_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define ACCX_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define ACCX_KIB ((size_t)1 << 10)
+#define ACCX_MIB ((size_t)1 << 20)
+
+/* The directive or API routine that this thread is carrying out. An API routine's site has no file. */
+extern _Thread_local const accx_site *accx_here;
+
+/* An error is one accx_error, any number of accx_note, then accx_die. Only the first thread to fail is heard. */
+ACCX_FORMAT void accx_error(const char *format, ...);
+ACCX_FORMAT void accx_note(const char *format, ...);
+_Noreturn void accx_die(void);
+ACCX_FORMAT _Noreturn void accx_fatal(const char *format, ...);
+
+/* Text for messages, returned by value so that several can stand in one call. */
+typedef struct {
+  char text[512];
+} accx_phrase;
+
+accx_phrase accx_site_phrase(const accx_site *site); /* "solver.f90:12", or "acc_copyin" */
+accx_phrase accx_bytes_phrase(size_t bytes);         /* "800 bytes", or "1.5 GiB" */
+
+/* Zeroed host memory. */
+void *accx_new(size_t bytes);
+
+void *accx_grow(void *items, size_t *capacity, size_t count, size_t item_bytes);
+
+/* A growable array. Zero is an empty one. */
+#define ACCX_LIST(type)     \
+  struct {                  \
+    type *items;            \
+    size_t count, capacity; \
+  }
+
+/* Adds `extra` items, not initialised, and gives the first. */
+#define ACCX_EXTEND(list, extra)                                                                              \
+  ((list).count += (extra),                                                                                   \
+   (list).count > (list).capacity                                                                             \
+       ? (void)((list).items = accx_grow((list).items, &(list).capacity, (list).count, sizeof *(list).items)) \
+       : (void)0,                                                                                             \
+   (list).items + (list).count - (extra))
+#define ACCX_PUSH(list) ACCX_EXTEND(list, 1)
+
+#endif

@@ -1,0 +1,93 @@
+/* Where a kernel, or `host_data`, finds a variable on the device. */
+#include "region.h"
+
+/* The operand of an open data construct that names part of the variable, innermost first. */
+static accx_mapping *find_enclosing(const accx_region *region, const accx_input *variable, const accx_section *whole) {
+  const char *begin = whole->begin, *end = begin + whole->span;
+  const accx_reference *nearest_above = NULL;
+  for (const accx_region *data = *accx_open_data_constructs(); data; data = data->next) {
+    if (data->device_number != region->device_number || data->shutdowns != region->device->shutdowns) continue;
+    for (size_t i = 0; i < data->references.count; i++) {
+      const accx_reference *operand = &data->references.items[i];
+      const accx_section *part = &operand->section;
+      if (operand->origin == variable->origin || (part->begin < end && begin < part->begin + part->span))
+        return operand->mapping;
+      if (part->begin > begin && (!nearest_above || part->begin < nearest_above->section.begin))
+        nearest_above = operand;
+    }
+  }
+  /* A Fortran section does not know its origin, but nothing else can lie between an array's start and its section. */
+  bool is_unmapped = whole->is_open && !accx_table_find_section(&region->device->table, whole, variable->origin);
+  return is_unmapped && nearest_above ? nearest_above->mapping : NULL;
+}
+
+/* A kernel has one address for the variable, so it cannot reach pieces that were mapped apart. */
+static void refuse_pieces(const accx_table *table, const char *name, const accx_section *whole,
+                          const accx_mapping *first) {
+  const char *after = first->host + first->bytes, *end = whole->begin + whole->span;
+  if (after < end && accx_table_find(table, after, (size_t)(end - after))) accx_fail_partly_present(table, name, whole);
+}
+
+static accx_window mapped_window(accx_region *region, accx_mapping *mapping, const accx_input *variable, int flags) {
+  accx_mapping_use(mapping, region->queue);
+  if (flags & ACCX_WRITES && mapping->written_by != region->serial) {
+    bool is_current = mapping->shadow_state == ACCX_SHADOW_CURRENT && !region->has_launched;
+    mapping->shadow_state = is_current ? ACCX_SHADOW_CURRENT_UNTIL_LAUNCH : ACCX_SHADOW_STALE;
+    mapping->written_by = region->serial;
+  }
+  mapping->is_located = true;
+  return (accx_window){accx_mapping_translate(mapping, variable->base), mapping->device,
+                       mapping->device + mapping->bytes};
+}
+
+accx_window accx_locate(accx_region *region, const char *name, const accx_input *variable, const accx_input *section,
+                        int flags) {
+  if (!variable->base) return (accx_window){0};
+  accx_window unbounded = {variable->base, NULL, (char *)UINTPTR_MAX};
+  accx_device *device = accx_region_device(region);
+  if (!device) return unbounded;
+
+  const accx_input *named = section && section->base ? section : variable;
+  accx_section sought;
+  accx_section_of(named, &sought);
+  accx_mapping *mapping = flags & ACCX_ENCLOSED && named == variable ? find_enclosing(region, variable, &sought) : NULL;
+  if (!mapping) {
+    mapping = accx_table_find_section(&device->table, &sought, named->origin);
+    if (mapping && named == variable) refuse_pieces(&device->table, name, &sought, mapping);
+  }
+  if (mapping) return mapped_window(region, mapping, variable, flags);
+
+  const accx_block *block = accx_pool_find(&device->pool, sought.begin);
+  if (block) return (accx_window){variable->base, block->memory, block->memory + block->bytes};
+  if (flags & ACCX_RAW || accx_backend_is_foreign(sought.begin)) return unbounded;
+  if (sought.span && !(flags & ACCX_OPTIONAL)) accx_fail_not_present(&device->table, name, &sought);
+
+  /* A pointer just past the end of an array must still compare rightly with pointers into it. */
+  mapping = sought.is_open ? accx_table_find(&device->table, sought.begin - 1, 1) : NULL;
+  return mapping ? mapped_window(region, mapping, variable, flags) : unbounded;
+}
+
+void accx_expose(accx_device *device, accx_mapping *mapping) {
+  if (mapping) accx_mapping_escape(mapping);
+  device->queues.synchronous->is_exposed = true;
+}
+
+void *accx_use_device(const char *file, int line, const char *name, int if_present) {
+  const accx_site site = {file, line, NULL, "host_data"};
+  const accx_input *variable;
+  accx_region *region = accx_begin(&site, 1, &variable);
+  accx_device *device = accx_region_device(region);
+  char *address = variable->origin;
+  if (device && address) {
+    accx_section section;
+    accx_section_of(variable, &section);
+    accx_mapping *mapping = accx_table_find_section(&device->table, &section, address);
+    if (mapping)
+      address = accx_mapping_translate(mapping, address);
+    else if (!if_present && section.span && !accx_is_device_address(device, section.begin))
+      accx_fail_not_present(&device->table, name, &section);
+    accx_expose(device, mapping);
+  }
+  accx_end(region);
+  return address;
+}

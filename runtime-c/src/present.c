@@ -1,0 +1,57 @@
+/* A device's present table. */
+#include "present.h"
+
+#include <stdlib.h>
+
+static void set_newest(accx_table *table, const char *origin, accx_mapping *newest) {
+  uintptr_t key = (uintptr_t)origin;
+  if (accx_ranges_find(&table->origins, key, 1)) accx_ranges_remove(&table->origins, key);
+  if (newest) accx_ranges_insert(&table->origins, key, key + 1, newest);
+}
+
+accx_mapping *accx_table_add(accx_table *table, char *host, size_t bytes, char *origin) {
+  accx_mapping *mapping = accx_new(sizeof *mapping);
+  mapping->host = host;
+  mapping->bytes = bytes;
+  accx_ranges_insert(&table->mappings, (uintptr_t)host, (uintptr_t)host + bytes, mapping);
+  if (origin && !accx_mapping_holds(mapping, origin, 1)) {
+    mapping->origin = origin;
+    mapping->older = accx_ranges_find(&table->origins, (uintptr_t)origin, 1);
+    if (mapping->older) mapping->older->newer = mapping;
+    set_newest(table, origin, mapping);
+  }
+  return mapping;
+}
+
+void accx_table_remove(accx_table *table, accx_mapping *mapping) {
+  uintptr_t host = (uintptr_t)mapping->host;
+  accx_ranges_remove(&table->mappings, host);
+  if (mapping->storage == ACCX_BORROWED) accx_ranges_remove(&table->borrowed, (uintptr_t)mapping->device);
+  ACCX_EACH_RANGE(attached, &table->attachments, host, host + mapping->bytes) {
+    free(attached.value);
+    accx_ranges_remove(&table->attachments, attached.begin);
+  }
+  if (!mapping->origin) return;
+  if (mapping->older) mapping->older->newer = mapping->newer;
+  if (mapping->newer)
+    mapping->newer->older = mapping->older;
+  else
+    set_newest(table, mapping->origin, mapping->older);
+}
+
+void accx_mapping_free(void *mapping) {
+  free(((accx_mapping *)mapping)->shadow);
+  free(mapping);
+}
+
+void accx_table_clear(accx_table *table) {
+  accx_ranges_clear(&table->mappings, accx_mapping_free);
+  accx_ranges_clear(&table->origins, NULL);
+  accx_ranges_clear(&table->borrowed, NULL);
+  accx_ranges_clear(&table->attachments, free);
+}
+
+accx_mapping *accx_table_find_section(const accx_table *table, const accx_section *section, const char *origin) {
+  accx_mapping *mapping = accx_table_find(table, section->begin, ACCX_MAX(section->span, 1));
+  return mapping || !section->is_open ? mapping : accx_ranges_find(&table->origins, (uintptr_t)origin, 1);
+}

@@ -1,0 +1,97 @@
+/* A device's present table (§2.6.7): which host memory has a device copy, and where. Callers hold the device's lock. */
+#ifndef ACCX_PRESENT_H
+#define ACCX_PRESENT_H
+#include "pool.h"
+#include "section.h"
+
+/* What is known of the device's copy without a transfer. */
+typedef enum {
+  ACCX_SHADOW_STALE,
+  ACCX_SHADOW_CURRENT,
+  ACCX_SHADOW_CURRENT_UNTIL_LAUNCH, /* until the region `written_by` starts a kernel */
+} accx_shadow_state;
+
+typedef struct accx_mapping {
+  char *host, *device;
+  size_t bytes;
+  size_t structured, dynamic;
+  accx_activity *only_user;     /* the one queue that has used it, or null */
+  uint64_t made_by, written_by; /* regions, by serial number */
+
+  enum { ACCX_IN_BLOCK, ACCX_IN_SLOT, ACCX_BORROWED } storage; /* borrowed from acc_map_data */
+  accx_block *block;
+  bool is_filled;      /* all of it has been copied in */
+  bool returns_result; /* its slot is copied to the host after the region's wait */
+  bool is_located;     /* a launcher has its device address */
+  bool has_escaped;    /* its device address is known to code that the runtime does not see */
+
+  accx_shadow_state shadow_state;
+  char *shadow;
+
+  const char *name;
+  const accx_site *site;
+
+  /* The pointer that it was mapped through, if that is outside it, and the other mappings made through the same. */
+  char *origin;
+  struct accx_mapping *newer, *older;
+} accx_mapping;
+
+/* A pointer or descriptor whose device copy differs from the host's (§2.6.8). */
+typedef struct {
+  size_t count; /* zero for one that was attached implicitly, and is left so for the next region */
+  char image[]; /* the device's copy */
+} accx_attachment;
+
+typedef struct {
+  accx_ranges mappings;    /* by host address */
+  accx_ranges origins;     /* the newest mapping made through each origin */
+  accx_ranges borrowed;    /* by device address */
+  accx_ranges attachments; /* by host address */
+} accx_table;
+
+/* `origin` may be null. The caller gives the mapping its storage. */
+accx_mapping *accx_table_add(accx_table *table, char *host, size_t bytes, char *origin);
+
+/* Takes the mapping and the attachments within it out of the table; accx_mapping_free then ends it. */
+void accx_table_remove(accx_table *table, accx_mapping *mapping);
+void accx_mapping_free(void *mapping);
+void accx_table_clear(accx_table *table);
+
+/* The first mapping that overlaps the bytes, or null. */
+static inline accx_mapping *accx_table_find(const accx_table *table, const void *host, size_t bytes) {
+  return accx_ranges_find(&table->mappings, (uintptr_t)host, bytes);
+}
+
+/* The first mapping that overlaps the section or, if its extent is not known, the newest made through `origin`. */
+accx_mapping *accx_table_find_section(const accx_table *table, const accx_section *section, const char *origin);
+
+static inline bool accx_mapping_holds(const accx_mapping *mapping, const void *host, size_t bytes) {
+  uintptr_t offset = (uintptr_t)host - (uintptr_t)mapping->host;
+  return offset <= mapping->bytes && bytes <= mapping->bytes - offset;
+}
+
+/* `host` may lie outside the mapping, as the origin of a section does. */
+static inline char *accx_mapping_translate(const accx_mapping *mapping, const void *host) {
+  return (char *)((uintptr_t)host - (uintptr_t)mapping->host + (uintptr_t)mapping->device);
+}
+
+static inline bool accx_mapping_is_unreferenced(const accx_mapping *mapping) {
+  return !mapping->structured && !mapping->dynamic;
+}
+
+static inline void accx_mapping_use(accx_mapping *mapping, const accx_activity *queue) {
+  if (mapping->only_user != queue) mapping->only_user = NULL;
+}
+
+static inline void accx_mapping_escape(accx_mapping *mapping) {
+  mapping->has_escaped = true;
+  mapping->only_user = NULL;
+  mapping->shadow_state = ACCX_SHADOW_STALE;
+}
+
+/* The errors of §2.7.3, with the mappings that help to explain them. */
+_Noreturn void accx_fail_not_present(const accx_table *table, const char *name, const accx_section *section);
+_Noreturn void accx_fail_partly_present(const accx_table *table, const char *name, const accx_section *section);
+_Noreturn void accx_fail_out_of_memory(const accx_table *table, const accx_pool *pool, const char *name, size_t bytes);
+
+#endif

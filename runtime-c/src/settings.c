@@ -1,0 +1,85 @@
+/* The environment variables, read once. */
+#include "settings.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static accx_environment settings;
+
+static const char *text(const char *name) {
+  const char *value = getenv(name);
+  return value && *value ? value : NULL;
+}
+
+static int number(const char *name, int least, int most, int otherwise) {
+  const char *value = text(name);
+  if (!value) return otherwise;
+  char *end;
+  long parsed = strtol(value, &end, 10);
+  if (end == value || end[strspn(end, " \t")] || parsed < least || parsed > most)
+    accx_fatal("%s is `%s`, but must be a number from %d to %d", name, value, least, most);
+  return (int)parsed;
+}
+
+static size_t bytes(const char *name) {
+  static const char UNITS[] = "KMG";
+  const char *value = text(name);
+  if (!value) return 0;
+  char *end;
+  long long count = strtoll(value, &end, 10);
+  const char *unit = *end ? strchr(UNITS, toupper((unsigned char)*end)) : NULL;
+  int shift = unit ? 10 * (int)(unit - UNITS + 1) : 0;
+  if (end[unit != NULL] || count < 1 || count > PTRDIFF_MAX >> shift)
+    accx_fatal("%s is `%s`, but must be a size such as 4096, 512M or 2G", name, value);
+  return (size_t)count << shift;
+}
+
+static bool is_on(const char *name, bool otherwise) { return number(name, 0, INT_MAX, otherwise) != 0; }
+
+/* §4.1: letter case and surrounding blanks do not matter. */
+static bool names_the_host(const char *value) {
+  static const struct {
+    const char *name;
+    bool is_host;
+  } types[] = {{"host", true}, {"multicore", true}, {"nvidia", false}, {"not_host", false}, {"default", false}};
+  const char *word = value + strspn(value, " \t");
+  size_t length = strcspn(word, " \t");
+  for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+    if (strlen(types[i].name) == length && !strncasecmp(word, types[i].name, length)) return types[i].is_host;
+  accx_fatal("ACC_DEVICE_TYPE is `%s`, but must be `nvidia` or `host`", value);
+}
+
+static int mpi_rank(void) {
+  static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    if (text(names[i])) return atoi(text(names[i]));
+  return -1;
+}
+
+static void read_settings(void) {
+  const char *type = text("ACC_DEVICE_TYPE");
+  settings = (accx_environment){
+      .starts_on_host = type && names_the_host(type),
+      .device_number = number("ACC_DEVICE_NUM", 0, INT_MAX, 0),
+      .uses_pool = is_on("ACCX_POOL", true),
+      .is_synchronous = is_on("ACCX_SYNCHRONOUS", false),
+      .copy_threads = number("ACCX_COPY_THREADS", 1, ACCX_MAX_COPY_THREADS, 0),
+      .cpu_devices = number("ACCX_CPU_DEVICES", 1, ACCX_MAX_DEVICES, 1),
+      .cpu_memory = bytes("ACCX_CPU_MEMORY"),
+      .heap_bytes = bytes("ACCX_HEAP_SIZE"),
+      .times = is_on("ACCX_TIME", is_on("NV_ACC_TIME", is_on("PGI_ACC_TIME", false))),
+      .notifies = is_on("ACCX_NOTIFY", false),
+      .trace = text("ACCX_TRACE"),
+      .mpi_rank = mpi_rank(),
+  };
+}
+
+const accx_environment *accx_settings(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, read_settings);
+  return &settings;
+}
