@@ -32,7 +32,7 @@ pub fn jobs(paths: &[PathBuf], host: &HostOptions, flags: &[OsString]) -> Result
             let is_fortran = language == Language::Fortran;
             let is_only_language = kinds.iter().all(|kind| kind.language == language);
             let suitable = named.clone().filter(|compiler| is_only_language || compiler.is_fortran == is_fortran);
-            let compiler = suitable.map_or_else(|| Compiler::default_for(language), Ok)?;
+            let compiler = suitable.map_or_else(|| Compiler::assumed_for(language), Ok)?;
             tools.push((language, compiler, Flags::parse(&words, is_fortran)?));
         }
     }

@@ -25,6 +25,7 @@ pub enum Identity {
     File(PathBuf, u64, Option<SystemTime>),
     /// A wrapper such as `mpif90` can lead to any compiler, so it has to be asked.
     Version(String),
+    NotInstalled,
 }
 
 impl Compiler {
@@ -70,6 +71,20 @@ impl Compiler {
         }
     }
 
+    /// Fortran can be translated on a machine with no Fortran compiler. The output is then for gfortran.
+    pub fn assumed_for(language: Language) -> Result<Compiler> {
+        match Compiler::default_for(language) {
+            Err(_) if language == Language::Fortran && env::var_os("FC").is_none() => Ok(Compiler {
+                program: "gfortran".into(),
+                leading_arguments: Vec::new(),
+                family: CompilerFamily::Gnu,
+                is_fortran: true,
+                identity: Identity::NotInstalled,
+            }),
+            found => found,
+        }
+    }
+
     pub fn default_cxx() -> Result<Compiler> {
         Compiler::first_of("CXX", &["c++", "g++", "clang++"])
     }
@@ -85,6 +100,10 @@ impl Compiler {
         let mut command = process::tool(&self.program);
         command.args(&self.leading_arguments);
         command
+    }
+
+    pub fn is_installed(&self) -> bool {
+        !matches!(self.identity, Identity::NotInstalled)
     }
 
     pub fn is_flang(&self) -> bool {

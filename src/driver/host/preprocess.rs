@@ -20,10 +20,12 @@ pub fn preprocess(
     flags: &Flags,
     openmp_target: bool,
 ) -> Result<Vec<u8>> {
-    let mut command = if compiler.is_flang() { flang_substitute(compiler, flags)? } else { compiler.command() };
+    // `flang -E` drops or rewraps directives, so cpp stands in for it, as it does for a compiler that is missing.
+    let uses_cpp = compiler.is_flang() || !compiler.is_installed();
+    let mut command = if uses_cpp { cpp(compiler, flags)? } else { compiler.command() };
     command.arg("-E").args(preprocessing_flags(kind.language, compiler, openmp_target)?);
     command.args(flags.words(&[Role::Preprocessor, Role::IncludeDirectory]));
-    if compiler.is_flang() {
+    if uses_cpp {
         command.args(["-x", "c"]);
     } else {
         command.args(flags.words(&[Role::General, Role::SourceForm])).arg("-x").arg(match kind.language {
@@ -46,8 +48,18 @@ pub fn preprocessing_flags(language: Language, compiler: &Compiler, openmp_targe
     Ok([expansion, c_runtime_flags()?].concat())
 }
 
-/// `flang -E` drops or rewraps directives, so GNU cpp stands in for it, with flang's predefined macros.
-fn flang_substitute(compiler: &Compiler, flags: &Flags) -> Result<Command> {
+/// The C preprocessor, set up as a Fortran compiler's own is.
+fn cpp(compiler: &Compiler, flags: &Flags) -> Result<Command> {
+    let macros = if compiler.is_installed() { flang_macros(compiler, flags)? } else { "#define __GFORTRAN__ 1".into() };
+    let mut command = if which::which("cpp").is_ok() { process::tool("cpp") } else { Compiler::default_for(Language::C)?.command() };
+    command.args(["-traditional-cpp", "-undef", "-nostdinc", "-w"]);
+    for definition in macros.lines().filter_map(|line| line.strip_prefix("#define ")) {
+        command.arg(joined("-D", definition.replacen(' ', "=", 1)));
+    }
+    Ok(command)
+}
+
+fn flang_macros(compiler: &Compiler, flags: &Flags) -> Result<String> {
     const MACROS: &str = "macros.h";
     const BUILT_INTO_CPP: [&str; 5] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "__FILE__", "__LINE__"];
     let openmp = flags.has_openmp().then_some("-fopenmp");
@@ -59,13 +71,7 @@ fn flang_substitute(compiler: &Compiler, flags: &Flags) -> Result<Command> {
         let own = listed.split_inclusive('\n').filter(|line| !BUILT_INTO_CPP.iter().any(|name| line.contains(name)));
         files::write(&directory.join(MACROS), own.collect::<String>())
     })?;
-    let macros = files::read_source(&directory.join(MACROS))?;
-    let mut command = process::tool("cpp");
-    command.args(["-traditional-cpp", "-undef", "-nostdinc", "-w"]);
-    for definition in String::from_utf8_lossy(&macros).lines().filter_map(|line| line.strip_prefix("#define ")) {
-        command.arg(joined("-D", definition.replacen(' ', "=", 1)));
-    }
-    Ok(command)
+    Ok(String::from_utf8_lossy(&files::read_source(&directory.join(MACROS))?).into_owned())
 }
 
 /// Stops the preprocessor once its output passes the limit, since a few macros can expand without end.

@@ -1,0 +1,1 @@
+#define DEVICEVAR present

@@ -1,0 +1,1 @@
+  integer, parameter :: cells = 1000, steps = 20
