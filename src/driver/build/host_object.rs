@@ -1,5 +1,6 @@
 //! Compiling the host half of a file, so that the build cannot tell that it was rewritten.
 
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +10,7 @@ use crate::driver::host::{self, Role};
 use crate::driver::job::{Job, Loaded, Translated};
 use crate::driver::process::joined;
 use crate::driver::{Result, Session, depfile, files, modules};
-use crate::front::Language;
+use crate::front::{CompilerFamily, Language};
 
 /// Writes the rewritten source, unless the user's own file will do.
 pub fn write_source(job: &Job, source: &HostSource, directory: &Path) -> Result<Option<PathBuf>> {
@@ -47,6 +48,19 @@ pub fn command(job: &Job, rewritten: Option<&Path>, is_preprocessed: bool, objec
         command.arg("-o").arg(object);
     }
     Ok(command)
+}
+
+/// What a host object needs because it is compiled under another name, and then merged into `object`.
+pub fn flags_before_merge(Job { flags, compiler, .. }: &Job, object: &Path) -> Vec<OsString> {
+    let mut added = Vec::new();
+    if flags.names().any(|name| name.starts_with("-flto")) {
+        added.push("-fno-lto".into()); // the linker would read only the LTO half of a merged object
+    }
+    let names_files_after_object = flags.last_of(&["--coverage", "-ftest-coverage", "-fprofile-arcs", "-fstack-usage"]);
+    if names_files_after_object.is_some() && compiler.family == CompilerFamily::Gnu {
+        added.extend(["-dumpbase".into(), Path::new(".").join(object.with_extension("")).into()]);
+    }
+    added
 }
 
 /// Writes what `-MD` or `-MMD` asks for. The compiler's own would name the rewritten source and miss the summaries.

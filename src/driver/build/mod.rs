@@ -86,8 +86,8 @@ impl Builder<'_> {
         }
         let host_object = merge.as_ref().map_or(object, |merge| &merge.parts[0]);
         let mut compile = host_object::command(job, host_source.as_deref(), output.host.is_preprocessed, host_object)?;
-        if has_kernels && job.flags.names().any(|name| name.starts_with("-flto")) {
-            compile.arg("-fno-lto"); // the linker would read only the LTO half of a merged object
+        if has_kernels {
+            compile.args(host_object::flags_before_merge(job, object));
         }
         process::run(&mut compile)?;
         modules::write_summaries(&output.summaries, &job.module_directory)?;

@@ -51,7 +51,8 @@ pub fn preprocessing_flags(language: Language, compiler: &Compiler, openmp_targe
 /// The C preprocessor, set up as a Fortran compiler's own is.
 fn cpp(compiler: &Compiler, flags: &Flags) -> Result<Command> {
     let macros = if compiler.is_installed() { flang_macros(compiler, flags)? } else { "#define __GFORTRAN__ 1".into() };
-    let mut command = if which::which("cpp").is_ok() { process::tool("cpp") } else { Compiler::default_for(Language::C)?.command() };
+    let mut command =
+        if which::which("cpp").is_ok() { process::tool("cpp") } else { Compiler::default_for(Language::C)?.command() };
     command.args(["-traditional-cpp", "-undef", "-nostdinc", "-w"]);
     for definition in macros.lines().filter_map(|line| line.strip_prefix("#define ")) {
         command.arg(joined("-D", definition.replacen(' ', "=", 1)));
