@@ -14,7 +14,7 @@ use rustix::fs::{Access, access};
 use tempfile::TempDir;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::host::Compiler;
+use super::host::{Compiler, Flags};
 use super::{Failure, Result, files, process};
 
 const RUNTIME_FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime_files.rs"));
@@ -45,17 +45,19 @@ pub fn include_directory() -> Result<PathBuf> {
 }
 
 /// The directory with the runtime's `.mod` files and [`FORTRAN_LIBRARY`], as this compiler builds them.
-pub fn fortran_modules(compiler: &Compiler) -> Result<PathBuf> {
-    entry("fortran", &compiler.identity, |directory| {
-        let runtime = runtime()?;
-        let sources =
-            RUNTIME_FILES.iter().filter(|(name, _)| name.ends_with(".f90")).map(|(name, _)| runtime.join(name));
-        let objects = sources.clone().map(|source| files::name_with_suffix(&source, ".o"));
-        let mut compile = compiler.command();
-        compile.current_dir(directory).args(["-c", "-O2", "-fPIC"]).args(sources);
-        process::run_step(&mut compile, "compile the runtime's Fortran modules")?;
+pub fn fortran_modules(compiler: &Compiler, flags: &Flags) -> Result<PathBuf> {
+    // The OpenACC routines take default integers, so that module alone follows the user's flag.
+    let integer_kind = flags.last_of(&["-fdefault-integer-8"]);
+    entry("fortran", (&compiler.identity, integer_kind), |directory| {
         let mut archive = process::tool("ar");
-        archive.current_dir(directory).args(["rcs", FORTRAN_LIBRARY]).args(objects);
+        archive.current_dir(directory).args(["rcs", FORTRAN_LIBRARY]);
+        for (name, _) in RUNTIME_FILES.iter().filter(|(name, _)| name.ends_with(".f90")) {
+            let mut compile = compiler.command();
+            compile.current_dir(directory).args(["-c", "-O2", "-fPIC"]).arg(runtime()?.join(name));
+            compile.args(integer_kind.filter(|_| name.ends_with("openacc.f90")));
+            process::run_step(&mut compile, "compile the runtime's Fortran modules")?;
+            archive.arg(files::name_with_suffix(name.as_ref(), ".o"));
+        }
         process::run_step(&mut archive, "archive the runtime's Fortran modules")
     })
 }

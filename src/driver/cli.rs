@@ -197,6 +197,9 @@ pub struct Config {
     /// The Fortran compiler that --fflags and --libs are for [default: FC, else gfortran]
     #[arg(long, value_name = "CMD")]
     pub compiler: Option<OsString>,
+    /// The host compiler's flags, such as -fdefault-integer-8, -fPIC or -ffp-contract=off
+    #[arg(last = true)]
+    pub flags: Vec<OsString>,
 }
 
 #[derive(Debug, Args)]

@@ -26,7 +26,9 @@ pub fn command(job: &Job, rewritten: Option<&Path>, is_preprocessed: bool, objec
     match kind.language {
         Language::Fortran => {
             roles.extend([Role::IncludeDirectory, Role::ModuleDirectory, Role::Preprocessor]);
-            command.args(rewritten.map(|_| joined("-I", directory))).args(host::fortran_runtime_flags(compiler)?);
+            command
+                .args(rewritten.map(|_| joined("-I", directory)))
+                .args(host::fortran_runtime_flags(compiler, flags)?);
         }
         Language::C if rewritten.is_some() && is_preprocessed => {
             command.args(["-Wno-unknown-pragmas", "-x", "cpp-output"]);

@@ -52,7 +52,8 @@ pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flag
 
 pub fn runtime_archives(target: Target, fortran: Option<&Compiler>, openmp: bool) -> Result<Vec<OsString>> {
     let directory = cache::runtime()?.join("lib");
-    let modules = fortran.map(cache::fortran_modules).transpose()?.map(|folder| folder.join(cache::FORTRAN_LIBRARY));
+    let modules = fortran.map(|compiler| cache::fortran_modules(compiler, &Flags::default())).transpose()?;
+    let modules = modules.map(|folder| folder.join(cache::FORTRAN_LIBRARY));
     let names = openmp.then_some("openmp").into_iter().chain([target.name()]);
     Ok(modules
         .into_iter()

@@ -12,25 +12,26 @@ use crate::driver::host::{self, Compiler, Flags};
 use crate::driver::{Failure, Result, Session, cache, files, process};
 use crate::front::Language;
 
-pub fn config(session: &Session, Config { query, compiler }: &Config) -> Result<()> {
+pub fn config(session: &Session, Config { query, compiler, flags }: &Config) -> Result<()> {
     let settings = &session.settings;
     let target = settings.target.unwrap_or_default();
     let named = compiler.as_deref().map(Compiler::from_line).transpose()?.filter(|compiler| compiler.is_fortran);
     let fortran = || named.clone().map_or_else(|| Compiler::default_for(Language::Fortran), Ok);
 
+    let host_flags = Flags::parse(flags, true)?;
     let mut flags = Vec::new();
     if query.cflags {
         flags.extend(host::c_runtime_flags()?);
     }
     if query.fflags {
-        flags.extend(host::fortran_runtime_flags(&fortran()?)?);
+        flags.extend(host::fortran_runtime_flags(&fortran()?, &host_flags)?);
     }
     if query.cuflags {
-        flags.extend(kernels::flags(settings, target, &Flags::default())?);
+        flags.extend(kernels::flags(settings, target, &host_flags)?);
     }
     if query.libs {
         // A C program needs no Fortran compiler, and takes nothing from the modules' archive.
-        flags.extend(link::runtime_archives(target, fortran().ok().as_ref(), settings.openmp_target)?);
+        flags.extend(link::runtime_archives(target, fortran().ok().as_ref(), session.translates_openmp(&host_flags))?);
         flags.extend(link::system_libraries(target)?);
     }
     let cmake = query.cmake_dir.then(cmake_package).transpose()?;

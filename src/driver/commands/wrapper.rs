@@ -128,7 +128,7 @@ fn preprocess_only(session: &Session, compiler: &Compiler, flags: &Flags, source
             .map_or_else(|| files::print(&text), |path| files::write(path, &text));
     }
     let added = match language {
-        Language::Fortran => host::fortran_runtime_flags(compiler)?,
+        Language::Fortran => host::fortran_runtime_flags(compiler, flags)?,
         Language::C => host::preprocessing_flags(language, compiler, openmp_target)?,
     };
     process::run(compiler.command().args(added).args(flags.words_for_compiler()))

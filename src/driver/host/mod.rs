@@ -29,8 +29,8 @@ pub fn c_runtime_flags() -> Result<Vec<OsString>> {
 }
 
 /// What a Fortran file needs to see our modules before the compiler's own `openacc`.
-pub fn fortran_runtime_flags(compiler: &Compiler) -> Result<Vec<OsString>> {
-    let modules = cache::fortran_modules(compiler)?;
+pub fn fortran_runtime_flags(compiler: &Compiler, flags: &Flags) -> Result<Vec<OsString>> {
+    let modules = cache::fortran_modules(compiler, flags)?;
     let include = cache::include_directory()?;
     Ok(vec![
         joined("-I", &modules),

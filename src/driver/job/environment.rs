@@ -97,7 +97,9 @@ impl Environment for Files<'_> {
         let scratch = files::scratch_directory().ok()?;
         files::write(&scratch.path().join(PROBE), source).ok()?;
         let mut command = self.job.compiler.command();
-        command.current_dir(scratch.path()).args(host::fortran_runtime_flags(&self.job.compiler).ok()?);
+        command
+            .current_dir(scratch.path())
+            .args(host::fortran_runtime_flags(&self.job.compiler, &self.job.flags).ok()?);
         command
             .args(self.search_path.iter().filter_map(|directory| Some(joined("-I", path::absolute(directory).ok()?))));
         // Only `-f` options change what names mean; warnings and standards could only make the probe fail.
