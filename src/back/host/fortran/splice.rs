@@ -22,10 +22,13 @@ pub enum Order {
     Opening,
 }
 
+/// Sorts the blocks at one offset: by anchor, by order, and by when they were added.
+type Rank = (u32, Order, isize);
+
 pub struct Splicer<'a> {
     text: &'a [u8],
-    /// The lines for each offset, by anchor, order and when they were added.
-    blocks: BTreeMap<usize, BTreeMap<(u32, Order, isize), Vec<u8>>>,
+    /// The lines for each offset.
+    blocks: BTreeMap<usize, BTreeMap<Rank, Vec<u8>>>,
     replacements: Vec<(Extent, String)>,
     added: isize,
 }
@@ -119,7 +122,7 @@ impl Splicer<'_> {
             edits.insert(*at, code);
         }
         for (extent, with) in self.replacements {
-            let continued = "&\n&".repeat(self.text[extent.range()].iter().any(|&byte| byte == b'\n').into());
+            let continued = "&\n&".repeat(self.text[extent.range()].contains(&b'\n').into());
             edits.replace(extent.range(), continued + &with);
         }
         edits.apply(self.text)
