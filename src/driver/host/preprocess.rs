@@ -107,7 +107,13 @@ fn first_error(printed: &str, path: &Path) -> Record {
             ["fatal error: ", "error: ", "Fatal Error: ", "Error: "].iter().find_map(|tag| line.split_once(tag));
         place = parse_place(error.map_or(line, |(before, _)| before)).unwrap_or(place);
         if let Some((_, message)) = error {
-            return Record::new(&codes::PREPROCESSOR, message).at(place.0, place.1, place.2);
+            // gfortran puts a missing header on the line after its `#include`.
+            let is_late = line.starts_with("Fatal Error: ") && message.contains("No such file");
+            return Record::new(&codes::PREPROCESSOR, message).at(
+                place.0,
+                place.1.saturating_sub(is_late.into()),
+                place.2,
+            );
         }
     }
     Record::new(&codes::PREPROCESSOR, format!("the preprocessor failed: {}", printed.trim())).at(path, 1, 1)
