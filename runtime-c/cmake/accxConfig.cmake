@@ -25,7 +25,7 @@ set(ACCX_OPTIONS "" CACHE STRING "More options for accx, as a list, such as --gp
 function(_accx_config result query)
   set(compiler "")
   if(CMAKE_Fortran_COMPILER_LOADED)
-    set(compiler --compiler "${CMAKE_Fortran_COMPILER}")
+    set(compiler --compiler "\"${CMAKE_Fortran_COMPILER}\" ${CMAKE_Fortran_COMPILER_ARG1}")
   endif()
   execute_process(
     COMMAND "${ACCX_EXECUTABLE}" --target "${ACCX_TARGET}" ${ACCX_OPTIONS} config ${query} ${compiler}

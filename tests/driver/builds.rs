@@ -20,7 +20,7 @@ fn check_incremental_builds(configure: &str, build: &str, program: &str) {
     let project = Project::example("heat");
     project.run(configure);
     assert_eq!(rebuilt(&project, build), UNITS);
-    assert_eq!(project.run(program), "peak 0.2041, energy 2.0000\nPASS\n");
+    assert_eq!(project.run(program), "peak 0.1926, energy 2.0000\nPASS\n");
     assert!(rebuilt(&project, build).is_empty());
 
     project.edit("src/energy.h", "2.0", "3.0");

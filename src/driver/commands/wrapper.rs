@@ -30,9 +30,9 @@ struct Source {
 }
 
 pub fn compile(session: &Session, words: &[OsString]) -> Result<()> {
-    let (name, arguments) = words.split_at(1);
+    let (name, arguments) = Compiler::split_command(words);
     if std::env::var_os(process::NESTED).is_some() {
-        return process::run(process::tool(&name[0]).args(arguments));
+        return process::run(process::tool(&name[0]).args(&name[1..]).args(arguments));
     }
     let compiler = Compiler::find(name).map_err(|_| unknown_command(&name[0].to_string_lossy()))?;
     let mut flags = Flags::parse(arguments, compiler.is_fortran)?;

@@ -10,6 +10,11 @@ use crate::diag::codes;
 use crate::driver::{Failure, Result, process};
 use crate::front::{CompilerFamily, Language};
 
+/// Programs whose file name says what they are, as in `x86_64-linux-gnu-gfortran-12`.
+const DRIVERS: [&str; 5] = ["gfortran", "gcc", "g++", "flang", "clang"];
+
+const LAUNCHERS: [&str; 3] = ["ccache", "sccache", "distcc"];
+
 #[derive(Clone, Debug)]
 pub struct Compiler {
     pub program: PathBuf,
@@ -58,10 +63,14 @@ impl Compiler {
         if Path::new(line).is_file() {
             return Compiler::find(&[line.to_owned()]);
         }
-        let words = process::split_line(line)?;
-        let is_accx = |word: &OsString| Path::new(word).file_name().is_some_and(|name| name == "accx");
-        let start = words.iter().position(|word| !is_accx(word) && which::which(word).is_ok());
-        Compiler::find(&words[start.filter(|_| is_accx(&words[0])).unwrap_or(0)..])
+        Compiler::find(without_accx(&process::split_line(line)?))
+    }
+
+    /// The words of a command that name the compiler, as `ccache gcc` does, and the rest.
+    pub fn split_command(words: &[OsString]) -> (&[OsString], &[OsString]) {
+        let words = without_accx(words);
+        let launchers = words.iter().take_while(|word| LAUNCHERS.iter().any(|name| Path::new(word).ends_with(name)));
+        words.split_at(words.len().min(launchers.count() + 1))
     }
 
     pub fn default_for(language: Language) -> Result<Compiler> {
@@ -111,5 +120,11 @@ impl Compiler {
     }
 }
 
-/// Programs whose file name says what they are, as in `x86_64-linux-gnu-gfortran-12`.
-const DRIVERS: [&str; 5] = ["gfortran", "gcc", "g++", "flang", "clang"];
+fn without_accx(words: &[OsString]) -> &[OsString] {
+    match words {
+        [first, rest @ ..] if Path::new(first).ends_with("accx") => {
+            rest.iter().position(|word| which::which(word).is_ok()).map_or(words, |start| &rest[start..])
+        }
+        _ => words,
+    }
+}
