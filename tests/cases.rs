@@ -1,0 +1,202 @@
+//! Runs testdata/cases by the protocol in its README, and compares generated code with testdata/snapshots.
+
+mod harness;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use harness::{Compilers, accx, has_gpu, is_c, program, succeed};
+use libtest_mimic::{Arguments, Failed, Trial};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// One way to build and run the cases.
+#[derive(Clone)]
+struct Setting {
+    name: &'static str,
+    /// Absent if a tool or a GPU is missing.
+    compilers: Option<Compilers>,
+    target: &'static str,
+    options: &'static [&'static str],
+    /// The program runs once with each of these orders of the cpu target's threads.
+    orders: &'static [&'static str],
+    /// Only cases whose name starts with this.
+    folder: &'static str,
+}
+
+fn settings() -> Vec<Setting> {
+    let has_nvcc = which::which(env::var_os("ACCX_NVCC").unwrap_or("nvcc".into())).is_ok();
+    let cpu = Setting {
+        name: "",
+        compilers: Compilers::gnu(),
+        target: "cpu",
+        options: &[],
+        orders: &["forward"],
+        folder: "",
+    };
+    let cuda = Setting { compilers: Compilers::gnu().filter(|_| has_nvcc), target: "cuda", ..cpu.clone() };
+    let gpu = Setting { compilers: cuda.compilers.clone().filter(|_| has_gpu()), ..cuda.clone() };
+    vec![
+        Setting { name: "gnu", orders: &["forward", "reverse"], ..cpu.clone() },
+        Setting { name: "llvm", compilers: Compilers::llvm(), ..cpu.clone() },
+        Setting { name: "no-passes", options: &["--disable-pass=all"], folder: "core", ..cpu },
+        Setting { name: "nvcc", options: &["--gpu-arch=80"], orders: &[], ..cuda },
+        Setting { name: "gpu", ..gpu },
+    ]
+}
+
+#[derive(Clone)]
+struct Case {
+    /// Such as `core/if_clause.f90`.
+    name: String,
+    sources: Vec<PathBuf>,
+}
+
+impl Case {
+    fn at(path: &Path) -> Case {
+        let mut sources = if path.is_dir() { entries(path) } else { vec![path.to_owned()] };
+        sources.retain(|source| {
+            source.extension().is_some_and(|end| ["c", "f", "F", "f90", "F90"].iter().any(|known| end == *known))
+        });
+        Case { name: path.strip_prefix(testdata("cases")).unwrap().display().to_string(), sources }
+    }
+
+    /// The words that follow `key:` in the opening lines of the sources.
+    fn header(&self, key: &str) -> Vec<String> {
+        let mut words = Vec::new();
+        for text in self.sources.iter().map(|source| read(source)) {
+            let values = text.lines().take(10).filter_map(|line| Some(line.split_once(&format!(" {key}:"))?.1));
+            words.extend(values.flat_map(str::split_whitespace).filter(|&word| word != "*/").map(String::from));
+        }
+        words
+    }
+
+    fn suits(&self, setting: &Setting) -> bool {
+        let targets = self.header("targets");
+        self.name.starts_with(setting.folder)
+            && (targets.is_empty() || targets.iter().any(|name| name == setting.target))
+    }
+
+    fn passes(&self, setting: &Setting) -> Result<(), Failed> {
+        let compilers = setting.compilers.as_ref().ok_or("a tool or a GPU is missing")?;
+        let directory = TempDir::new()?;
+        let compiler = |source: &Path| {
+            let mut command = accx(directory.path());
+            command.args(["--target", setting.target]).args(setting.options).args(self.header("accx-options"));
+            command.arg(compilers.of(source)).arg("-O2").args(self.header("compiler-flags"));
+            command
+        };
+        let objects: Vec<String> = (0..self.sources.len()).map(|number| format!("{number}.o")).collect();
+        for (source, object) in self.sources.iter().zip(&objects) {
+            succeed(compiler(source).arg("-c").arg(source).args(["-o", object]))?;
+        }
+        let main = self.sources.iter().min_by_key(|source| is_c(source)).ok_or("the case has no source")?;
+        succeed(compiler(main).args(objects).args(["-lm", "-o", "program"]))?;
+
+        let environment = self.header("environment");
+        for order in setting.orders {
+            let mut command = program(&directory.path().join("program"));
+            command.env("ACCX_CPU_ORDER", order).envs(environment.iter().filter_map(|pair| pair.split_once('=')));
+            let printed = succeed(&mut command)?;
+            if printed.lines().last().map(str::trim) != Some("PASS") {
+                return Err(format!("the last line is not PASS:\n{printed}").into());
+            }
+        }
+        Ok(())
+    }
+
+    fn is_refused(&self) -> Result<(), Failed> {
+        let directory = TempDir::new()?;
+        let mut command = accx(directory.path());
+        command.args(self.header("accx-options")).args(["translate", "--message-format=json"]).args(&self.sources);
+        let output = command.arg("--").args(self.header("compiler-flags")).output()?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let fail =
+            |problem: String| Err(format!("{problem}\n{printed}{}", String::from_utf8_lossy(&output.stderr)).into());
+        if output.status.code() != Some(1) {
+            return fail(format!("accx ended with {}", output.status));
+        }
+        let mut errors = printed.lines().map(serde_json::from_str).collect::<Result<Vec<Value>, _>>()?;
+        errors.retain(|diagnostic| diagnostic["severity"] == "error" && diagnostic["code"] != "internal");
+
+        let mut marks = 0;
+        for source in &self.sources {
+            for (number, line) in (1..).zip(read(source).lines()) {
+                let Some((_, rest)) = line.split_once("expect-error") else { continue };
+                let code = rest.strip_prefix(':').and_then(|rest| rest.split_whitespace().next());
+                let is_here = |place: &Value| place["line"] == number && place["file"].as_str() == source.to_str();
+                let reports = |error: &Value| {
+                    (is_here(error) || error["labels"].as_array().is_some_and(|labels| labels.iter().any(is_here)))
+                        && code.is_none_or(|code| error["code"] == code)
+                };
+                if !errors.iter().any(reports) {
+                    return fail(format!("no such error names line {number} of {}", source.display()));
+                }
+                let outputs = format!("{}.", source.file_stem().unwrap().display());
+                if entries(directory.path())
+                    .iter()
+                    .any(|file| file.file_name().unwrap().to_string_lossy().starts_with(&outputs))
+                {
+                    return fail("output was written after an error".to_owned());
+                }
+                marks += 1;
+            }
+        }
+        if marks == 0 { fail("no line is marked expect-error".to_owned()) } else { Ok(()) }
+    }
+}
+
+/// A snapshot is a folder with a source called `input`, and the files that it is translated to.
+fn matches_snapshot(folder: &Path, compilers: &Compilers) -> Result<(), Failed> {
+    let is_input = |path: &PathBuf| path.file_stem().is_some_and(|stem| stem == "input");
+    let input = entries(folder).into_iter().find(is_input).ok_or("the snapshot has no input")?;
+    let directory = TempDir::new()?;
+    let mut command = accx(folder);
+    command.arg("translate").arg(input.file_name().unwrap()).arg("--compiler").arg(compilers.of(&input));
+    succeed(command.arg("-o").arg(directory.path()))?;
+    for name in ["input.kernels.cu", if is_c(&input) { "input.host.c" } else { "input.host.f90" }] {
+        let (expected, actual) = (folder.join(name), directory.path().join(name));
+        if env::var_os("UPDATE_SNAPSHOTS").is_some() {
+            fs::copy(&actual, &expected)?;
+        }
+        succeed(std::process::Command::new("diff").arg("-u").args([expected, actual])).map_err(|difference| {
+            format!("{}\nif the change is meant, run `just update-snapshots`", difference.message().unwrap_or_default())
+        })?;
+    }
+    Ok(())
+}
+
+fn testdata(folder: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata").join(folder)
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+fn read(path: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()
+}
+
+fn main() {
+    let cases = entries(&testdata("cases")).into_iter().flat_map(|folder| entries(&folder)).map(|path| Case::at(&path));
+    let (refused, runnable): (Vec<Case>, Vec<Case>) = cases.partition(|case| case.name.starts_with("reject/"));
+    let mut trials =
+        Vec::from_iter(refused.into_iter().map(|case| Trial::test(case.name.clone(), move || case.is_refused())));
+    for folder in entries(&testdata("snapshots")) {
+        let name = format!("snapshot/{}", folder.file_name().unwrap().display());
+        let trial = Trial::test(name, move || matches_snapshot(&folder, &Compilers::gnu().ok_or("no gfortran")?));
+        trials.push(trial.with_ignored_flag(Compilers::gnu().is_none()));
+    }
+    for setting in settings() {
+        for case in runnable.iter().filter(|case| case.suits(&setting)).cloned() {
+            let (name, is_ignored, setting) =
+                (format!("{}/{}", setting.name, case.name), setting.compilers.is_none(), setting.clone());
+            trials.push(Trial::test(name, move || case.passes(&setting)).with_ignored_flag(is_ignored));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
