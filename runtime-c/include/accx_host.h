@@ -60,9 +60,6 @@ void *accx_use_host(void);
 /* Whether host code may follow a pointer: it is neither null nor a device address. */
 ACCX_ADDRESS_ONLY int accx_is_host_address(const volatile void *address);
 
-/* Does nothing, but a Fortran compiler must assume that it wrote the variable. */
-void accx_touch(const void *descriptor);
-
 #ifdef __cplusplus
 }
 #endif

@@ -171,7 +171,6 @@ void acc_unmap_data(void *host) {
       accx_fatal("%p was not mapped by acc_map_data", host);
     if (mapping->structured) accx_fatal("the data at %p is still in use by a `data` construct", host);
     accx_table_remove(&device->table, mapping);
-    accx_mapping_free(mapping);
   }
   accx_end(region);
 }

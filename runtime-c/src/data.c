@@ -23,13 +23,12 @@ static accx_mapping *add_mapping(accx_region *region, const char *name, char *ho
 static void end_mapping(accx_region *region, accx_mapping *mapping) {
   accx_device *device = region->device;
   accx_notify_mapping(region->queue, region->site, "delete", mapping->name, mapping->bytes);
-  accx_table_remove(&device->table, mapping);
   if (mapping->block)
     accx_pool_release(&device->pool, &device->queues, mapping->block, mapping->only_user);
   else
     *ACCX_PUSH(region->results) =
         (accx_result){mapping->host, mapping->device, mapping->returns_result ? mapping->bytes : 0};
-  accx_mapping_free(mapping);
+  accx_table_remove(&device->table, mapping);
 }
 
 static accx_mapping *create(accx_region *region, const char *name, const accx_input *data, const accx_section *section,

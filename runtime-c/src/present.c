@@ -10,7 +10,7 @@ static void set_newest(accx_table *table, const char *origin, accx_mapping *newe
 }
 
 accx_mapping *accx_table_add(accx_table *table, char *host, size_t bytes, char *origin) {
-  accx_mapping *mapping = accx_new(sizeof *mapping);
+  accx_mapping *mapping = accx_slab_take(&table->storage, sizeof *mapping);
   mapping->host = host;
   mapping->bytes = bytes;
   accx_ranges_insert(&table->mappings, (uintptr_t)host, (uintptr_t)host + bytes, mapping);
@@ -23,6 +23,16 @@ accx_mapping *accx_table_add(accx_table *table, char *host, size_t bytes, char *
   return mapping;
 }
 
+static void forget_origin(accx_table *table, const accx_mapping *mapping) {
+  if (mapping->older) mapping->older->newer = mapping->newer;
+  if (mapping->newer)
+    mapping->newer->older = mapping->older;
+  else
+    set_newest(table, mapping->origin, mapping->older);
+}
+
+static void free_shadow(void *mapping) { free(((accx_mapping *)mapping)->shadow); }
+
 void accx_table_remove(accx_table *table, accx_mapping *mapping) {
   uintptr_t host = (uintptr_t)mapping->host;
   accx_ranges_remove(&table->mappings, host);
@@ -31,21 +41,14 @@ void accx_table_remove(accx_table *table, accx_mapping *mapping) {
     free(attached.value);
     accx_ranges_remove(&table->attachments, attached.begin);
   }
-  if (!mapping->origin) return;
-  if (mapping->older) mapping->older->newer = mapping->newer;
-  if (mapping->newer)
-    mapping->newer->older = mapping->older;
-  else
-    set_newest(table, mapping->origin, mapping->older);
-}
-
-void accx_mapping_free(void *mapping) {
-  free(((accx_mapping *)mapping)->shadow);
-  free(mapping);
+  if (mapping->origin) forget_origin(table, mapping);
+  free_shadow(mapping);
+  accx_slab_release(&table->storage, mapping);
 }
 
 void accx_table_clear(accx_table *table) {
-  accx_ranges_clear(&table->mappings, accx_mapping_free);
+  accx_ranges_clear(&table->mappings, free_shadow);
+  accx_slab_clear(&table->storage);
   accx_ranges_clear(&table->origins, NULL);
   accx_ranges_clear(&table->borrowed, NULL);
   accx_ranges_clear(&table->attachments, free);

@@ -11,23 +11,23 @@ typedef enum {
   ACCX_SHADOW_CURRENT_UNTIL_LAUNCH, /* until the region `written_by` starts a kernel */
 } accx_shadow_state;
 
+/* What every directive reads fits the first cache line. */
 typedef struct accx_mapping {
   char *host, *device;
   size_t bytes;
-  size_t structured, dynamic;
   accx_activity *only_user;     /* the one queue that has used it, or null */
   uint64_t made_by, written_by; /* regions, by serial number */
+  uint64_t dynamic;
+  uint32_t structured;
+  enum { ACCX_IN_BLOCK, ACCX_IN_SLOT, ACCX_BORROWED } storage : 2; /* borrowed from acc_map_data */
+  accx_shadow_state shadow_state : 2;
+  bool is_filled : 1;      /* all of it has been copied in */
+  bool returns_result : 1; /* its slot is copied to the host after the region's wait */
+  bool is_located : 1;     /* a launcher has its device address */
+  bool has_escaped : 1;    /* its device address is known to code that the runtime does not see */
 
-  enum { ACCX_IN_BLOCK, ACCX_IN_SLOT, ACCX_BORROWED } storage; /* borrowed from acc_map_data */
   accx_block *block;
-  bool is_filled;      /* all of it has been copied in */
-  bool returns_result; /* its slot is copied to the host after the region's wait */
-  bool is_located;     /* a launcher has its device address */
-  bool has_escaped;    /* its device address is known to code that the runtime does not see */
-
-  accx_shadow_state shadow_state;
   char *shadow;
-
   const char *name;
   const accx_site *site;
 
@@ -47,14 +47,14 @@ typedef struct {
   accx_ranges origins;     /* the newest mapping made through each origin */
   accx_ranges borrowed;    /* by device address */
   accx_ranges attachments; /* by host address */
+  accx_slab storage;
 } accx_table;
 
 /* `origin` may be null. The caller gives the mapping its storage. */
 accx_mapping *accx_table_add(accx_table *table, char *host, size_t bytes, char *origin);
 
-/* Takes the mapping and the attachments within it out of the table; accx_mapping_free then ends it. */
+/* Forgets the mapping and the attachments within it. The caller releases its storage. */
 void accx_table_remove(accx_table *table, accx_mapping *mapping);
-void accx_mapping_free(void *mapping);
 void accx_table_clear(accx_table *table);
 
 /* The first mapping that overlaps the bytes, or null. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAF_CAPACITY = 64 };
+enum { LEAF_CAPACITY = 32 };
 
 /* The ends stand apart from the rest, so that a search reads few cache lines. */
 typedef struct accx_leaf {
@@ -52,12 +52,15 @@ static leaf *add_leaf(accx_ranges *set, size_t index) {
   (void)ACCX_PUSH(set->leaves);
   (void)ACCX_PUSH(set->last_ends);
   move_leaves(set, index + 1, index, later);
-  return set->leaves.items[index] = accx_new(sizeof(leaf));
+  return set->leaves.items[index] = accx_slab_take(&set->storage, sizeof(leaf));
 }
 
-static void split_leaf(accx_ranges *set, size_t index) {
+/* Addresses tend to come in rising or falling order, and a split next to the newcomer then leaves full leaves. */
+static void split_leaf(accx_ranges *set, size_t index, uintptr_t newcomer) {
   leaf *lower = set->leaves.items[index], *upper = add_leaf(set, index + 1);
-  lower->count = upper->count = LEAF_CAPACITY / 2;
+  size_t at = count_up_to(lower->ends, LEAF_CAPACITY, newcomer);
+  lower->count = at == LEAF_CAPACITY ? LEAF_CAPACITY - 1 : at == 0 ? 1 : LEAF_CAPACITY / 2;
+  upper->count = LEAF_CAPACITY - lower->count;
   move_entries(upper, 0, lower, lower->count, upper->count);
   refresh_last_end(set, index);
   refresh_last_end(set, index + 1);
@@ -70,7 +73,7 @@ void accx_ranges_insert(accx_ranges *set, uintptr_t begin, uintptr_t end, void *
   else
     add_leaf(set, 0);
   if (set->leaves.items[index]->count == LEAF_CAPACITY) {
-    split_leaf(set, index);
+    split_leaf(set, index, begin);
     index += set->last_ends.items[index] <= begin;
   }
   leaf *node = set->leaves.items[index];
@@ -90,7 +93,7 @@ void accx_ranges_remove(accx_ranges *set, uintptr_t address) {
     refresh_last_end(set, index);
     return;
   }
-  free(node);
+  accx_slab_release(&set->storage, node);
   set->last_ends.count--;
   move_leaves(set, index, index + 1, --set->leaves.count - index);
 }
@@ -99,8 +102,8 @@ void accx_ranges_clear(accx_ranges *set, void (*release)(void *value)) {
   for (size_t index = 0; index < set->leaves.count; index++) {
     leaf *node = set->leaves.items[index];
     for (size_t at = 0; release && at < node->count; at++) release(node->entries[at].value);
-    free(node);
   }
+  accx_slab_clear(&set->storage);
   free(set->leaves.items);
   free(set->last_ends.items);
   *set = (accx_ranges){0};
@@ -110,6 +113,10 @@ accx_range accx_ranges_from(const accx_ranges *set, uintptr_t address) {
   size_t index = leaves_up_to(set, address);
   if (index == set->leaves.count) return (accx_range){0};
   const leaf *node = set->leaves.items[index];
+  /* In a large set the leaf is not in the cache, and its lines are best fetched together. */
+#pragma GCC unroll 16
+  for (size_t offset = 0; offset < sizeof *node; offset += ACCX_CACHE_LINE)
+    __builtin_prefetch((const char *)node + offset);
   return range_at(node, count_up_to(node->ends, node->count, address));
 }
 

@@ -1,7 +1,7 @@
 /* An ordered set of disjoint address ranges, each with a value: sorted leaves under one sorted directory. */
 #ifndef ACCX_RANGES_H
 #define ACCX_RANGES_H
-#include "error.h"
+#include "slab.h"
 
 /* From `begin` up to `end`. A search that finds nothing gives one with a null value. */
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
   ACCX_LIST(uintptr_t) last_ends; /* for each leaf, where its last range ends */
   ACCX_LIST(struct accx_leaf *) leaves;
+  accx_slab storage;
 } accx_ranges;
 
 /* The range must not be empty or overlap another, and `value` must not be null. */

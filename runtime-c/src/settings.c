@@ -9,6 +9,7 @@
 #include <strings.h>
 
 static accx_environment settings;
+const accx_environment *_Atomic accx_known_settings;
 
 static const char *text(const char *name) {
   const char *value = getenv(name);
@@ -78,8 +79,8 @@ static void read_settings(void) {
   };
 }
 
-const accx_environment *accx_settings(void) {
+const accx_environment *accx_read_settings(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, read_settings);
-  return &settings;
+  return accx_known_settings = &settings;
 }

@@ -21,6 +21,12 @@ typedef struct {
 #define ACCX_MAX_DEVICES 64
 #define ACCX_MAX_COPY_THREADS 32
 
-const accx_environment *accx_settings(void);
+extern const accx_environment *_Atomic accx_known_settings;
+const accx_environment *accx_read_settings(void);
+
+static inline const accx_environment *accx_settings(void) {
+  const accx_environment *known = accx_known_settings;
+  return known ? known : accx_read_settings();
+}
 
 #endif

@@ -94,5 +94,3 @@ void accx_pass_assumed_size(void) {
 }
 
 void *accx_use_host(void) { return self.inputs.items[--self.inputs.count].origin; }
-
-void accx_touch(const void *descriptor) { (void)descriptor; }

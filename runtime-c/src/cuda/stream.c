@@ -17,7 +17,8 @@ accx_stream *accx_stream_create(bool is_synchronous) {
 }
 
 void accx_stream_destroy(accx_stream *stream) {
-  accx_stream_wait(stream);
+  /* The user may have destroyed a stream of their own by now, so it is not named. */
+  accx_cuda_check(accx_cuda.cuCtxSynchronize(), "cuCtxSynchronize");
   if (stream->owns_native) ACCX_CUDA(cuStreamDestroy, stream->native);
   if (stream->tail) ACCX_CUDA(cuEventDestroy, stream->tail);
   for (int i = 0; i < 2; i++)
