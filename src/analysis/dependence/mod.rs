@@ -9,6 +9,8 @@ mod location;
 mod overlap;
 mod polynomial;
 mod solver;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod values;
 mod variables;

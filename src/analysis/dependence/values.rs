@@ -254,7 +254,11 @@ impl Tracer<'_> {
     fn measure(&mut self, place: &Place, measure: Measure, dimension: usize) -> Polynomial {
         match (self.axes(place).into_iter().nth(dimension), measure) {
             (Some(axis), Measure::Lower) => axis.lower,
-            (Some(axis), Measure::Extent) => axis.extent,
+            (Some(Axis { extent, .. }), Measure::Extent) => match extent.as_constant() {
+                Some(known) => known.max(0).into(),
+                None if extent.is_invariant() || self.proves(&extent, &[]) => extent,
+                None => self.trace.symbols.fresh().into(),
+            },
             (Some(axis), Measure::Stride) => axis.stride,
             (None, _) => self.trace.symbols.fresh().into(),
         }
@@ -265,8 +269,7 @@ impl Tracer<'_> {
         self.axes_at(&location, place)
     }
 
-    /// The shape of an array, view or descriptor. A bound view's extent is as it was given, even if negative: a
-    /// loop over it is empty either way.
+    /// The shape of an array, view or descriptor. A bound view's extent is as it was given, even if negative.
     fn axes_at(&mut self, location: &Location, array: &Place) -> Vec<Axis> {
         if let Some(Value::View(_, axes)) = self.variables.followed(location).and_then(|view| self.values.get(&view)) {
             return axes.clone();
