@@ -234,6 +234,10 @@ impl Cli {
         if let Some(compiler) = compiler.filter(|compiler| which::which(compiler).is_ok()) {
             arguments.insert(1, compiler.to_owned());
         }
+        // Given FC="accx gfortran", CMake asks two questions of the first word alone. Any GCC driver can answer them.
+        if arguments.get(1).is_some_and(|word| word == "-E" || word == "-print-sysroot") {
+            arguments.insert(1, "cc".into());
+        }
         Cli::parse_from(arguments)
     }
 }

@@ -85,7 +85,8 @@ fn cmake_with_the_wrapper_as_its_compiler() {
             "find_package(accx REQUIRED)\naccx_enable(physics heat)",
             "find_package(OpenACC REQUIRED)",
         );
-        project.passes("FC='accx gfortran' CC='accx gcc' cmake -B build -G Ninja; cmake --build build; build/heat");
+        assert_eq!(project.expect(0, "FC='accx gfortran' CC='accx gcc' cmake -B build -G Ninja").1, "");
+        project.passes("cmake --build build; build/heat");
         assert_has(&project.expect(0, "ACCX_NOTIFY=1 build/heat").1, "solver.F90:");
     }
 }
