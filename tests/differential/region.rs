@@ -1,0 +1,132 @@
+//! Makes a procedure of each seed's region, and a program that calls them and prints checksums of their arrays.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use crate::expression::{Expression, Kind};
+use crate::nest::{self, SCRATCH};
+use crate::sections;
+use crate::writer::{EXTENTS, Language, Lines, Passing, Writer, braces, indent, offset};
+
+/// Each array's name and rank. Regions only read `a1` to `a3`, and `r1` is real.
+const ARRAYS: [(&str, usize); 8] =
+    [("a1", 1), ("a2", 2), ("a3", 3), ("o1", 1), ("o2", 2), ("o3", 3), ("bins", 1), ("r1", 1)];
+
+const SCALARS: &str = "n1, n2, n3, e1, e2, e3, given";
+const LOCALS: &str = "i, j, k, m, s1, s2, s3, t1, t2, t3, u1, u2, u3, total";
+
+pub fn program(language: Language, seeds: Range<u64>) -> String {
+    let (mut procedures, mut calls) = (String::new(), String::new());
+    for seed in seeds {
+        let mut rng = Rng::with_seed(2 * seed + language as u64);
+        let passing = [Passing::ConstantShape, Passing::RunTimeShape, Passing::Bare][rng.usize(..3)];
+        let base = if language == Language::C { 0 } else { rng.i64(..).rem_euclid(4).min(1) };
+        let mut writer = Writer { language, rng, passing, base };
+        let (body, longest) = body(&mut writer);
+        let sizes = [0; 3].map(|_| size(&mut writer, longest).to_string()).join(", ");
+        let arrays = ARRAYS.map(|(name, _)| format!("{}{name}", writer.either("", "(void *)"))).join(", ");
+        let [_, e1, e2, e3] = EXTENTS;
+        let call = format!("region{seed}({sizes}, {e1}, {e2}, {e3}, {}, {arrays})", writer.rng.i64(-50..50));
+        calls += &writer
+            .either(format!("  call fill()\n  call report({call})\n"), format!("  fill();\n  report({call});\n"));
+        procedures += &procedure(&mut writer, seed, body).join("\n");
+        procedures += "\n\n";
+    }
+    let frame = if language == Language::C { include_str!("frame.c") } else { include_str!("frame.f90") };
+    let text = frame.replace("@PROCEDURES@\n", &procedures).replace("@CALLS@\n", &calls);
+    if language == Language::C { text } else { text.lines().map(continued).collect() }
+}
+
+/// A region, and the most that its sizes `n1` to `n3` may be.
+fn body(writer: &mut Writer) -> (Lines, i64) {
+    match writer.rng.u8(..10) {
+        0 | 1 => (expressions(writer), 200),
+        2..5 => (sections::region(writer), sections::LONGEST),
+        _ => {
+            let deepest = writer.pick(&[1, 2, 2, 2, 3, 3, 3]);
+            (nest::region(writer, deepest), EXTENTS[deepest])
+        }
+    }
+}
+
+fn size(writer: &mut Writer, longest: i64) -> i64 {
+    if writer.rarely(5) { writer.rng.i64(1..4) } else { writer.rng.i64(2..=longest) }
+}
+
+/// A loop that stores many expressions, each in elements of its own.
+fn expressions(writer: &mut Writer) -> Lines {
+    let input = |writer: &Writer, shift| writer.element("a1", &[offset("i", shift)]);
+    let (mut body, mut leaves) = (Vec::new(), vec![Expression::stored("i"), Expression::stored(input(writer, 0))]);
+    for (shift, (name, kind)) in (1..).zip([("big", Kind::Long), ("x", Kind::Float), ("y", Kind::Double)]) {
+        let divisor = if kind == Kind::Long { "" } else { " / 7.0" };
+        body.extend(writer.assign(name, &format!("{}{divisor}", input(writer, shift))));
+        leaves.push(Expression::named(name, kind, 1000));
+    }
+    for slot in 0..12 {
+        let (array, value) = match slot % 4 {
+            0 | 1 => ("o1", writer.expression(&leaves, 4).text),
+            2 => ("r1", writer.expression(&leaves, 4).text),
+            _ => ("r1", writer.inexact(&leaves, 2)),
+        };
+        body.extend(writer.assign(&writer.element(array, &[offset("12 * i", slot)]), &value));
+    }
+    [writer.directive("parallel loop private(big, x, y)"), writer.counted("i", &writer.first("n1"), body)].concat()
+}
+
+fn procedure(writer: &mut Writer, seed: u64, region: Lines) -> Lines {
+    let mapped = |writer: &Writer, &(name, rank): &(&str, usize)| match writer.passing {
+        _ if !writer.is_c() => name.to_owned(),
+        Passing::Bare => format!("{name}[0:{}]", EXTENTS[rank].pow(rank as u32)),
+        _ => format!("{name}[0:e{rank}]"),
+    };
+    let [inputs, outputs] = [&ARRAYS[..3], &ARRAYS[3..]]
+        .map(|arrays| Vec::from_iter(arrays.iter().map(|array| mapped(writer, array))).join(", "));
+    let work = [
+        writer.assign("total", "given"),
+        writer.construct("data", &format!("copyin({inputs}) copy({outputs})"), region),
+    ]
+    .concat();
+    let qualifier = writer.pick(&writer.either(["", "", ", target"], ["", "", "restrict "]));
+    let declarations = ARRAYS.map(|(name, rank)| declaration(writer, name, rank, qualifier));
+    if writer.is_c() {
+        let heading =
+            format!("static int region{seed}(int {}, {}) ", SCALARS.replace(", ", ", int "), declarations.join(", "));
+        let locals = format!("int {LOCALS}, w1[{SCRATCH}], w2[{SCRATCH}], w3[{SCRATCH}]; long big; float x; double y;");
+        return braces(&heading, [vec![locals], work, vec!["return total;".into()]].concat());
+    }
+    let arrays = ARRAYS.map(|(name, _)| name).join(", ");
+    let last =
+        offset(&if writer.rng.bool() { SCRATCH.to_string() } else { format!("min(e1, {SCRATCH})") }, writer.base - 1);
+    let locals = [
+        format!("integer :: {SCALARS}, {LOCALS}"),
+        format!("integer, dimension({}:{last}) :: w1, w2, w3", writer.base),
+        "integer(8) :: big; real :: x; real(8) :: y".into(),
+    ];
+    let heading = format!("function region{seed}({SCALARS}, {arrays}) result(answer)");
+    let inside =
+        [&locals[..], &declarations, &["integer :: answer".into()], &work, &["answer = total".into()]].concat();
+    [vec![heading], indent(inside), vec!["end function".into()]].concat()
+}
+
+fn declaration(writer: &Writer, name: &str, rank: usize, qualifier: &str) -> String {
+    let ty = if name == "r1" { writer.either("real(8)", "double") } else { writer.either("integer", "int") };
+    let extent = if writer.passing == Passing::ConstantShape { EXTENTS[rank].to_string() } else { format!("e{rank}") };
+    match (writer.language, writer.passing) {
+        (Language::C, Passing::Bare) => format!("{ty} *{qualifier}{name}"),
+        (Language::C, _) => format!("{ty} {name}[{qualifier}{extent}]{}", format!("[{extent}]").repeat(rank - 1)),
+        (Language::Fortran, passing) => {
+            let upper = if passing == Passing::Bare { String::new() } else { offset(&extent, writer.base - 1) };
+            format!("{ty}{qualifier} :: {name}({})", vec![format!("{}:{upper}", writer.base); rank].join(", "))
+        }
+    }
+}
+
+/// A line of Fortran, broken at blanks to fit its 132 columns.
+fn continued(line: &str) -> String {
+    let resume = if line.trim_start().starts_with("!$acc") { "!$acc&" } else { "     " };
+    match line.get(..120).and_then(|start| start.rfind(' ')) {
+        Some(at) => format!("{} &\n{}", &line[..at], continued(&format!("{resume}{}", &line[at..]))),
+        None => format!("{line}\n"),
+    }
+}
