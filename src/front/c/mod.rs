@@ -1,5 +1,7 @@
 //! The C front end.
 
+pub mod syntax;
+
 use super::{Environment, Input};
 use crate::diag::Diagnostics;
 use crate::ir::Unit;

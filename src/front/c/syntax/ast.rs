@@ -1,0 +1,258 @@
+//! C's declarations, statements and expressions. Every position is in the preprocessed text.
+
+use super::lexer::At;
+use super::specifiers::{Attributes, Specifiers};
+use crate::ir::BinaryOp;
+
+#[derive(Debug)]
+pub enum External {
+    Declaration(Declaration),
+    Function(Box<Function>),
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub specifiers: Specifiers,
+    pub declarator: Declarator,
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub specifiers: Specifiers,
+    pub declarators: Vec<Declarator>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Declarator {
+    /// Of the name, if there is one.
+    pub at: At,
+    pub name: Option<String>,
+    /// In the order that they apply to the specifiers' type, so the last is the outermost.
+    pub derivations: Vec<Derivation>,
+    pub attributes: Attributes,
+    pub bit_width: Option<Expr>,
+    pub initialiser: Option<Initialiser>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Derivation {
+    Pointer(Attributes),
+    Array(Option<Expr>, Attributes),
+    Function(Parameters),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Parameters {
+    pub list: Vec<TypeName>,
+    pub is_variadic: bool,
+}
+
+/// Also a parameter.
+#[derive(Clone, Debug, Default)]
+pub struct TypeName {
+    pub specifiers: Specifiers,
+    pub declarator: Declarator,
+}
+
+#[derive(Clone, Debug)]
+pub enum Initialiser {
+    Value(Expr),
+    List(Vec<(Vec<Designator>, Initialiser)>, At),
+}
+
+#[derive(Clone, Debug)]
+pub enum Designator {
+    Member(String),
+    Element(Expr),
+}
+
+/// Why part of the text has no tree. That matters only if a directive reaches it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gap {
+    Syntax,
+    TooDeep,
+    Unsupported(&'static str),
+}
+
+#[derive(Clone, Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub at: At,
+    /// The text between the token before the statement and its first, where its pragmas are.
+    pub lead: At,
+}
+
+#[derive(Clone, Debug)]
+pub enum StmtKind {
+    Declaration(Box<Declaration>),
+    Expression(Option<Expr>),
+    /// Its last statement is an `End`.
+    Compound(Vec<Stmt>),
+    /// A block's closing brace, which pragmas may precede.
+    End,
+    If(Expr, Box<Stmt>, Option<Box<Stmt>>),
+    For(Box<For>),
+    While(Expr, Box<Stmt>),
+    DoWhile(Box<Stmt>, Expr),
+    Switch(Expr, Vec<Stmt>),
+    /// A `case` or `default` label; the statements that it labels follow it.
+    Case(Option<Expr>),
+    Label(String, Box<Stmt>),
+    Goto(String),
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    /// With the names that it seems to declare.
+    Gap(Gap, Vec<String>),
+}
+
+#[derive(Clone, Debug)]
+pub struct For {
+    pub start: Option<Stmt>,
+    pub condition: Option<Expr>,
+    pub step: Option<Expr>,
+    pub body: Stmt,
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub at: At,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    Name(String),
+    Number,
+    Character,
+    /// One string literal, or several side by side.
+    Text,
+    Prefix(Prefix, Box<Expr>),
+    /// `++` or `--`, as `Add` or `Subtract`.
+    Step { op: BinaryOp, operand: Box<Expr>, is_postfix: bool },
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    Assign(Option<BinaryOp>, Box<Expr>, Box<Expr>),
+    Comma(Box<Expr>, Box<Expr>),
+    /// GNU's `first ... last`.
+    Range(Box<Expr>, Box<Expr>),
+    Conditional(Box<Expr>, Option<Box<Expr>>, Box<Expr>),
+    Cast(Box<TypeName>, Box<Expr>),
+    CompoundLiteral(Box<TypeName>, Box<Initialiser>),
+    SizeOf(Box<Operand>),
+    AlignOf(Box<Operand>),
+    OffsetOf,
+    Generic(Box<Expr>, Vec<(Option<TypeName>, Expr)>),
+    Index(Box<Expr>, Box<Expr>),
+    Member { base: Box<Expr>, name: String, is_arrow: bool },
+    Call(Box<Expr>, Vec<Expr>),
+    /// GNU's `({ ... })`.
+    Statements(Vec<Stmt>),
+    Gap(Gap),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix {
+    Plus,
+    Minus,
+    Not,
+    BitNot,
+    Dereference,
+    Address,
+    Real,
+    Imaginary,
+}
+
+#[derive(Clone, Debug)]
+pub enum Operand {
+    Type(TypeName),
+    Value(Expr),
+}
+
+impl Expr {
+    pub fn name(&self) -> Option<&str> {
+        if let ExprKind::Name(name) = &self.kind { Some(name) } else { None }
+    }
+
+    /// Visits this expression and those inside it, outer ones first, for as long as `visit` asks to go deeper.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr) -> bool) {
+        if !visit(self) {
+            return;
+        }
+        match &self.kind {
+            ExprKind::Prefix(_, operand)
+            | ExprKind::Step { operand, .. }
+            | ExprKind::Cast(_, operand)
+            | ExprKind::Member { base: operand, .. } => operand.walk(visit),
+            ExprKind::Binary(_, left, right)
+            | ExprKind::Assign(_, left, right)
+            | ExprKind::Comma(left, right)
+            | ExprKind::Range(left, right)
+            | ExprKind::Index(left, right) => [left, right].into_iter().for_each(|operand| operand.walk(visit)),
+            ExprKind::Conditional(condition, then, otherwise) => {
+                [condition].into_iter().chain(then).chain([otherwise]).for_each(|operand| operand.walk(visit));
+            }
+            ExprKind::CompoundLiteral(_, initialiser) => initialiser.walk(visit),
+            ExprKind::Generic(_, choices) => choices.iter().for_each(|(_, choice)| choice.walk(visit)),
+            ExprKind::Call(_, arguments) => arguments.iter().for_each(|argument| argument.walk(visit)),
+            ExprKind::Statements(statements) => statements.iter().for_each(|statement| statement.walk(visit)),
+            _ => {}
+        }
+    }
+}
+
+impl Initialiser {
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr) -> bool) {
+        match self {
+            Initialiser::Value(value) => value.walk(visit),
+            Initialiser::List(items, _) => items.iter().for_each(|(_, item)| item.walk(visit)),
+        }
+    }
+}
+
+impl Declarator {
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr) -> bool) {
+        for derivation in &self.derivations {
+            if let Derivation::Array(Some(size), _) = derivation {
+                size.walk(visit);
+            }
+        }
+        self.initialiser.iter().for_each(|initialiser| initialiser.walk(visit));
+    }
+
+    pub fn parameters(&self) -> Option<&Parameters> {
+        if let Some(Derivation::Function(parameters)) = self.derivations.last() { Some(parameters) } else { None }
+    }
+}
+
+impl Stmt {
+    /// The expressions that the statement itself evaluates, but for a declaration's.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match &self.kind {
+            StmtKind::Expression(value) | StmtKind::Return(value) => value.iter().collect(),
+            StmtKind::If(value, ..) | StmtKind::While(value, _) | StmtKind::DoWhile(_, value) => vec![value],
+            StmtKind::Switch(value, _) => vec![value],
+            StmtKind::For(counted) => counted.condition.iter().chain(&counted.step).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn children(&self) -> Vec<&Stmt> {
+        match &self.kind {
+            StmtKind::Compound(statements) | StmtKind::Switch(_, statements) => statements.iter().collect(),
+            StmtKind::If(_, then, otherwise) => [&**then].into_iter().chain(otherwise.as_deref()).collect(),
+            StmtKind::For(counted) => counted.start.iter().chain([&counted.body]).collect(),
+            StmtKind::While(_, body) | StmtKind::DoWhile(body, _) | StmtKind::Label(_, body) => vec![body],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Visits the evaluated expressions of this statement and of those inside it, as [`Expr::walk`] does.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr) -> bool) {
+        if let StmtKind::Declaration(declaration) = &self.kind {
+            declaration.declarators.iter().for_each(|declarator| declarator.walk(visit));
+        }
+        self.expressions().into_iter().for_each(|expression| expression.walk(visit));
+        self.children().into_iter().for_each(|child| child.walk(visit));
+    }
+}

@@ -1,0 +1,126 @@
+//! From preprocessed C to syntax trees, one phrase at a time and only on demand.
+
+pub mod ast;
+mod declarations;
+mod expressions;
+pub mod index;
+pub mod lexer;
+mod normalise;
+pub mod specifiers;
+mod statements;
+#[cfg(test)]
+mod tests;
+
+use std::cell::{Cell, RefCell};
+
+use tree_sitter::Node;
+
+use self::ast::{Declaration, External, Operand};
+use self::lexer::At;
+use self::normalise::{Phrase, Piece, Skeleton, normalise};
+
+/// Says whether a word names a type where the phrase stands.
+pub type IsTypedef<'a> = &'a dyn Fn(&[u8]) -> bool;
+
+pub struct Parser<'t> {
+    text: &'t [u8],
+    grammar: RefCell<tree_sitter::Parser>,
+}
+
+impl<'t> Parser<'t> {
+    pub fn new(text: &'t [u8]) -> Parser<'t> {
+        let mut grammar = tree_sitter::Parser::new();
+        grammar.set_language(&tree_sitter_c::LANGUAGE.into()).expect("tree-sitter supports this grammar's version");
+        Parser { text, grammar: RefCell::new(grammar) }
+    }
+
+    /// A declaration or function definition at file scope. A function's faulty statements become gaps.
+    pub fn external(&self, at: At, is_typedef: IsTypedef) -> Option<External> {
+        self.parse(at, Phrase::External, is_typedef, |reader, node| match node.kind() {
+            "function_definition" => reader.function(node).map(|function| External::Function(Box::new(function))),
+            _ => reader.declaration(node).map(External::Declaration),
+        })
+    }
+
+    /// The declarations between the braces of a struct or union.
+    pub fn members(&self, at: At, is_typedef: IsTypedef) -> Option<Vec<Declaration>> {
+        self.parse(at, Phrase::Members, is_typedef, |reader, node| {
+            let body = field(field(node, "type")?, "body").filter(|_| !node.has_error())?;
+            named_children(body).into_iter().map(|member| reader.declaration(member)).collect()
+        })
+    }
+
+    /// A type name or an expression.
+    pub fn operand(&self, at: At, is_typedef: IsTypedef) -> Option<Operand> {
+        self.parse(at, Phrase::Operand, is_typedef, |reader, node| {
+            let size = field(field(node, "declarator")?, "value").filter(|_| !node.has_error())?;
+            (size.kind() == "sizeof_expression").then(|| reader.operand(size))?
+        })
+    }
+
+    fn parse<T>(
+        &self,
+        at: At,
+        phrase: Phrase,
+        is_typedef: IsTypedef,
+        read: impl FnOnce(&Reader, Node) -> Option<T>,
+    ) -> Option<T> {
+        let skeleton = normalise(&lexer::code(self.text, at), phrase, is_typedef);
+        let tree = self.grammar.borrow_mut().parse(&skeleton.text, None)?;
+        let [node] = named_children(tree.root_node())[..] else { return None };
+        read(&Reader { skeleton, statement_depth: Cell::new(0), expression_depth: Cell::new(0) }, node)
+    }
+}
+
+/// Turns the skeleton's tree into the tree of the real text. Its methods give `None` for a node they cannot read.
+struct Reader<'t> {
+    skeleton: Skeleton<'t>,
+    statement_depth: Cell<usize>,
+    expression_depth: Cell<usize>,
+}
+
+impl<'t> Reader<'t> {
+    fn position(&self, offset: usize) -> usize {
+        self.skeleton.pieces.partition_point(|piece| piece.offset <= offset).saturating_sub(1)
+    }
+
+    fn piece(&self, node: Node) -> Option<&Piece<'t>> {
+        self.skeleton.pieces.get(self.position(node.start_byte()))
+    }
+
+    fn spelling(&self, node: Node) -> Option<&'t [u8]> {
+        Some(self.piece(node)?.token.text)
+    }
+
+    fn name(&self, node: Node) -> Option<String> {
+        Some(self.piece(node)?.token.spelling())
+    }
+
+    fn pieces(&self, node: Node) -> &[Piece<'t>] {
+        let (first, last) = (self.position(node.start_byte()), self.position(node.end_byte().saturating_sub(1)));
+        self.skeleton.pieces.get(first..=last.max(first)).unwrap_or_default()
+    }
+
+    fn at(&self, node: Node) -> At {
+        let pieces = self.pieces(node);
+        pieces.first().zip(pieces.last()).map(|(first, last)| first.token.at.to(last.token.at)).unwrap_or_default()
+    }
+}
+
+/// Runs `read` one level deeper, or gives `None` at the limit.
+fn deeper<T>(depth: &Cell<usize>, limit: usize, read: impl FnOnce() -> T) -> Option<T> {
+    (depth.get() < limit).then(|| {
+        depth.set(depth.get() + 1);
+        let result = read();
+        depth.set(depth.get() - 1);
+        result
+    })
+}
+
+fn field<'a>(node: Node<'a>, name: &str) -> Option<Node<'a>> {
+    node.child_by_field_name(name)
+}
+
+fn named_children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).collect()
+}
