@@ -1,16 +1,41 @@
-//! The C front end.
+//! The C front end. It reads the preprocessor's output, and parses only what a directive leads to.
 
+mod directives;
+pub mod host;
+mod lower;
 pub mod syntax;
 
-use super::{Environment, Input};
-use crate::diag::Diagnostics;
+use self::directives::Directives;
+pub use self::host::HostText;
+use super::{Environment, Input, limits};
+use crate::diag::{Diagnostics, codes};
 use crate::ir::Unit;
-use crate::source::Sources;
+use crate::source::{Expanded, Sources, Span};
 
-/// What the host rewriter needs: where each construct stands, and what each `HostId` means.
-#[derive(Debug, Default)]
-pub struct HostText {}
-
-pub fn lower(_: Input, _: &dyn Environment, _: &mut Sources, _: &mut Diagnostics) -> (Unit, HostText) {
-    Default::default()
+pub fn lower(
+    input: Input,
+    environment: &dyn Environment,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> (Unit, HostText) {
+    let file = sources.add(input.path, input.original);
+    let text = input.preprocessed.unwrap_or(input.original);
+    let mut host = HostText {
+        file,
+        is_preprocessed: input.preprocessed.is_none(),
+        macro_options: input.dialect.macro_options.clone(),
+        family: input.dialect.family,
+        ..HostText::default()
+    };
+    let expanded = Expanded::new(text, file, sources, &|path| environment.read(path));
+    let directives = Directives::read(&expanded, sources, input.dialect, diagnostics);
+    let mut unit = Unit::default();
+    if !directives.is_empty() && text.len() > limits::FILE_BYTES {
+        let message = format!("the preprocessed file is larger than {} MB", limits::FILE_BYTES >> 20);
+        diagnostics.push(codes::LIMIT_EXCEEDED.at(Span::new(file, 0..0), message));
+    } else if !directives.is_empty() {
+        unit = lower::file(&expanded, sources, input.dialect, &directives, &mut host, diagnostics);
+    }
+    host.expanded = Some(expanded);
+    (unit, host)
 }

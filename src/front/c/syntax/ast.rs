@@ -130,7 +130,11 @@ pub enum ExprKind {
     Text,
     Prefix(Prefix, Box<Expr>),
     /// `++` or `--`, as `Add` or `Subtract`.
-    Step { op: BinaryOp, operand: Box<Expr>, is_postfix: bool },
+    Step {
+        op: BinaryOp,
+        operand: Box<Expr>,
+        is_postfix: bool,
+    },
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     Assign(Option<BinaryOp>, Box<Expr>, Box<Expr>),
     Comma(Box<Expr>, Box<Expr>),
@@ -144,7 +148,11 @@ pub enum ExprKind {
     OffsetOf,
     Generic(Box<Expr>, Vec<(Option<TypeName>, Expr)>),
     Index(Box<Expr>, Box<Expr>),
-    Member { base: Box<Expr>, name: String, is_arrow: bool },
+    Member {
+        base: Box<Expr>,
+        name: String,
+        is_arrow: bool,
+    },
     Call(Box<Expr>, Vec<Expr>),
     /// GNU's `({ ... })`.
     Statements(Vec<Stmt>),

@@ -72,7 +72,9 @@ impl Reader<'_> {
                 }
                 "function_declarator" => {
                     let list = field(node, "parameters")?;
-                    Derivation::Function(deeper(&self.statement_depth, limits::STATEMENT_DEPTH, || self.parameters(list))??)
+                    Derivation::Function(deeper(&self.statement_depth, limits::STATEMENT_DEPTH, || {
+                        self.parameters(list)
+                    })??)
                 }
                 _ => {
                     let piece = self.piece(node)?;
@@ -123,7 +125,8 @@ impl Reader<'_> {
             "subscript_designator" => Some(Designator::Element(self.expression(designator.named_child(0)?))),
             _ => self.name(designator.named_child(0).unwrap_or(designator)).map(Designator::Member),
         };
-        let designators = node.children_by_field_name("designator", &mut node.walk()).map(designator).collect::<Option<_>>()?;
+        let designators =
+            node.children_by_field_name("designator", &mut node.walk()).map(designator).collect::<Option<_>>()?;
         Some((designators, self.initialiser(field(node, "value")?)))
     }
 }

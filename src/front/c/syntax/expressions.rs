@@ -60,9 +60,13 @@ impl Reader<'_> {
                 ExprKind::Assign(op, part("left")?, part("right")?)
             }
             "comma_expression" => ExprKind::Comma(part("left")?, part("right")?),
-            "conditional_expression" => ExprKind::Conditional(part("condition")?, part("consequence"), part("alternative")?),
+            "conditional_expression" => {
+                ExprKind::Conditional(part("condition")?, part("consequence"), part("alternative")?)
+            }
             "cast_expression" => ExprKind::Cast(ty()?, part("value")?),
-            "compound_literal_expression" => ExprKind::CompoundLiteral(ty()?, Box::new(self.initialiser(field(node, "value")?))),
+            "compound_literal_expression" => {
+                ExprKind::CompoundLiteral(ty()?, Box::new(self.initialiser(field(node, "value")?)))
+            }
             "sizeof_expression" if self.spelling(node)? == b"sizeof" => ExprKind::SizeOf(Box::new(self.operand(node)?)),
             "sizeof_expression" => ExprKind::AlignOf(Box::new(self.operand(node)?)),
             "generic_expression" => self.generic(node)?,
@@ -118,7 +122,10 @@ impl Reader<'_> {
             let ty = if self.spelling(pair[0])? == b"default" { None } else { Some(self.type_name(pair[0])?) };
             Some((ty, self.expression(*pair.get(1)?)))
         };
-        Some(ExprKind::Generic(Box::new(self.expression(*selector)), choices.chunks(2).map(choice).collect::<Option<_>>()?))
+        Some(ExprKind::Generic(
+            Box::new(self.expression(*selector)),
+            choices.chunks(2).map(choice).collect::<Option<_>>()?,
+        ))
     }
 }
 

@@ -86,7 +86,12 @@ impl<'t> Index<'t> {
     }
 
     pub fn declarations(&self, name: &str) -> Vec<At> {
-        self.declarations.get(name.as_bytes()).into_iter().flatten().map(|&position| self.externals[position].at).collect()
+        self.declarations
+            .get(name.as_bytes())
+            .into_iter()
+            .flatten()
+            .map(|&position| self.externals[position].at)
+            .collect()
     }
 
     pub fn tag(&self, name: &str) -> Option<&Tagged> {

@@ -122,7 +122,9 @@ impl<'t> Lexer<'t> {
                 [b' ' | b'\t'..=b'\r', ..] => 1,
                 [b'\\', b'\n', ..] => 2,
                 [b'\\', b'\r', b'\n', ..] => 3,
-                [b'/', b'*', body @ ..] => 2 + body.windows(2).position(|end| end == b"*/").map_or(body.len(), |at| at + 2),
+                [b'/', b'*', body @ ..] => {
+                    2 + body.windows(2).position(|end| end == b"*/").map_or(body.len(), |at| at + 2)
+                }
                 rest @ [b'/', b'/', ..] => logical_line(rest),
                 _ => return,
             };

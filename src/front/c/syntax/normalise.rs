@@ -127,7 +127,8 @@ impl<'t> Normaliser<'_, 't> {
             return next;
         }
         if let Some((specifiers, end)) = self.specifiers(index) {
-            let declaring = Declaring { is_typedef: specifiers.storage == StorageClass::Typedef, depth: self.frames.len() };
+            let declaring =
+                Declaring { is_typedef: specifiers.storage == StorageClass::Typedef, depth: self.frames.len() };
             if matches!(self.frame().bracket, Bracket::Declarations | Bracket::For) {
                 self.frame().declaration = Some(declaring);
             }
@@ -209,7 +210,9 @@ impl<'t> Normaliser<'_, 't> {
         let run = Specifiers::read(self.tokens, index, &|word| !is_name && self.is_typedef(word));
         let implies_int = self.phrase == Phrase::External && self.skeleton.pieces.is_empty();
         let implied = || (Specifiers { at: self.tokens[index].at, ..Specifiers::default() }, index);
-        run.or_else(|| (implies_int && self.spelling(index + 1) == b"(" && !self.spelling(index).starts_with(b"_")).then(implied))
+        run.or_else(|| {
+            (implies_int && self.spelling(index + 1) == b"(" && !self.spelling(index).starts_with(b"_")).then(implied)
+        })
     }
 
     fn word(&mut self, index: usize) -> usize {
@@ -275,7 +278,9 @@ impl<'t> Normaliser<'_, 't> {
         let is_postfix = self.after_operand && matches!(token.text, b"++" | b"--");
         match token.text {
             b";" if in_members && matches!(self.previous(), b"" | b";") => return,
-            b"}" if self.previous() == b":" => self.emit(";", Token { at: At::new(token.at.start, 0), ..token }, Role::Plain),
+            b"}" if self.previous() == b":" => {
+                self.emit(";", Token { at: At::new(token.at.start, 0), ..token }, Role::Plain)
+            }
             _ => {}
         }
         let opened = self.opened_bracket(index);

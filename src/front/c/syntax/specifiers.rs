@@ -83,7 +83,8 @@ pub struct Attributes {
 
 /// Types that compilers know without a declaration, and that some headers declare for the others.
 pub fn is_builtin_type(word: &[u8]) -> bool {
-    let is_sized = |prefix: &[u8]| word.strip_prefix(prefix).is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_digit));
+    let is_sized =
+        |prefix: &[u8]| word.strip_prefix(prefix).is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_digit));
     is_sized(b"_Float")
         || is_sized(b"_Decimal")
         || is_sized(b"__float")

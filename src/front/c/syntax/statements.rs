@@ -40,7 +40,9 @@ impl Reader<'_> {
         let gap = match deeper(&self.statement_depth, limits::STATEMENT_DEPTH, || self.statement_kind(node)) {
             Some(Some(kind)) => return self.placed(kind, node),
             Some(None) if node.kind() == "function_definition" => Gap::Unsupported("a nested function"),
-            Some(None) if node.kind() == "case_statement" => Gap::Unsupported("a `case` label that is not directly inside its `switch`"),
+            Some(None) if node.kind() == "case_statement" => {
+                Gap::Unsupported("a `case` label that is not directly inside its `switch`")
+            }
             Some(None) => Gap::Syntax,
             None => Gap::TooDeep,
         };

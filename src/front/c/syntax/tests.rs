@@ -43,7 +43,9 @@ impl Outline<'_> {
         let of = |operand: &Expr| self.expression(operand);
         match &expression.kind {
             ExprKind::Prefix(op, operand) => format!("{op:?}({})", of(operand)),
-            ExprKind::Step { operand, is_postfix, .. } => format!("{}({})", if *is_postfix { "Post" } else { "Pre" }, of(operand)),
+            ExprKind::Step { operand, is_postfix, .. } => {
+                format!("{}({})", if *is_postfix { "Post" } else { "Pre" }, of(operand))
+            }
             ExprKind::Binary(op, left, right) => format!("{op:?}({} {})", of(left), of(right)),
             ExprKind::Assign(_, target, value) => format!("Assign({} {})", of(target), of(value)),
             ExprKind::Range(first, last) => format!("Range({} {})", of(first), of(last)),
@@ -186,8 +188,12 @@ fn the_index_finds_every_kind_of_external() {
         old(a, b) S *a; char b; { return b; }
         int last;";
     let index = Index::new(text);
-    let names = |position: usize| index.externals[position].names.iter().map(|name| name.spelling()).collect::<Vec<_>>();
-    assert_eq!((0..6).map(|position| names(position).join(" ")).collect::<Vec<_>>(), ["S P", "table count", "make", "list", "old", "last"]);
+    let names =
+        |position: usize| index.externals[position].names.iter().map(|name| name.spelling()).collect::<Vec<_>>();
+    assert_eq!(
+        (0..6).map(|position| names(position).join(" ")).collect::<Vec<_>>(),
+        ["S P", "table count", "make", "list", "old", "last"]
+    );
     assert!(index.is_typedef(b"P") && index.tag("s").is_some() && index.enumerator("B").is_some());
     let parser = Parser::new(text);
     let parses = |at: At| parser.external(at, &|word| index.is_typedef(word)).is_some();

@@ -1,0 +1,188 @@
+//! The C that takes the place of each directive.
+//!
+//! ```c
+//! { /* #pragma acc parallel loop copy(a[0:n]) */
+//!   accx_pass_section(a, sizeof a[0], 1, (accx_dim[]){{0, n, sizeof a[0], 0}});
+//!   scale_12();
+//!   if (accx_runs_on_host()) {
+//! for (int i = 0; i < n; i++) a[i] *= 2; accx_host_done(); } }
+//! ```
+//!
+//! A construct is a block and never a loop, so `break` and `continue` keep their meaning. A data construct ends through
+//! the `cleanup` attribute, which runs on every way out of the block.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use crate::back::host::LauncherCall;
+use crate::front::c::HostText;
+use crate::front::c::host::{DeviceAddress, Dimension, HostData, HostInput, Region, Site};
+use crate::front::c::syntax::lexer::At;
+use crate::ir::{Construct, ConstructKind, HostId, Unit};
+use crate::source::{Expanded, Sources, quoted};
+
+#[derive(Debug, Default)]
+pub struct Code {
+    pub edits: Vec<Edit>,
+    /// For the top of the file.
+    pub declarations: String,
+    /// For the end of the file, where every global is declared.
+    pub functions: String,
+}
+
+/// New text for part of the preprocessed text. Only a directive's may have several lines.
+#[derive(Debug)]
+pub struct Edit {
+    pub at: At,
+    pub text: String,
+    pub is_directive: bool,
+}
+
+impl Code {
+    pub fn new(host: &HostText, expanded: &Expanded, unit: &Unit, calls: &[LauncherCall], sources: &Sources) -> Code {
+        let mut writer = Writer { host, expanded, sources, code: Code::default(), closings: Vec::new() };
+        for (number, ((construct, site), call)) in unit.constructs.iter().zip(&host.sites).zip(calls).enumerate() {
+            writer.construct(number, construct, site, call);
+        }
+        host.host_data.iter().for_each(|construct| writer.host_data(construct));
+        for (symbol, input) in &host.getters {
+            writer.function(symbol, &[pass(host.input(*input))]);
+        }
+        let Writer { mut code, mut closings, .. } = writer;
+        let mut done: HashSet<At> = code.edits.iter().map(|edit| edit.at).collect();
+        for &at in host.silenced.iter().filter(|&&at| done.insert(at)) {
+            let text = comment(&String::from_utf8_lossy(&expanded.text[at.range()]));
+            code.edits.push(Edit { at, text, is_directive: true });
+        }
+        let replacements = host.replacements.iter().filter(|(at, _)| at.range().is_empty() || done.insert(*at));
+        code.edits.extend(replacements.map(|(at, text)| Edit { at: *at, text: text.clone(), is_directive: false }));
+        closings.sort_by_key(|(region, _)| Reverse(region.directive));
+        let closing = |(region, text): (Region, &str)| Edit {
+            at: At::new(region.end, region.end),
+            text: text.into(),
+            is_directive: false,
+        };
+        code.edits.extend(closings.into_iter().map(closing));
+        code
+    }
+}
+
+struct Writer<'a> {
+    host: &'a HostText,
+    expanded: &'a Expanded,
+    sources: &'a Sources,
+    code: Code,
+    /// What follows the statement of each region.
+    closings: Vec<(Region, &'static str)>,
+}
+
+impl Writer<'_> {
+    fn construct(&mut self, number: usize, construct: &Construct, site: &Site, call: &LauncherCall) {
+        self.code.declarations += &format!("void {}(void);\n", call.symbol);
+        let mut lines = self.launch(construct, call);
+        let title = comment(&construct.text);
+        let closer = format!("char accx_data_{number} __attribute__((cleanup(accx_leave), unused)) = 0;");
+        match site {
+            Site::Standalone(directive) => self.replace_directive(*directive, format!("{{ {title}"), lines, Some("}")),
+            Site::Around(region) => {
+                let is_compute = matches!(construct.kind, ConstructKind::Compute(_));
+                lines.push(if is_compute { "if (accx_runs_on_host()) {".into() } else { closer });
+                self.replace_directive(region.directive, format!("{{ {title}"), lines, None);
+                self.closings.push((*region, if is_compute { " accx_host_done(); } }" } else { " }" }));
+            }
+            Site::RestOfBlock(directive) => {
+                lines.push(closer);
+                self.replace_directive(*directive, title, lines, None);
+            }
+            Site::Startup(symbol) => {
+                lines.insert(0, title);
+                self.function(symbol, &lines);
+            }
+        }
+    }
+
+    /// The statements that pass a construct's inputs and call its launcher.
+    fn launch(&self, construct: &Construct, call: &LauncherCall) -> Vec<String> {
+        let guard = construct.condition.as_ref().filter(|_| !matches!(construct.kind, ConstructKind::Compute(_)));
+        let guard: Option<HostId> = guard.map(|condition| condition.input);
+        let pass_input = |&input: &HostId| {
+            if Some(input) == guard { "accx_pass_value(1);".into() } else { pass(self.host.input(input)) }
+        };
+        let lines = call.inputs.iter().map(pass_input).chain([format!("{}();", call.symbol)]);
+        let Some(HostInput::Value(condition)) = guard.map(|input| self.host.input(input)) else {
+            return lines.collect();
+        };
+        let otherwise =
+            if matches!(construct.kind, ConstructKind::Data { .. }) { "} else { accx_data_skip(); }" } else { "}" };
+        [format!("if ({condition}) {{")]
+            .into_iter()
+            .chain(lines.map(|line| format!("  {line}")))
+            .chain([otherwise.into()])
+            .collect()
+    }
+
+    fn host_data(&mut self, construct: &HostData) {
+        let origin = self.expanded.origin(construct.region.directive.start);
+        let file = quoted(self.sources.file(origin.file).path.as_os_str().as_encoded_bytes());
+        let flag = format!("accx_on_device_{}", self.closings.len());
+        let mut lines = Vec::from_iter(
+            construct.condition.as_ref().map(|condition| format!("const int {flag} = ({condition}) != 0;")),
+        );
+        for DeviceAddress { text, data, host_address, holder, .. } in &construct.addresses {
+            let (line, name, if_present) = (origin.line, quoted(text.as_bytes()), u8::from(construct.if_present));
+            let mut address = format!("accx_use_device({file}, {line}, {name}, {if_present})");
+            if construct.condition.is_some() {
+                address = format!("{flag} ? {address} : accx_use_host()");
+            }
+            lines.push(pass(self.host.input(*data)));
+            lines.push(format!("__typeof__({host_address}) {holder} __attribute__((unused)) = {address};"));
+        }
+        // These come last, because one item's bounds may use another.
+        for DeviceAddress { holder, hides, .. } in &construct.addresses {
+            lines.extend(
+                hides.as_ref().map(|name| format!("__typeof__({holder}) {name} __attribute__((unused)) = {holder};")),
+            );
+        }
+        self.replace_directive(construct.region.directive, format!("{{ {}", comment(&construct.text)), lines, None);
+        self.closings.push((construct.region, " }"));
+    }
+
+    fn replace_directive(&mut self, at: At, first: String, lines: Vec<String>, last: Option<&str>) {
+        let lines = lines.into_iter().map(|line| format!("  {line}"));
+        let lines: Vec<String> = [first].into_iter().chain(lines).chain(last.map(String::from)).collect();
+        let indent = self.indentation(at);
+        self.code.edits.push(Edit { at, text: lines.join(&format!("\n{indent}")), is_directive: true });
+    }
+
+    /// That of the directive in the user's file.
+    fn indentation(&self, directive: At) -> String {
+        let origin = self.expanded.origin(directive.start);
+        let file = self.sources.file(origin.file);
+        let line = &file.text[file.line_range(origin.line)];
+        line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).map(|&byte| char::from(byte)).collect()
+    }
+
+    fn function(&mut self, symbol: &str, lines: &[String]) {
+        self.code.functions +=
+            &format!("\n\nvoid {symbol}(void);\nvoid {symbol}(void) {{\n  {}\n}}\n", lines.join("\n  "));
+    }
+}
+
+fn pass(input: &HostInput) -> String {
+    match input {
+        HostInput::Value(value) => format!("accx_pass_value({value});"),
+        HostInput::Object { address, bytes } => format!("accx_pass_object({address}, {bytes});"),
+        HostInput::Section { origin, element_bytes, dimensions } => {
+            let fields = |Dimension { lower, extent, stride, is_indirect }: &Dimension| {
+                format!("{{{lower}, {extent}, {stride}, {}}}", u8::from(*is_indirect))
+            };
+            let listed = dimensions.iter().map(fields).collect::<Vec<_>>().join(", ");
+            format!("accx_pass_section({origin}, {element_bytes}, {}, (accx_dim[]){{{listed}}});", dimensions.len())
+        }
+    }
+}
+
+fn comment(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    format!("/* {} */", line.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?"))
+}

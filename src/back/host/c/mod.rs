@@ -1,0 +1,124 @@
+//! Rewrites a C file: each directive becomes the calls that carry it out, and all other text stays as it is.
+//!
+//! The edits are made in the user's own file where that is known to be the same as making them in the preprocessed
+//! text. Otherwise, as when a directive comes from a macro or a header, the output is the preprocessed text.
+
+mod code;
+mod includes;
+mod original;
+
+use self::code::{Code, Edit};
+use self::original::Original;
+use super::{HostSource, LauncherCall};
+use crate::front::c::HostText;
+use crate::front::{CompilerFamily, OPENACC_VERSION};
+use crate::ir::Unit;
+use crate::source::{Edits, Expanded, Sources, quoted};
+
+/// What generated code needs beyond accx_host.h.
+const HELPERS: &str = "\
+static __inline__ __attribute__((unused)) void accx_leave(char *scope) { (void)scope; accx_data_end(); }
+static __inline__ __attribute__((unused)) accx_int accx_count(accx_int bytes, accx_int each) { return each ? bytes / each : 0; }
+";
+
+/// The part of accx_host.h that C uses, for text that is not preprocessed again.
+const DECLARATIONS: &str = "\
+typedef long accx_int;
+typedef struct accx_dim { accx_int lower, extent, stride, indirect; } accx_dim;
+void accx_pass_value(accx_int value);
+void accx_pass_object(const volatile void *object, accx_int bytes) ADDRESS_ONLY;
+void accx_pass_section(const volatile void *origin, accx_int element_bytes, int rank, const accx_dim *dims) ADDRESS_ONLY;
+int accx_is_host_address(const volatile void *address) ADDRESS_ONLY;
+int accx_runs_on_host(void), accx_host_done(void);
+void accx_data_skip(void), accx_data_end(void);
+void *accx_use_device(const char *file, int line, const char *name, int if_present), *accx_use_host(void);
+";
+
+pub fn rewrite(host: &HostText, unit: &Unit, calls: &[LauncherCall], sources: &Sources) -> HostSource {
+    let Some(expanded) = &host.expanded else { return HostSource::default() };
+    let code = Code::new(host, expanded, unit, calls, sources);
+    let is_changed = !code.edits.is_empty();
+    match (!host.is_preprocessed).then(|| spliced(host, expanded, &code, sources)).flatten() {
+        Some(text) => HostSource { text, is_preprocessed: false, is_changed },
+        None => HostSource { text: preprocessed(host, expanded, &code, sources), is_preprocessed: true, is_changed },
+    }
+}
+
+/// The user's file with the edits made, if each has a place in it and the result needs no `-I`.
+fn spliced(host: &HostText, expanded: &Expanded, code: &Code, sources: &Sources) -> Option<Vec<u8>> {
+    let file = sources.file(host.file);
+    let original = Original::new(host, expanded, sources)?;
+    let mut edits = Edits::default();
+    let mut ranges = std::collections::HashSet::new();
+    for edit in &code.edits {
+        let range = original.locate(edit)?;
+        // A file that includes itself has two directives on one line.
+        if !range.is_empty() && !ranges.insert(range.clone()) || original.expands_again(&edit.text) {
+            return None;
+        }
+        let (first, last) = (file.line(range.start as u32), file.line(range.end as u32));
+        let resync = format!("\n#line {}", last + 1);
+        edits.replace(
+            range,
+            if first == last && !edit.text.contains('\n') { edit.text.clone() } else { edit.text.clone() + &resync },
+        );
+    }
+    for (range, path) in includes::resolved(host.file, sources)? {
+        edits.replace(range, path);
+    }
+    let mut text = format!("#ifndef _OPENACC\n#define _OPENACC {OPENACC_VERSION}\n#endif\n");
+    text += &macro_definitions(&host.macro_options)?;
+    if !code.edits.is_empty() {
+        text += &format!("#include <accx_host.h>\n{HELPERS}{}", code.declarations);
+    }
+    text += &format!("#line 1 {}\n", quoted(file.path.as_os_str().as_encoded_bytes()));
+    (!original.expands_again(&code.functions))
+        .then(|| [text.as_bytes(), &edits.apply(&file.text), code.functions.as_bytes()].concat())
+}
+
+/// The lines that do what `-D` and `-U` did, unless the compiler is given those again.
+fn macro_definitions(options: &[String]) -> Option<String> {
+    let mut lines = String::new();
+    for (position, option) in options.iter().enumerate() {
+        let (head, value) = option.get(2..)?.split_once('=').unwrap_or((option.get(2..)?, "1"));
+        let name = macro_name(option);
+        if option.contains(['\n', '\r']) || option.contains("/*") || option.ends_with('\\') {
+            return None;
+        }
+        if options[position + 1..].iter().all(|later| macro_name(later) != name) {
+            lines += &if option.starts_with("-U") {
+                format!("#undef {name}\n")
+            } else {
+                format!("#ifndef {name}\n#define {head} {value}\n#endif\n")
+            };
+        }
+    }
+    Some(lines)
+}
+
+fn macro_name(option: &str) -> &str {
+    option.get(2..).unwrap_or_default().split(['=', '(']).next().unwrap_or_default()
+}
+
+fn preprocessed(host: &HostText, expanded: &Expanded, code: &Code, sources: &Sources) -> Vec<u8> {
+    let mut edits = Edits::default();
+    for Edit { at, text, .. } in &code.edits {
+        let origin = expanded.origin(at.end);
+        let marker = format!(
+            "\n# {} {}",
+            origin.line + 1,
+            quoted(sources.file(origin.file).path.as_os_str().as_encoded_bytes())
+        );
+        edits.replace(at.range(), if text.contains('\n') { text.clone() + &marker } else { text.clone() });
+    }
+    let address_only =
+        if host.family == CompilerFamily::Gnu { " __attribute__((__access__(__none__, 1)))" } else { "" };
+    let main = format!("# 1 {}\n", quoted(sources.file(host.file).path.as_os_str().as_encoded_bytes()));
+    let declarations = DECLARATIONS.replace(" ADDRESS_ONLY", address_only);
+    let prologue = if code.edits.is_empty() {
+        String::new()
+    } else {
+        format!("{main}{declarations}{HELPERS}{}{main}", code.declarations)
+    };
+    [prologue.as_bytes(), &edits.apply(&expanded.text), code.functions.as_bytes()].concat()
+}

@@ -1,0 +1,124 @@
+//! Finds the place in the user's own file of an edit to the preprocessed text.
+//!
+//! It compares the tokens of one line in both, and gives up wherever a macro may have had a hand in the place.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::code::Edit;
+use crate::front::c::HostText;
+use crate::front::c::syntax::lexer::{self, At, Lexer, Token, TokenKind};
+use crate::source::{Expanded, File, FileId, Sources};
+
+pub struct Original<'a> {
+    id: FileId,
+    file: &'a File,
+    expanded: &'a Expanded,
+    /// The file's tokens; a preprocessing directive is one.
+    tokens: Vec<Token<'a>>,
+    /// The parts of the preprocessed text that each line of the file became.
+    expansions: HashMap<u32, Vec<At>>,
+    /// The names that the user's files or options define as macros without parameters.
+    macros: HashSet<&'a [u8]>,
+}
+
+impl<'a> Original<'a> {
+    /// Gives nothing for a file that renumbers its own lines.
+    pub fn new(host: &'a HostText, expanded: &'a Expanded, sources: &'a Sources) -> Option<Original<'a>> {
+        let file = sources.file(host.file);
+        let mut macros: HashSet<&[u8]> =
+            host.macro_options.iter().map(|option| super::macro_name(option).as_bytes()).collect();
+        for (id, source) in sources.files() {
+            for (_, words) in directives(&source.text) {
+                match &words[..] {
+                    [first, ..] if id == host.file && (first.is("line") || first.kind == TokenKind::Number) => {
+                        return None;
+                    }
+                    [define, name, ..] if define.is("define") && source.text.get(name.at.end) != Some(&b'(') => {
+                        macros.extend([name.text])
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let (mut expansions, mut start) = (HashMap::<u32, Vec<At>>::new(), 0);
+        for line in expanded.text.split(|&byte| byte == b'\n') {
+            let origin = expanded.origin(start);
+            if origin.file == host.file && !origin.in_system_header && !origin.is_marker {
+                expansions.entry(origin.line).or_default().push(At::new(start, start + line.len()));
+            }
+            start += line.len() + 1;
+        }
+        let tokens = Lexer::new(&file.text, At::new(0, file.text.len())).collect();
+        Some(Original { id: host.file, file, expanded, tokens, expansions, macros })
+    }
+
+    /// Whether generated text, whose macros are already expanded, names a macro: `#define n grid.n`.
+    pub fn expands_again(&self, text: &str) -> bool {
+        Lexer::new(text.as_bytes(), At::new(0, text.len())).any(|token| self.macros.contains(token.text))
+    }
+
+    pub fn locate(&self, edit: &Edit) -> Option<Range<usize>> {
+        if edit.is_directive {
+            return self.directive(edit.at);
+        }
+        let last = self.token(edit.at.end.checked_sub(1)?)?;
+        if edit.at.range().is_empty() {
+            return Some(last.at.end..last.at.end);
+        }
+        let range = self.token(edit.at.start)?.at.to(last.at);
+        let spelling = |text, at| lexer::code(text, at).into_iter().map(|token| token.text);
+        let is_one_line = !self.file.text[range.range()].contains(&b'\n');
+        (is_one_line && spelling(&self.file.text, range).eq(spelling(&self.expanded.text, edit.at)))
+            .then(|| range.range())
+    }
+
+    fn line(&self, offset: usize) -> Option<u32> {
+        let origin = self.expanded.origin(offset);
+        (origin.file == self.id && !origin.in_system_header).then_some(origin.line)
+    }
+
+    /// The tokens that lie on a line, wholly or in part.
+    fn on_line(&self, line: u32) -> &[Token<'a>] {
+        let range = self.file.line_range(line);
+        let rest = &self.tokens[self.tokens.partition_point(|token| token.at.end <= range.start)..];
+        &rest[..rest.partition_point(|token| token.at.start < range.end)]
+    }
+
+    fn directive(&self, at: At) -> Option<Range<usize>> {
+        let [token] = self.on_line(self.line(at.start)?) else { return None };
+        let opening = |text, at| Lexer::within(text, at).take(2).map(|word| word.text);
+        let is_same = token.kind == TokenKind::Directive
+            && opening(&self.file.text, token.at).eq(opening(&self.expanded.text, at));
+        is_same.then(|| token.at.range())
+    }
+
+    /// The file's token that the one at `offset` is a copy of.
+    fn token(&self, offset: usize) -> Option<Token<'a>> {
+        let line = self.line(offset)?;
+        let ours: Vec<Token> =
+            self.expansions.get(&line)?.iter().flat_map(|&at| lexer::code(&self.expanded.text, at)).collect();
+        let theirs = self.on_line(line);
+        let position = ours.iter().position(|token| token.at.contains(offset))?;
+        let same = |(a, b): &(&Token, &Token)| a.text == b.text;
+        let found = if position < ours.iter().zip(theirs).take_while(same).count() {
+            position
+        } else if ours.len() - position <= ours.iter().rev().zip(theirs.iter().rev()).take_while(same).count() {
+            theirs.len() - (ours.len() - position)
+        } else {
+            return None;
+        };
+        // Inside the arguments of a macro that continues on the next line, the ends of the lines may agree by chance.
+        let open: isize =
+            theirs[..found].iter().map(|token| isize::from(token.is("(")) - isize::from(token.is(")"))).sum();
+        let left_open: isize =
+            theirs[found..].iter().map(|token| isize::from(token.is("(")) - isize::from(token.is(")"))).sum();
+        (found == position || open + left_open <= 0).then(|| theirs[found])
+    }
+}
+
+/// Each preprocessing directive of a file, with its tokens after the `#`.
+pub fn directives(text: &[u8]) -> impl Iterator<Item = (At, Vec<Token<'_>>)> {
+    let lines = Lexer::new(text, At::new(0, text.len())).filter(|token| token.kind == TokenKind::Directive);
+    lines.map(|line| (line.at, Lexer::within(text, line.at).collect()))
+}

@@ -1,0 +1,123 @@
+//! The pragmas of a file: directives, parsed and found by position, and the others that accx must know of.
+
+use super::syntax::index::{Pragma, pragmas};
+use super::syntax::lexer::{At, Lexer, Token, TokenKind};
+use crate::diag::Diagnostics;
+use crate::directive::{self, Api, Directive, Line, Syntax};
+use crate::front::Dialect;
+use crate::source::{Expanded, Sources};
+
+#[derive(Debug, Default)]
+pub struct Directives {
+    /// In order.
+    pub all: Vec<Placed>,
+    /// Directives that ask nothing of accx.
+    pub idle: Vec<At>,
+    /// The host compiler's pragmas that must stand just before a loop.
+    loop_hints: Vec<At>,
+    /// From each offset on, the largest alignment that `#pragma pack` allows a member.
+    packing: Vec<(usize, Option<u64>)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Placed {
+    pub line: At,
+    /// The offset that its fragments' ranges count from.
+    pub base: usize,
+    pub directive: Directive,
+}
+
+impl Directives {
+    pub fn read(
+        expanded: &Expanded,
+        sources: &Sources,
+        dialect: &Dialect,
+        diagnostics: &mut Diagnostics,
+    ) -> Directives {
+        let mut directives = Directives::default();
+        let mut pushed_packing = Vec::new();
+        for Pragma { line, family } in pragmas(&expanded.text) {
+            let words: Vec<Token> = Lexer::within(&expanded.text, line).skip(2).collect();
+            let span = || expanded.span(line.range(), sources);
+            let api = match family.text {
+                b"acc" => Api::OpenAcc,
+                b"omp" if dialect.openmp_target => Api::OpenMp,
+                b"pack" => {
+                    directives.pack(line.end, &words, &mut pushed_packing);
+                    continue;
+                }
+                _ if is_loop_hint(&family, &words) => {
+                    directives.loop_hints.push(line);
+                    continue;
+                }
+                _ if expanded.origin(line.start).in_system_header => continue,
+                _ => {
+                    let text = &expanded.text[family.at.start..line.end];
+                    directive::near_miss(text, Syntax::C, span()).into_iter().for_each(|miss| diagnostics.push(miss));
+                    continue;
+                }
+            };
+            if api == Api::OpenMp && is_loop_hint(&family, &words) {
+                directives.loop_hints.push(line);
+            }
+            let base = family.at.end;
+            let mut text = vec![b' '; words.last().map_or(0, |last| last.at.end - base)];
+            for word in &words {
+                text[word.at.start - base..word.at.end - base].copy_from_slice(&expanded.text[word.at.range()]);
+            }
+            let locate = |range: std::ops::Range<usize>| expanded.span(base + range.start..base + range.end, sources);
+            match directive::parse(
+                Line { api, syntax: Syntax::C, text: &text, span: span(), locate: &locate },
+                diagnostics,
+            ) {
+                Some(directive) => directives.all.push(Placed { line, base, directive }),
+                None if api == Api::OpenAcc => directives.idle.push(line),
+                None => {}
+            }
+        }
+        directives
+    }
+
+    /// Whether there is nothing here but the host's own OpenMP.
+    pub fn is_empty(&self) -> bool {
+        self.idle.is_empty() && self.all.iter().all(|placed| placed.directive.needs_device_code)
+    }
+
+    pub fn within(&self, at: At) -> &[Placed] {
+        let position = |offset| self.all.partition_point(|placed| placed.line.start < offset);
+        &self.all[position(at.start)..position(at.end)]
+    }
+
+    pub fn loop_hints(&self, at: At) -> &[At] {
+        let position = |offset| self.loop_hints.partition_point(|hint| hint.start < offset);
+        &self.loop_hints[position(at.start)..position(at.end)]
+    }
+
+    pub fn packing(&self, offset: usize) -> Option<u64> {
+        self.packing[..self.packing.partition_point(|&(from, _)| from <= offset)].last()?.1
+    }
+
+    fn pack(&mut self, from: usize, words: &[Token], pushed: &mut Vec<Option<u64>>) {
+        let current = self.packing(from);
+        let number = words.iter().find(|word| word.kind == TokenKind::Number);
+        let asked = number.and_then(|number| number.spelling().parse().ok()).filter(|&alignment| alignment > 0);
+        let packing = match words.get(1).map(|word| word.text) {
+            Some(b"push") => {
+                pushed.push(current);
+                asked.or(current)
+            }
+            Some(b"pop") => pushed.pop().flatten(),
+            _ => asked,
+        };
+        self.packing.push((from, packing));
+    }
+}
+
+fn is_loop_hint(family: &Token, words: &[Token]) -> bool {
+    let mut names = words.iter().take_while(|word| word.kind == TokenKind::Word).map(|word| word.text);
+    match family.text {
+        b"omp" => names.any(|name| matches!(name, b"for" | b"simd" | b"loop" | b"taskloop" | b"distribute")),
+        b"GCC" | b"clang" => matches!(names.next(), Some(b"unroll" | b"ivdep" | b"novector" | b"loop")),
+        name => matches!(name, b"unroll" | b"nounroll"),
+    }
+}

@@ -1,0 +1,88 @@
+//! Calls in device code.
+
+use super::expressions::Value;
+use super::names::Symbol;
+use super::objects::placeholder;
+use super::types::{CType, promoted};
+use super::{Lowerer, Mode};
+use crate::diag::{Fallible, codes};
+use crate::front::c::syntax::ast::{self, ExprKind, Prefix};
+use crate::front::c::syntax::lexer::At;
+use crate::ir::{Argument, Block, Call, Expr, StmtKind, Type};
+
+impl Lowerer<'_> {
+    pub(super) fn call(
+        &mut self,
+        callee: &ast::Expr,
+        arguments: &[ast::Expr],
+        is_used: bool,
+        at: At,
+    ) -> Fallible<Value> {
+        let name = match &callee.kind {
+            ExprKind::Name(name) => name,
+            ExprKind::Prefix(Prefix::Dereference, inner) => return self.call(inner, arguments, is_used, at),
+            ExprKind::Generic(selector, choices) => {
+                let chosen = self.generic_choice(selector, choices, callee.at)?;
+                return self.call(chosen, arguments, is_used, at);
+            }
+            _ => return Err(self.function_pointer(callee.at)),
+        };
+        let symbol = self.lookup(name, callee.at);
+        let is_users = match &symbol {
+            Some(Symbol::Function(function)) => {
+                self.routines.is_bound(name)
+                    || function.definition.is_some_and(|at| !self.expanded.origin(at.start).in_system_header)
+            }
+            Some(Symbol::Faulty(_)) | None => false,
+            Some(_) => return Err(self.function_pointer(callee.at)),
+        };
+        if !is_users && let Some(value) = self.library_call(name, arguments, is_used, at)? {
+            return Ok(value);
+        }
+        let function = match symbol {
+            Some(Symbol::Function(function)) => function,
+            Some(Symbol::Faulty(problem)) => return Err(self.needed(&problem, callee.at)),
+            _ if name.starts_with("__") => return Err(self.unsupported(callee.at, &format!("`{name}`"))),
+            _ => {
+                return Err(
+                    codes::UNRESOLVED_NAME.at(self.span(callee.at), format!("the function `{name}` is not declared"))
+                );
+            }
+        };
+        if self.mode == Mode::Unevaluated {
+            self.emit(StmtKind::Block(Block::new()));
+            let ty = function.signature.result.clone();
+            return Ok(Value { ir: placeholder(ty.ir()).load(), ty });
+        }
+        let (routine, signature) = self.routine(&function, callee.at)?;
+        if arguments.len() != signature.parameters.len() {
+            let message = format!("`{name}` takes {} arguments, not {}", signature.parameters.len(), arguments.len());
+            return Err(self.invalid(at, message).label(self.span(function.at), "declared here"));
+        }
+        let converted = arguments
+            .iter()
+            .zip(&signature.parameters)
+            .map(|(argument, ty)| self.value_as(argument, ty).map(Argument::Value));
+        let arguments = converted.collect::<Fallible<_>>()?;
+        let ty = signature.result.clone();
+        let result = (is_used && ty != CType::Void).then(|| self.unset_temporary(&format!("{name}_result"), ty.ir()));
+        self.emit(StmtKind::Call(Call { routine, arguments, result: result.clone() }));
+        Ok(result.map_or_else(Value::void, |result| Value { ir: result.load(), ty }))
+    }
+
+    /// As an argument after `...` is passed (C11 6.5.2.2).
+    pub(super) fn variadic_argument(&mut self, argument: &ast::Expr) -> Fallible<Expr> {
+        let value = self.value(argument)?;
+        if value.ty.target().is_some() {
+            return Ok(value.ir);
+        }
+        let number = self.arithmetic(value, argument.at)?;
+        match promoted(&number.ty) {
+            Type::Complex(_) => {
+                Err(self.unsupported(argument.at, "printing a complex value").help("print `creal` and `cimag` of it"))
+            }
+            Type::Real(_) => Ok(number.convert(&Type::F64)),
+            ty => Ok(number.convert(&ty)),
+        }
+    }
+}

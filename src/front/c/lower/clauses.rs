@@ -1,0 +1,118 @@
+//! What the text in a clause means in C.
+
+use super::Lowerer;
+use super::names::Symbol;
+use super::types::CType;
+use crate::diag::{Diagnostics, Fallible, codes};
+use crate::directive::Fragment;
+use crate::front::c::directives::Placed;
+use crate::front::c::host::HostInput;
+use crate::front::c::syntax::ast::{self, ExprKind};
+use crate::front::c::syntax::lexer::At;
+use crate::front::constructs::{Resolver, ValueKind};
+use crate::ir::{DataAction, Expr, HostValue, Operand, Private, Unit};
+
+impl Lowerer<'_> {
+    pub(super) fn resolver(&mut self, placed: &Placed) -> &mut Self {
+        self.clause_base = placed.base;
+        self
+    }
+
+    pub(super) fn fragment(&self, fragment: &Fragment) -> At {
+        At::new(self.clause_base + fragment.range.start, self.clause_base + fragment.range.end)
+    }
+
+    /// The text of an expression for the host to evaluate, and its value if that is a constant.
+    pub(super) fn host_expression(&mut self, at: At) -> Fallible<(String, Option<Expr>)> {
+        let expression = self.parse_expression(at)?;
+        let constant = self.constant(&expression).map(|value| value.ir);
+        match (self.check_host_names(&expression), constant.as_ref().and_then(Expr::as_int)) {
+            (Ok(()), _) => Ok((self.source(at), constant)),
+            (Err(_), Some(value)) => Ok((value.to_string(), constant)),
+            (Err(problem), None) => Err(problem),
+        }
+    }
+
+    /// Fails unless the host knows every name in a clause's expression.
+    pub(super) fn check_host_names(&mut self, expression: &ast::Expr) -> Fallible<()> {
+        let (mut names, mut callees) = (Vec::new(), Vec::new());
+        expression.walk(&mut |part| {
+            match &part.kind {
+                ExprKind::Call(callee, _) => callees.push(callee.at),
+                ExprKind::Name(name) if !callees.contains(&part.at) => names.push((name, part.at)),
+                _ => {}
+            }
+            !matches!(part.kind, ExprKind::Statements(_))
+        });
+        self.note_host_words(expression.at);
+        for (name, at) in names {
+            match self.lookup(name, at) {
+                None => return self.resolve(name, at).map(drop),
+                Some(Symbol::Device(..)) => {
+                    let problem = codes::UNSUPPORTED
+                        .at(self.span(at), format!("the host evaluates this, but `{name}` is declared in device code"));
+                    return Err(problem.help("use a constant, or a variable that is declared outside the region"));
+                }
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Resolver for Lowerer<'_> {
+    fn unit(&mut self) -> &mut Unit {
+        &mut self.unit
+    }
+
+    fn diagnostics(&mut self) -> &mut Diagnostics {
+        self.diagnostics
+    }
+
+    fn operands(&mut self, item: &Fragment, action: DataAction) -> Fallible<Vec<Operand>> {
+        self.operand(item, action).map(Vec::from_iter)
+    }
+
+    fn privates(&mut self, fragment: &Fragment) -> Fallible<Vec<Private>> {
+        let at = self.fragment(fragment);
+        let item = self.item(at)?;
+        let Some(name) = item.base.name() else {
+            let problem =
+                codes::UNSUPPORTED.at(fragment.span, "only a variable or a section of one can be private or reduced");
+            return Err(problem.help("name the whole variable, or use a scalar and assign it afterwards"));
+        };
+        let (variable, section) = match self.resolve(name, at)? {
+            Symbol::Host(object) => {
+                let (variable, _) = self.device_use(object, at)?;
+                let is_sectioned = !item.subscripts.is_empty() && self.code.result.is_none();
+                (variable, is_sectioned.then(|| self.data_input(&item)).transpose()?)
+            }
+            Symbol::Device(_, CType::Pointer(_), _) if !item.subscripts.is_empty() => {
+                let problem = self.unsupported(at, "a private section of a pointer that device code declares");
+                return Err(problem.help("declare an array inside the loop instead"));
+            }
+            Symbol::Device(variable, ..) => (variable, None),
+            _ => return Err(self.invalid(at, format!("`{name}` is not a variable"))),
+        };
+        Ok(vec![Private { variable, section: section.map(|input| self.host.add_input(input)), span: fragment.span }])
+    }
+
+    fn host_value(&mut self, expression: &Fragment, kind: ValueKind) -> Fallible<HostValue> {
+        let (text, constant) = self.host_expression(self.fragment(expression))?;
+        let constant = constant.and_then(|value| value.as_int());
+        let (text, constant) = match kind {
+            ValueKind::Integer => (format!("({text})"), constant),
+            ValueKind::Truth => (format!("({text}) != 0"), constant.map(|value| i64::from(value != 0))),
+        };
+        let text = constant.map_or(text, |value| value.to_string());
+        Ok(HostValue { input: self.host.add_input(HostInput::Value(text)), constant })
+    }
+
+    fn device_integer(&mut self, expression: &Fragment) -> Fallible<Expr> {
+        let parsed = self.parse_expression(self.fragment(expression))?;
+        match self.collect(|this| this.integer(&parsed)) {
+            (value, effects) if effects.is_empty() => value,
+            _ => Err(self.unsupported(parsed.at, "a call or an assignment in this clause")),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Declarations inside a function: in host code they only give names their types, and in device code they are lowered.
+
+use std::rc::Rc;
+
+use super::host_variables::HostObject;
+use super::initialisers::Initial;
+use super::names::Symbol;
+use super::routines::Function;
+use super::types::{CType, Declared};
+use super::{Lowerer, Mode};
+use crate::diag::Fallible;
+use crate::front::c::syntax::ast::{Declaration, Declarator, Gap, Initialiser};
+use crate::front::c::syntax::lexer::At;
+use crate::front::c::syntax::specifiers::{Specifiers, StorageClass};
+use crate::ir::{self, Expr, StmtKind, Storage, Type, VarId, Variable};
+
+impl Lowerer<'_> {
+    pub(super) fn declaration(&mut self, Declaration { specifiers, declarators }: &Declaration) {
+        let Some(first) = declarators.first() else { return };
+        let base = self.base_type(specifiers, first);
+        for declarator in declarators {
+            let Some(name) = &declarator.name else { continue };
+            let declared = self.declared_type(base.clone(), declarator);
+            let symbol = self.local_symbol(name, declared, specifiers, declarator).unwrap_or_else(|problem| {
+                self.report::<()>(Err(problem.clone()));
+                Symbol::Faulty(Rc::new(problem))
+            });
+            self.scopes.declare(name, symbol);
+        }
+    }
+
+    /// Names in a statement that could not be read must not be taken for the ones that they hide.
+    pub(super) fn declare_unreadable(&mut self, names: &[String], gap: Gap, at: At) {
+        let problem = Rc::new(self.gap(gap, at));
+        names.iter().for_each(|name| self.scopes.declare(name, Symbol::Faulty(problem.clone())));
+    }
+
+    fn local_symbol(
+        &mut self,
+        name: &str,
+        declared: Declared,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> Fallible<Symbol> {
+        let at = declarator.at;
+        if specifiers.storage == StorageClass::Typedef {
+            return Ok(self.typedef(name, declared));
+        }
+        let is_extern = specifiers.storage == StorageClass::Extern;
+        if (is_extern || matches!(declared.ty, CType::Function(_)))
+            && let Some(global) = self.lookup_global(name, at)
+        {
+            return Ok(global);
+        }
+        if let CType::Function(signature) = declared.ty {
+            let function = Function { name: name.to_owned(), at, signature, definition: None, is_internal: false };
+            return Ok(Symbol::Function(Rc::new(function)));
+        }
+        if self.mode == Mode::Host {
+            return Ok(self.host_object(HostObject::new(name, at, declared), specifiers, declarator));
+        }
+        if is_extern {
+            return Err(self
+                .unsupported(at, "an `extern` declaration")
+                .help("declare the variable outside the function"));
+        }
+        let constant = self.fixed_value(&declared, declarator);
+        let initialiser = declarator.initialiser.as_ref();
+        let (variable, ty) = if specifiers.storage == StorageClass::Static {
+            self.define_static(name, declared, initialiser, at)?
+        } else {
+            let declare = |this: &mut Self, variable, ty| this.scopes.declare(name, Symbol::Device(variable, ty, None));
+            self.define_local(name, declared.ty, initialiser, at, declare)?
+        };
+        Ok(Symbol::Device(variable, ty, constant))
+    }
+
+    /// `declare` brings the variable into scope for its own initial value.
+    pub(super) fn define_local(
+        &mut self,
+        name: &str,
+        ty: CType,
+        initialiser: Option<&Initialiser>,
+        at: At,
+        declare: impl FnOnce(&mut Self, VarId, CType),
+    ) -> Fallible<(VarId, CType)> {
+        self.complete(&ty, at)?;
+        let variable = self.unit.add_local(name, ty.ir(), self.span(at));
+        let Some(initialiser) = initialiser else {
+            if !ty.is_variable() {
+                self.emit(StmtKind::Declare(variable, None));
+                return Ok((variable, ty));
+            }
+            let bounds = ty
+                .shape()
+                .1
+                .into_iter()
+                .rev()
+                .map(|extent| Ok((Expr::int(0, Type::I64), self.extent_value(extent, at)?)));
+            let bounds = bounds.collect::<Fallible<_>>()?;
+            self.emit(StmtKind::Allocate(variable, bounds));
+            return Ok((variable, ty));
+        };
+        declare(self, variable, ty.clone());
+        let (initial, mut effects) = self.collect(|this| this.initial(ty, initialiser, at));
+        let Initial { ty, value, rest } = initial?;
+        self.unit[variable].ty = ty.ir();
+        let mut is_used_early = false;
+        ir::walk_exprs(&effects, &mut |expr| {
+            is_used_early |= expr.place().is_some_and(|place| place.variable == variable)
+        });
+        if is_used_early && !ty.is_array() {
+            self.emit(StmtKind::Declare(variable, None));
+            self.code.block.append(&mut effects);
+            self.emit(StmtKind::Assign(self.unit.place(variable), value));
+        } else {
+            self.code.block.append(&mut effects);
+            self.emit(StmtKind::Declare(variable, Some(value)));
+        }
+        for (path, value) in rest {
+            self.emit(StmtKind::Assign(self.follow(self.unit.place(variable), &path), value));
+        }
+        Ok((variable, ty))
+    }
+
+    /// A variable that lives on the device for the whole run.
+    pub(super) fn define_static(
+        &mut self,
+        name: &str,
+        declared: Declared,
+        initialiser: Option<&Initialiser>,
+        at: At,
+    ) -> Fallible<(VarId, CType)> {
+        self.complete(&declared.ty, at)?;
+        let (ty, initial) = match initialiser {
+            None => (declared.ty, None),
+            Some(initialiser) => match self.unevaluated(|this| this.initial(declared.ty, initialiser, at)) {
+                (Ok(Initial { ty, value, rest }), false)
+                    if rest.is_empty() && !value.any(&|part| part.place().is_some()) =>
+                {
+                    (ty, Some(value))
+                }
+                (Err(problem), _) => return Err(problem),
+                _ => return Err(self.unsupported(at, "a `static` variable whose initial value is more than numbers")),
+            },
+        };
+        let storage = Storage::Static { initial, is_constant: declared.is_const };
+        Ok((self.unit.add_variable(Variable { name: name.to_owned(), ty: ty.ir(), span: self.span(at), storage }), ty))
+    }
+}

@@ -1,0 +1,338 @@
+//! Expressions as values. Their side effects become statements, emitted before the statement that uses the value.
+
+use super::objects::{Designated, Object};
+use super::operators::not;
+use super::types::{CType, common};
+use super::{Lowerer, Mode};
+use crate::diag::Fallible;
+use crate::front::c::syntax::ast::{self, ExprKind, Gap, Operand, Prefix, TypeName};
+use crate::front::c::syntax::lexer::{self, At};
+use crate::ir::{self, BinaryOp, Block, Expr, Place, StmtKind, Type};
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub ir: Expr,
+    pub ty: CType,
+}
+
+impl Value {
+    pub fn scalar(ir: Expr) -> Value {
+        Value { ty: CType::Scalar(ir.ty.clone()), ir }
+    }
+
+    /// C's comparisons give an `int`.
+    pub fn condition(truth: Expr) -> Value {
+        Value::scalar(truth.convert(&Type::I32))
+    }
+
+    pub fn void() -> Value {
+        Value { ir: super::objects::placeholder(Type::Opaque).load(), ty: CType::Void }
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn value(&mut self, expression: &ast::Expr) -> Fallible<Value> {
+        let designated = self.designate(expression)?;
+        self.read(designated, expression.at)
+    }
+
+    pub(super) fn value_as(&mut self, expression: &ast::Expr, ty: &CType) -> Fallible<Expr> {
+        let value = self.value(expression)?;
+        Ok(self.convert(value, ty, expression.at)?.ir)
+    }
+
+    pub(super) fn integer(&mut self, expression: &ast::Expr) -> Fallible<Expr> {
+        let value = self.value(expression)?;
+        self.promoted_integer(value, expression.at)
+    }
+
+    pub(super) fn condition(&mut self, expression: &ast::Expr) -> Fallible<Expr> {
+        let value = self.value(expression)?;
+        self.truth(value, expression.at)
+    }
+
+    /// Lowers an expression whose value is not used.
+    pub(super) fn effects(&mut self, expression: &ast::Expr) -> Fallible<()> {
+        match &expression.kind {
+            ExprKind::Assign(op, target, value) => self.assignment(*op, target, value, false).map(drop),
+            ExprKind::Step { op, operand, .. } => self.step(*op, operand, None).map(drop),
+            ExprKind::Comma(first, second) => self.effects(first).and_then(|()| self.effects(second)),
+            ExprKind::Call(function, arguments) => self.call(function, arguments, false, expression.at).map(drop),
+            ExprKind::Conditional(condition, Some(then), otherwise) => {
+                let condition = self.condition(condition)?;
+                let (then, otherwise) =
+                    (self.collect(|this| this.effects(then)), self.collect(|this| this.effects(otherwise)));
+                self.emit(StmtKind::If(condition, then.1, otherwise.1));
+                then.0.and(otherwise.0)
+            }
+            _ => self.designate(expression).map(drop),
+        }
+    }
+
+    /// An expression that is not an lvalue.
+    pub(super) fn compute(&mut self, expression: &ast::Expr) -> Fallible<Value> {
+        let at = expression.at;
+        match &expression.kind {
+            ExprKind::Number => self.number(at),
+            ExprKind::Character => self.character(at),
+            ExprKind::Prefix(Prefix::Address, operand) => self.address_of(operand),
+            ExprKind::Prefix(op, operand) => {
+                let operand = self.value(operand)?;
+                self.unary(*op, operand, at)
+            }
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => self.logical(*op, left, right),
+            ExprKind::Binary(op, left, right) => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                self.binary(*op, left, right, at)
+            }
+            ExprKind::Assign(op, target, value) => self.assignment(*op, target, value, true),
+            ExprKind::Step { op, operand, is_postfix } => self.step(*op, operand, Some(*is_postfix)),
+            ExprKind::Comma(first, second) => self.effects(first).and_then(|()| self.value(second)),
+            ExprKind::Conditional(condition, then, otherwise) => {
+                self.conditional(condition, then.as_deref(), otherwise, at)
+            }
+            ExprKind::Cast(name, operand) => match self.type_name(name).ty {
+                CType::Void => self.effects(operand).map(|()| Value::void()),
+                ty => {
+                    let value = self.value(operand)?;
+                    self.convert(value, &ty, at)
+                }
+            },
+            ExprKind::SizeOf(operand) => self.size_of(operand, at),
+            ExprKind::AlignOf(operand) => Ok(size(self.alignment_of(operand, at)?)),
+            ExprKind::OffsetOf => self.deeper(at, |this| this.offset_of(at)).map(size),
+            ExprKind::Call(function, arguments) => self.call(function, arguments, true, at),
+            ExprKind::Statements(statements) => self.statement_expression(statements),
+            ExprKind::Gap(gap) => Err(self.gap(*gap, at)),
+            _ => Err(self.gap(Gap::Syntax, at)),
+        }
+    }
+
+    fn assignable(&mut self, target: &ast::Expr) -> Fallible<(Object, Place)> {
+        match self.designate(target)? {
+            Designated::Object(object) => match object.place().cloned() {
+                Some(place) => Ok((object, place)),
+                None => Err(self
+                    .unsupported(target.at, "assigning an array, or the host's pointer to variable-length rows,")
+                    .help("copy the pointer to a variable declared inside the region")),
+            },
+            Designated::Value(_) => Err(self.invalid(target.at, "this cannot be assigned")),
+        }
+    }
+
+    fn assignment(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: &ast::Expr,
+        value: &ast::Expr,
+        is_used: bool,
+    ) -> Fallible<Value> {
+        let (object, place) = self.assignable(target)?;
+        let mut new = self.value(value)?;
+        if let Some(op) = op {
+            let old = self.read(Designated::Object(object.clone()), target.at)?;
+            new = self.binary(op, old, new, target.at.to(value.at))?;
+        }
+        self.store(object, place, new, is_used, value.at)
+    }
+
+    /// `result` says whether the operator is postfix, if its value is used.
+    fn step(&mut self, op: BinaryOp, operand: &ast::Expr, result: Option<bool>) -> Fallible<Value> {
+        let (object, place) = self.assignable(operand)?;
+        let old = self.read(Designated::Object(object.clone()), operand.at)?;
+        let kept = (result == Some(true))
+            .then(|| Value { ir: self.temporary("old", old.ir.clone()).load(), ty: old.ty.clone() });
+        let new = self.binary(op, old, Value::scalar(Expr::int(1, Type::I32)), operand.at)?;
+        let stored = self.store(object, place, new, result == Some(false), operand.at)?;
+        Ok(kept.unwrap_or(stored))
+    }
+
+    fn store(&mut self, object: Object, place: Place, value: Value, is_used: bool, at: At) -> Fallible<Value> {
+        let mut value = self.convert(value, &object.ty, at)?;
+        // In `a[a[0]] = 1` the store may change which element the target is.
+        let moves = is_used && place.subscripts().iter().any(|subscript| subscript.mentions(place.variable));
+        if moves {
+            value.ir = self.temporary("value", value.ir).load();
+        }
+        let kept = moves.then(|| value.clone());
+        self.emit(StmtKind::Assign(place, value.ir));
+        kept.map_or_else(|| self.read(Designated::Object(object), at), Ok)
+    }
+
+    fn logical(&mut self, op: BinaryOp, left: &ast::Expr, right: &ast::Expr) -> Fallible<Value> {
+        let left = self.condition(left)?;
+        match left.as_int() {
+            Some(known) if (known != 0) == (op == BinaryOp::Or) => return Ok(Value::condition(left)),
+            Some(_) => return self.condition(right).map(Value::condition),
+            None => {}
+        }
+        let (right, mut effects) = self.collect(|this| this.condition(right));
+        if effects.is_empty() {
+            return Ok(Value::condition(Expr::binary(op, left, right?)));
+        }
+        let result = self.temporary("holds", left);
+        effects.push(StmtKind::Assign(result.clone(), right?).at(self.code.span));
+        let so_far = result.load();
+        self.emit(StmtKind::If(
+            if op == BinaryOp::And { so_far.clone() } else { not(so_far.clone()) },
+            effects,
+            Block::new(),
+        ));
+        Ok(Value::condition(so_far))
+    }
+
+    fn conditional(
+        &mut self,
+        condition: &ast::Expr,
+        then: Option<&ast::Expr>,
+        otherwise: &ast::Expr,
+        at: At,
+    ) -> Fallible<Value> {
+        let mut tested = self.value(condition)?;
+        if then.is_none() && !super::constants::is_literal(&tested.ir) {
+            tested.ir = self.temporary("value", tested.ir).load();
+        }
+        let condition = self.truth(tested.clone(), condition.at)?;
+        // A branch that is never taken is not lowered: math.h's macros put `long double` calls there.
+        let branch = |this: &mut Self, expression: &ast::Expr, dead_when: i64| match condition.as_int() {
+            Some(known) if known == dead_when => (this.unevaluated(|this| this.value(expression)).0, Block::new()),
+            _ => this.collect(|this| this.value(expression)),
+        };
+        let (then, mut then_effects) = then.map_or((Ok(tested), Block::new()), |then| branch(self, then, 0));
+        let (otherwise, mut otherwise_effects) = branch(self, otherwise, 1);
+        if let Some(known) = condition.as_int() {
+            let (live, dead) = if known == 0 { (otherwise?, then) } else { (then?, otherwise) };
+            self.code.block.extend(then_effects.into_iter().chain(otherwise_effects));
+            let ty = dead.map_or(live.ty.clone(), |dead| joined_type(&live, &dead));
+            return self.convert(live, &ty, at);
+        }
+        let (then, otherwise) = (then?, otherwise?);
+        let ty = joined_type(&then, &otherwise);
+        let (then, otherwise) = (self.convert(then, &ty, at)?.ir, self.convert(otherwise, &ty, at)?.ir);
+        if ty == CType::Void {
+            self.emit(StmtKind::If(condition, then_effects, otherwise_effects));
+            return Ok(Value::void());
+        }
+        if then_effects.is_empty() && otherwise_effects.is_empty() {
+            return Ok(Value { ir: Expr::select(condition, then, otherwise), ty });
+        }
+        let outlived = |statement: &ir::Stmt| matches!(statement.kind, StmtKind::Declare(variable, _) if self.unit[variable].name == "literal");
+        if ty.target().is_some() && then_effects.iter().chain(&otherwise_effects).any(outlived) {
+            return Err(self
+                .unsupported(at, "the address of a compound literal in a branch of `?:`")
+                .help("declare a variable for it"));
+        }
+        let result = self.unset_temporary("chosen", ty.ir());
+        then_effects.push(StmtKind::Assign(result.clone(), then).at(self.code.span));
+        otherwise_effects.push(StmtKind::Assign(result.clone(), otherwise).at(self.code.span));
+        self.emit(StmtKind::If(condition, then_effects, otherwise_effects));
+        Ok(Value { ir: result.load(), ty })
+    }
+
+    fn statement_expression(&mut self, statements: &[ast::Stmt]) -> Fallible<Value> {
+        let (leading, last) = match statements {
+            [leading @ .., last @ ast::Stmt { kind: ast::StmtKind::Expression(Some(value)), .. }, _end]
+                if self.directives.within(last.lead).is_empty() =>
+            {
+                (leading, Some(value))
+            }
+            _ => (statements, None),
+        };
+        let (value, mut block) = self.collect(|this| {
+            this.scoped(|this| {
+                leading.iter().for_each(|statement| this.statement(statement));
+                last.map_or(Ok(Value::void()), |last| this.value(last))
+            })
+        });
+        let mut value = value?;
+        if value.ty != CType::Void && (self.mode == Mode::Device || !block.is_empty()) {
+            let result = self.unset_temporary("value", value.ir.ty.clone());
+            block.push(StmtKind::Assign(result.clone(), value.ir).at(self.code.span));
+            value.ir = result.load();
+        }
+        self.emit(StmtKind::Block(block));
+        Ok(value)
+    }
+
+    fn size_of(&mut self, operand: &Operand, at: At) -> Fallible<Value> {
+        let ty = self.operand_type(operand)?;
+        let element = if ty == CType::Void { 1 } else { self.layout(ty.shape().0, at)?.size };
+        let bytes =
+            Expr::binary(BinaryOp::Multiply, self.element_count(&ty, at)?, Expr::int(element as i64, Type::I64));
+        Ok(Value { ir: bytes.convert(&Type::Unsigned(8)), ty: CType::SIZE })
+    }
+
+    /// `__builtin_offsetof(type, a.b[2])`.
+    fn offset_of(&mut self, at: At) -> Fallible<u64> {
+        let tokens = lexer::code(self.text, at);
+        let arguments = lexer::split(crate::front::c::syntax::specifiers::group(&tokens, 1).0, ",");
+        let (Some(name), Some(path)) = (lexer::extent(arguments[0]), arguments.get(1).copied().and_then(lexer::extent))
+        else {
+            return Err(self.gap(Gap::Syntax, at));
+        };
+        let name = self.parse(name, |parser, is_typedef| parser.operand(name, is_typedef))?;
+        let (ty, path) = (self.operand_type(&name)?, self.parse_expression(path)?);
+        Ok(self.member_offset(ty, &path)?.0)
+    }
+
+    fn member_offset(&mut self, whole: CType, path: &ast::Expr) -> Fallible<(u64, CType)> {
+        let ((mut offset, outer), name) = match &path.kind {
+            ExprKind::Name(name) => ((0, whole), name),
+            ExprKind::Member { base, name, .. } => (self.member_offset(whole, base)?, name),
+            ExprKind::Index(base, index) => {
+                let (offset, array) = self.member_offset(whole, base)?;
+                let element = array.decayed().target().cloned().unwrap_or(CType::Void);
+                let bytes = self.layout(&element, path.at)?.size.wrapping_mul(self.integer_constant(index)? as u64);
+                return Ok((offset.wrapping_add(bytes), element));
+            }
+            _ => return Err(self.gap(Gap::Syntax, path.at)),
+        };
+        let CType::Record(record) = outer else { return Err(self.invalid(path.at, "this is not a struct or union")) };
+        let mut ty = outer;
+        for member in self.member_path(record, name, path.at)? {
+            if let CType::Record(record) = ty {
+                offset = offset
+                    .wrapping_add(self.unit.record_layout(record).map_or(0, |(_, offsets)| offsets[member.position]));
+            }
+            ty = member.ty;
+        }
+        Ok((offset, ty))
+    }
+
+    /// Types that differ only in name, such as `long` and `long long`, are one type here, so a tie is refused.
+    pub(super) fn generic_choice<'a>(
+        &mut self,
+        selector: &ast::Expr,
+        choices: &'a [(Option<TypeName>, ast::Expr)],
+        at: At,
+    ) -> Fallible<&'a ast::Expr> {
+        let ty = self.type_of(selector)?.decayed();
+        let matching: Vec<_> = choices
+            .iter()
+            .filter(|(name, _)| name.as_ref().is_some_and(|name| self.type_name(name).ty == ty))
+            .collect();
+        match (&matching[..], choices.iter().find(|(name, _)| name.is_none())) {
+            (&[(_, chosen)], _) | ([], Some((_, chosen))) => Ok(chosen),
+            ([], None) => Err(self.invalid(at, "`_Generic` has no choice for this type")),
+            _ => Err(self.unsupported(at, "a `_Generic` that tells apart types of the same size and sign")),
+        }
+    }
+}
+
+fn size(bytes: u64) -> Value {
+    Value { ir: Expr::int(bytes as i64, Type::Unsigned(8)), ty: CType::SIZE }
+}
+
+/// The type of `?:`.
+fn joined_type(one: &Value, other: &Value) -> CType {
+    let is_null = |value: &Value| value.ir.as_int() == Some(0);
+    match (&one.ty, &other.ty) {
+        (CType::Void, _) | (_, CType::Void) => CType::Void,
+        (CType::Scalar(one), CType::Scalar(other)) => CType::Scalar(common(one, other)),
+        (CType::Pointer(_), CType::Pointer(target)) if is_null(one) || **target == CType::Void && !is_null(other) => {
+            other.ty.clone()
+        }
+        (CType::Scalar(_), _) => other.ty.clone(),
+        _ => one.ty.clone(),
+    }
+}

@@ -1,0 +1,237 @@
+//! The walk over a host function. It follows the scopes, and turns each directive that it meets into a construct.
+
+use std::collections::HashSet;
+use std::mem;
+
+use super::host_data::Redirection;
+use super::names::Symbol;
+use super::statements::DeviceCode;
+use super::{Lowerer, Mode};
+use crate::directive::{ClauseKind, Kind};
+use crate::front::c::directives::Placed;
+use crate::front::c::host::{Region, Site};
+use crate::front::c::syntax::ast::{self, ExprKind, Prefix, StmtKind as Syntax};
+use crate::front::c::syntax::lexer::{self, At, TokenKind};
+use crate::front::constructs;
+use crate::ir::{self, Construct, ConstructId, DataAction, StmtKind};
+use crate::source::Span;
+
+/// The function being walked, or lowered as a routine.
+#[derive(Debug, Default)]
+pub struct HostFunction {
+    pub name: String,
+    /// The names that it assigns, and those whose address it takes, whatever their scopes.
+    pub assigned: HashSet<String>,
+    pub addressed: HashSet<String>,
+    /// The innermost data construct around the statement.
+    pub data: Option<ConstructId>,
+    /// The statement is in a loop that no data construct encloses.
+    is_repeated: bool,
+    /// The clauses being resolved are those of a `declare`.
+    pub is_declaring: bool,
+    pub redirections: Vec<Redirection>,
+    /// Its `loop` directives outside any compute construct.
+    pub orphans: Vec<Span>,
+}
+
+impl HostFunction {
+    pub fn new(name: &str, function: &ast::Function) -> HostFunction {
+        let mut facts = HostFunction { name: name.to_owned(), ..HostFunction::default() };
+        let mut note = |expression: &ast::Expr| {
+            match &expression.kind {
+                ExprKind::Assign(_, target, _) | ExprKind::Step { operand: target, .. } => {
+                    facts.assigned.extend(target.name().map(String::from))
+                }
+                ExprKind::Prefix(Prefix::Address, operand) => facts.addressed.extend(operand.name().map(String::from)),
+                _ => {}
+            }
+            true
+        };
+        function.body.iter().for_each(|statement| statement.walk(&mut note));
+        facts
+    }
+}
+
+impl<'t> Lowerer<'t> {
+    pub(super) fn host_function(&mut self, name: &str, at: At) {
+        let parsed = self.parse_function(at);
+        let Some(function) = self.report(parsed) else {
+            return self.reached.extend(self.directives.within(at).iter().map(|placed| placed.line));
+        };
+        self.function = HostFunction::new(name, &function);
+        let entry = function.body.first().map_or(at.end, |first| first.lead.start);
+        self.scoped(|this| {
+            let parameters = function.declarator.parameters().into_iter().flat_map(|parameters| &parameters.list);
+            parameters.for_each(|parameter| this.host_parameter(parameter, entry));
+            this.host_block(&function.body);
+        });
+        self.function.data = None;
+    }
+
+    fn host_block(&mut self, statements: &[ast::Stmt]) {
+        let data = self.function.data;
+        self.scoped(|this| statements.iter().for_each(|statement| this.host_statement(statement, true)));
+        self.function.data = data;
+    }
+
+    /// `in_block` is false for the whole body of an `if` or a loop.
+    fn host_statement(&mut self, statement: &ast::Stmt, in_block: bool) {
+        let run = self.chosen_directives(statement.lead);
+        self.directed_host_statement(&run, statement, in_block);
+    }
+
+    pub(super) fn directed_host_statement(&mut self, run: &[&'t Placed], statement: &ast::Stmt, in_block: bool) {
+        let Some((&placed, run)) = run.split_first() else { return self.plain_host_statement(statement, in_block) };
+        let region = Region { directive: placed.line, end: statement.at.end };
+        match placed.directive.kind {
+            Kind::Compute(_) | Kind::Combined(_) | Kind::Data | Kind::HostData
+                if !self.check_governed(placed, statement) => {}
+            Kind::Compute(_) | Kind::Combined(_) => return self.compute_construct(placed, run, statement),
+            Kind::Data => {
+                self.silence_loop_hints(statement, placed);
+                let id = self.host_construct(placed, Site::Around(region), false);
+                let outer = self.function.data.replace(id);
+                self.directed_host_statement(run, statement, true);
+                self.function.data = outer;
+                return;
+            }
+            Kind::HostData => return self.host_data(placed, region, run, statement),
+            Kind::Loop if self.check_governed(placed, statement) => self.function.orphans.push(placed.directive.span),
+            Kind::Loop | Kind::Cache | Kind::Atomic(_) | Kind::Routine | Kind::DeclareTarget | Kind::HostOpenMp => {}
+            _ if !in_block => {
+                self.misplaced(placed, "this directive needs braces around it to be the body of an `if` or a loop")
+            }
+            Kind::Declare => self.declare_locals(placed),
+            _ => drop(self.host_construct(placed, Site::Standalone(placed.line), false)),
+        }
+        self.directed_host_statement(run, statement, in_block);
+    }
+
+    fn plain_host_statement(&mut self, statement: &ast::Stmt, in_block: bool) {
+        let is_loop = matches!(statement.kind, Syntax::For(_) | Syntax::While(..) | Syntax::DoWhile(..));
+        let was_repeated = self.function.is_repeated;
+        if is_loop {
+            self.function.is_repeated = self.function.data.is_none();
+        }
+        match &statement.kind {
+            Syntax::Declaration(declaration) => {
+                declaration
+                    .declarators
+                    .iter()
+                    .for_each(|declarator| declarator.walk(&mut |part| self.note_host_use(part)));
+                self.declaration(declaration);
+            }
+            Syntax::Compound(statements) => self.host_block(statements),
+            Syntax::Switch(value, statements) => {
+                value.walk(&mut |part| self.note_host_use(part));
+                self.host_block(statements);
+            }
+            Syntax::Label(_, labelled) => self.host_statement(labelled, in_block),
+            Syntax::Gap(gap, names) => {
+                self.note_host_words(statement.at);
+                self.declare_unreadable(names, *gap, statement.at);
+                let hidden = self.directives.within(statement.at);
+                self.reached.extend(hidden.iter().map(|placed| placed.line));
+                if let Some(placed) = hidden.iter().find(|placed| !placed.directive.needs_device_code) {
+                    self.diagnostics
+                        .push(self.gap(*gap, statement.at).label(placed.directive.span, "it holds this directive"));
+                }
+            }
+            _ => self.scoped(|this| {
+                let children = statement.children();
+                let (start, bodies) = children.split_at(if is_loop { children.len() - 1 } else { 0 });
+                start.iter().for_each(|start| this.host_statement(start, false));
+                statement.expressions().into_iter().for_each(|value| value.walk(&mut |part| this.note_host_use(part)));
+                bodies.iter().for_each(|body| this.host_statement(body, false));
+            }),
+        }
+        self.function.is_repeated = was_repeated;
+    }
+
+    /// Notes one node of a host expression, and says whether to go on to its operands.
+    pub(super) fn note_host_use(&mut self, expression: &ast::Expr) -> bool {
+        match &expression.kind {
+            ExprKind::Statements(statements) => {
+                self.host_block(statements);
+                return false;
+            }
+            ExprKind::Name(name) => self.note_host_name(name),
+            ExprKind::Gap(_) => self.note_host_words(expression.at),
+            _ => {}
+        }
+        !self.redirect(expression)
+    }
+
+    pub(super) fn note_host_words(&mut self, at: At) {
+        for word in lexer::code(self.text, at).into_iter().filter(|token| token.kind == TokenKind::Word) {
+            self.note_host_name(&word.spelling());
+        }
+    }
+
+    fn note_host_name(&mut self, name: &str) {
+        if let Some(&Symbol::Host(object)) = self.scopes.local(name) {
+            self.objects[object].is_mentioned = true;
+        }
+    }
+
+    fn site(&self, is_global: bool) -> constructs::Site {
+        let HostFunction { name, data, is_repeated, .. } = &self.function;
+        constructs::Site { procedure: name.clone(), parent: *data, repeated: *is_repeated, is_global }
+    }
+
+    fn add_construct(&mut self, construct: Construct, site: Site) -> ConstructId {
+        self.host.sites.push(site);
+        self.unit.add_construct(construct)
+    }
+
+    fn host_construct(&mut self, placed: &Placed, place: Site, is_global: bool) -> ConstructId {
+        let site = self.site(is_global);
+        let construct = constructs::host_construct(self.resolver(placed), &placed.directive, site);
+        self.add_construct(construct, place)
+    }
+
+    /// The data lasts as long as the block, or for good if the variables do.
+    fn declare_locals(&mut self, placed: &Placed) {
+        let is_static = |name: &str| matches!(self.scopes.local(name), Some(&Symbol::Host(object)) if self.objects[object].storage == crate::front::c::syntax::specifiers::StorageClass::Static);
+        let lasts = placed.directive.clauses.iter().all(|clause| match &clause.kind {
+            ClauseKind::Data(DataAction::Create { .. } | DataAction::CopyIn, items) => {
+                items.iter().all(|item| is_static(item.text.split('[').next().unwrap_or_default().trim_end()))
+            }
+            _ => false,
+        });
+        self.function.is_declaring = true;
+        if lasts {
+            self.host_construct(placed, Site::Standalone(placed.line), true);
+        } else {
+            self.function.data = Some(self.host_construct(placed, Site::RestOfBlock(placed.line), false));
+        }
+        self.function.is_declaring = false;
+    }
+
+    /// A pragma that must stand just before a loop no longer would, once the directive after it is code.
+    pub(super) fn silence_loop_hints(&mut self, statement: &ast::Stmt, placed: &Placed) {
+        self.host.silenced.extend(self.directives.loop_hints(At::new(statement.lead.start, placed.line.start)));
+    }
+
+    fn compute_construct(&mut self, placed: &'t Placed, run: &[&'t Placed], statement: &ast::Stmt) {
+        self.silence_loop_hints(statement, placed);
+        self.code =
+            DeviceCode { span: placed.directive.span, api: Some(placed.directive.api), ..DeviceCode::default() };
+        self.mode = Mode::Device;
+        let mut region = self.scoped(|this| {
+            if let Kind::Combined(_) = placed.directive.kind {
+                return this.loop_region(placed, run, statement);
+            }
+            let ((), body) = this.collect(|this| this.directed_statement(run, statement));
+            constructs::Region { body, cached: Vec::new() }
+        });
+        if let [ir::Stmt { kind: StmtKind::Block(inner), .. }] = &mut region.body[..] {
+            region.body = mem::take(inner);
+        }
+        self.check_gotos(&region.body);
+        let (site, members) = (self.site(false), self.pointer_members(&region.body));
+        let construct = constructs::compute(self.resolver(placed), &placed.directive, site, region, members);
+        (self.mode, self.code) = (Mode::Host, DeviceCode::default());
+        self.add_construct(construct, Site::Around(Region { directive: placed.line, end: statement.at.end }));
+    }
+}

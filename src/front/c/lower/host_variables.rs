@@ -1,0 +1,264 @@
+//! Variables declared outside device code, and the IR variable that each becomes when a directive reaches it.
+//!
+//! A variable-length array, a pointer to variable-length rows, and an array parameter with a size are all arrays to
+//! device code, with the shape that the host passes.
+
+use std::rc::Rc;
+
+use super::Lowerer;
+use super::expressions::Value;
+use super::names::Symbol;
+use super::types::{CType, Declared, Extent};
+use crate::diag::Fallible;
+use crate::front::c::host::{Dimension, HostInput};
+use crate::front::c::syntax::ast::{Declarator, Derivation, Initialiser, TypeName};
+use crate::front::c::syntax::lexer::At;
+use crate::front::c::syntax::specifiers::{Specifiers, StorageClass};
+use crate::ir::{HostSource, HostVariable, Measure, Storage, Type, VarId, Variable};
+
+/// What the runtime takes for an extent that nobody knows.
+pub const NO_EXTENT: &str = "-1";
+
+#[derive(Clone, Debug)]
+pub struct HostObject {
+    pub name: String,
+    pub at: At,
+    pub declared: Declared,
+    pub is_global: bool,
+    pub storage: StorageClass,
+    pub constant: Option<Value>,
+    /// Of a `const` global, which routines can then keep a copy of.
+    pub table: Option<Rc<Initialiser>>,
+    pub parameter_size: Option<ParameterSize>,
+    /// Host code outside compute regions names it.
+    pub is_mentioned: bool,
+    pub is_addressed: bool,
+    /// With the type that device code sees.
+    pub variable: Option<(VarId, CType)>,
+    pub device_copy: Option<(VarId, CType)>,
+}
+
+/// The outermost size in an array parameter's declarator.
+#[derive(Clone, Copy, Debug)]
+pub enum ParameterSize {
+    Constant(i64),
+    /// Evaluated just inside the function's opening brace, at `entry`, before anything can change it.
+    Expression {
+        size: At,
+        entry: usize,
+    },
+}
+
+impl HostObject {
+    pub fn new(name: &str, at: At, declared: Declared) -> HostObject {
+        HostObject {
+            name: name.to_owned(),
+            at,
+            declared,
+            is_global: false,
+            storage: StorageClass::Automatic,
+            constant: None,
+            table: None,
+            parameter_size: None,
+            is_mentioned: false,
+            is_addressed: false,
+            variable: None,
+            device_copy: None,
+        }
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.is_global || matches!(self.storage, StorageClass::Static | StorageClass::Extern)
+    }
+
+    /// Its type, but an array if device code treats it as one.
+    pub fn shaped_type(&self) -> CType {
+        match (&self.declared.ty, self.parameter_size) {
+            (CType::Pointer(row), Some(ParameterSize::Constant(size))) => {
+                CType::Array(row.clone(), Extent::Constant(size))
+            }
+            (CType::Pointer(row), Some(_)) => CType::Array(row.clone(), Extent::Host),
+            (CType::Pointer(row), None) if row.is_variable() => CType::Array(row.clone(), Extent::Missing),
+            (ty, _) => ty.clone(),
+        }
+    }
+
+    /// The host variable that keeps a parameter's size.
+    pub fn size_holder(&self) -> Option<String> {
+        matches!(self.parameter_size, Some(ParameterSize::Expression { .. }))
+            .then(|| format!("accx_size_of_{}", self.name))
+    }
+}
+
+/// The C text of `sizeof` for an lvalue. It must not warn of an array parameter, nor follow a `void *`.
+pub fn size_text(lvalue: &str, ty: &CType) -> String {
+    match ty {
+        CType::Pointer(_) => "sizeof(void *)".into(),
+        CType::Void | CType::Function(_) => "1".into(),
+        _ => format!("sizeof {lvalue}"),
+    }
+}
+
+/// The C text of the outermost extent of an array lvalue, if it has one.
+pub fn extent_text(array: &str, ty: &CType) -> Option<String> {
+    match ty {
+        CType::Array(_, Extent::Constant(extent)) => Some(extent.to_string()),
+        CType::Array(_, Extent::Host) => Some(format!("accx_count(sizeof {array}, sizeof {array}[0])")),
+        _ => None,
+    }
+}
+
+/// Adds, outermost first, all of each dimension of an array lvalue, and gives the size of what is left.
+pub fn whole_dimensions(lvalue: &str, mut ty: &CType, dimensions: &mut Vec<Dimension>) -> String {
+    let mut lvalue = lvalue.to_owned();
+    while let CType::Array(element, _) = ty {
+        let extent = extent_text(&lvalue, ty).unwrap_or_else(|| NO_EXTENT.into());
+        lvalue += "[0]";
+        dimensions.push(Dimension {
+            lower: "0".into(),
+            extent,
+            stride: size_text(&lvalue, element),
+            is_indirect: false,
+        });
+        ty = element;
+    }
+    size_text(&lvalue, ty)
+}
+
+/// An lvalue itself; `outer_extent` overrides an array's own.
+pub fn whole_input(lvalue: &str, ty: &CType, outer_extent: Option<String>) -> HostInput {
+    let mut dimensions = Vec::new();
+    let element_bytes = whole_dimensions(lvalue, ty, &mut dimensions);
+    let Some(outermost) = dimensions.first_mut() else {
+        return HostInput::Object { address: format!("&{lvalue}"), bytes: element_bytes };
+    };
+    if let Some(extent) = outer_extent {
+        outermost.extent = extent;
+    }
+    dimensions.reverse();
+    HostInput::Section { origin: lvalue.to_owned(), element_bytes, dimensions }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn add_object(&mut self, object: HostObject) -> Symbol {
+        self.objects.push(object);
+        Symbol::Host(self.objects.len() - 1)
+    }
+
+    pub(super) fn host_object(
+        &mut self,
+        mut object: HostObject,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+    ) -> Symbol {
+        object.storage = specifiers.storage;
+        object.is_addressed = self.function.addressed.contains(&object.name);
+        object.constant = self.fixed_value(&object.declared, declarator);
+        if let Some(initialiser) = &declarator.initialiser {
+            if let CType::Array(element, Extent::Missing) = object.declared.ty.clone() {
+                let (initial, _) =
+                    self.unevaluated(|this| this.initial(object.declared.ty.clone(), initialiser, object.at));
+                object.declared.ty = initial.map_or(CType::Array(element, Extent::Host), |initial| initial.ty);
+            }
+            object.table = (object.is_global && object.declared.is_const).then(|| Rc::new(initialiser.clone()));
+        }
+        self.add_object(object)
+    }
+
+    /// `entry` is just inside the function's opening brace.
+    pub(super) fn host_parameter(&mut self, parameter: &TypeName, entry: usize) {
+        let Some(name) = &parameter.declarator.name else { return };
+        let mut object = HostObject::new(name, parameter.declarator.at, self.parameter_type(parameter));
+        let stays_put = !self.function.assigned.contains(name) && !self.function.addressed.contains(name);
+        object.parameter_size = match parameter.declarator.derivations.last() {
+            Some(Derivation::Array(Some(size), _)) if stays_put => match self.extent(size) {
+                Ok(Extent::Constant(size)) => Some(ParameterSize::Constant(size)),
+                _ => Some(ParameterSize::Expression { size: size.at, entry }),
+            },
+            None if stays_put => match self.type_name(parameter).ty {
+                CType::Array(_, Extent::Constant(size)) => Some(ParameterSize::Constant(size)),
+                _ => None,
+            },
+            _ => None,
+        };
+        // Old code writes `a[1]` for an array of any size.
+        object.parameter_size.take_if(|size| matches!(size, ParameterSize::Constant(..=1)));
+        let symbol = self.host_object(object, &parameter.specifiers, &parameter.declarator);
+        self.scopes.declare(name, symbol);
+    }
+
+    /// The variable that device code reads and writes, and its type there.
+    pub(super) fn device_use(&mut self, position: usize, at: At) -> Fallible<(VarId, CType)> {
+        let ty = self.objects[position].declared.ty.clone();
+        self.complete(&ty, at)?;
+        if self.code.result.is_none() {
+            return Ok(self.intern(position));
+        }
+        if let Some(copy) = self.routine_copy(position) {
+            return Ok(copy);
+        }
+        let (variable, ty) = self.intern(position);
+        if let Storage::Host(host) = &mut self.unit[variable].storage
+            && let HostSource::Site(input) = host.source
+        {
+            let getter = format!("accx_get_{}_{}", position, self.symbol_suffix);
+            host.source = HostSource::Getter(getter.clone());
+            self.host.getters.push((getter, input));
+        }
+        Ok((variable, ty))
+    }
+
+    /// A routine has a constant table built in, so that callers in other files need not map it.
+    fn routine_copy(&mut self, position: usize) -> Option<(VarId, CType)> {
+        let HostObject { name, at, declared, table, device_copy, .. } = self.objects[position].clone();
+        let table = table?;
+        let copy = device_copy
+            .or_else(|| self.at_file_scope(at, |this| this.define_static(&name, declared, Some(&table), at)).ok());
+        self.objects[position].device_copy.clone_from(&copy);
+        copy
+    }
+
+    /// The one IR variable of a host object.
+    pub(super) fn intern(&mut self, position: usize) -> (VarId, CType) {
+        let object = self.objects[position].clone();
+        if let Some(known) = object.variable {
+            return known;
+        }
+        if let StorageClass::Register(keyword) = object.storage {
+            self.host.replacements.push((keyword, String::new()));
+        }
+        if let (Some(holder), Some(ParameterSize::Expression { size, entry })) =
+            (object.size_holder(), object.parameter_size)
+        {
+            let definition = format!(" const accx_int {holder} __attribute__((unused)) = {};", self.source(size));
+            self.host.replacements.push((At::new(entry, entry), definition));
+        }
+        let shaped = object.shaped_type();
+        let input = self.host.add_input(whole_input(&object.name, &shaped, object.size_holder()));
+        let host = HostVariable {
+            source: HostSource::Site(input),
+            parent: None,
+            may_alias: object.declared.ty.target().is_some() && !object.declared.is_restrict,
+            read_by_host: true,
+            declared: false,
+        };
+        let ty = if self.complete(&shaped, object.at).is_ok() { shaped.ir() } else { Type::Opaque };
+        let span = self.span(object.at);
+        let variable = self.unit.add_variable(Variable { name: object.name, ty, span, storage: Storage::Host(host) });
+        let known = (variable, self.measured(&shaped, variable));
+        self.objects[position].variable = Some(known.clone());
+        known
+    }
+
+    /// An array type whose run-time extents are read from the variable that has it.
+    fn measured(&self, ty: &CType, variable: VarId) -> CType {
+        let CType::Array(element, extent) = ty else { return ty.clone() };
+        let extent = match extent {
+            Extent::Host => {
+                Extent::Device(Rc::new(self.unit.place(variable).shape(Measure::Extent, element.shape().1.len())))
+            }
+            known => known.clone(),
+        };
+        self.measured(element, variable).array(extent)
+    }
+}

@@ -1,0 +1,269 @@
+//! Initial values, with designators and elided braces (C11 6.7.9).
+
+use super::Lowerer;
+use super::operators::zero;
+use super::types::{CType, Extent};
+use crate::diag::Fallible;
+use crate::front::c::syntax::ast::{self, Designator, ExprKind, Gap, Initialiser};
+use crate::front::c::syntax::lexer::At;
+use crate::ir::{self, Expr, Place, Type};
+
+/// Elements before the last one given are spelled out, so a designator cannot reach further than this.
+const ELEMENT_LIMIT: usize = 1 << 20;
+
+/// From an object to a part of it: each step is an array's subscript or the position of a record's field.
+type Path = Vec<usize>;
+
+#[derive(Debug)]
+pub struct Initial {
+    /// An array that had no size now has one.
+    pub ty: CType,
+    pub value: Expr,
+    /// What an aggregate cannot say, such as a union's second member, to be assigned afterwards.
+    pub rest: Vec<(Path, Expr)>,
+}
+
+/// A record or array being filled, and which of its members or elements comes next.
+struct Level {
+    ty: CType,
+    next: usize,
+    /// A designator has been used, so a later part may already have a value.
+    may_revisit: bool,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn initial(&mut self, ty: CType, initialiser: &Initialiser, at: At) -> Fallible<Initial> {
+        self.complete(&ty, at)?;
+        let mut parts = Vec::new();
+        self.fill(&ty, initialiser, &[], &mut parts)?;
+        let ty = match ty {
+            CType::Array(element, Extent::Missing) => {
+                let count = parts.iter().filter_map(|(path, _)| path.first()).max().map_or(0, |last| last + 1);
+                CType::Array(element, Extent::Constant(count as i64))
+            }
+            ty => ty,
+        };
+        if ty.is_variable() {
+            return Err(self.invalid(at, "a variable-length array cannot have an initial value"));
+        }
+        let (mut value, mut rest) = (zero(&ty.ir()), Vec::new());
+        for (path, part) in parts {
+            if !rest.is_empty() || !self.insert(&mut value, &path, &part, at)? {
+                rest.push((path, part));
+            }
+        }
+        Ok(Initial { ty, value, rest })
+    }
+
+    /// The part of a variable that a path in [`Initial::rest`] leads to.
+    pub(super) fn follow(&self, place: Place, path: &[usize]) -> Place {
+        match (&place.ty, path) {
+            (&Type::Record(record), &[position, ref path @ ..]) => {
+                self.follow(place.field(position, self.unit[record].fields[position].ty.clone()), path)
+            }
+            (Type::Array(..), [_, ..]) => {
+                let (subscripts, path) = path.split_at(place.ty.rank());
+                self.follow(
+                    place.index(subscripts.iter().rev().map(|&at| Expr::int(at as i64, Type::I32)).collect()),
+                    path,
+                )
+            }
+            _ => place,
+        }
+    }
+
+    fn fill(
+        &mut self,
+        ty: &CType,
+        initialiser: &Initialiser,
+        path: &[usize],
+        parts: &mut Vec<(Path, Expr)>,
+    ) -> Fallible<()> {
+        let is_aggregate = matches!(ty, CType::Array(..) | CType::Record(_));
+        let (items, at) = match initialiser {
+            Initialiser::Value(text) if is_string_for(ty, text) => return self.fill_string(ty, text.at, path, parts),
+            Initialiser::Value(value) => {
+                parts.push((path.to_vec(), self.value_as(value, ty)?));
+                return Ok(());
+            }
+            Initialiser::List(items, at) => (items, *at),
+        };
+        match items.first() {
+            Some((_, only)) if !is_aggregate => return self.fill(ty, only, path, parts),
+            Some((_, only @ Initialiser::Value(text))) if is_string_for(ty, text) => {
+                return self.fill(ty, only, path, parts);
+            }
+            // Its place counts towards the length of an array around it.
+            None if !path.is_empty() && !ty.is_array() => parts.push((path.to_vec(), zero(&ty.ir()))),
+            None if !path.is_empty() => {
+                let (element, extents) = ty.shape();
+                parts.push(([path, &vec![0; extents.len()]].concat(), zero(&element.ir())));
+            }
+            _ => {}
+        }
+        let mut levels = vec![Level { ty: ty.clone(), next: 0, may_revisit: false }];
+        for (designators, item) in items {
+            let mut repeats = 1;
+            if !designators.is_empty() {
+                levels.truncate(1);
+                repeats = self.designate_part(&mut levels, designators, at)?;
+            }
+            for _ in 0..repeats {
+                self.fill_next(&mut levels, item, path, parts, at)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn fill_string(&mut self, ty: &CType, text: At, path: &[usize], parts: &mut Vec<(Path, Expr)>) -> Fallible<()> {
+        let (element, extents) = ty.shape();
+        let room = if let [Extent::Constant(extent)] = extents[..] { *extent as usize } else { usize::MAX };
+        for (position, byte) in self.string(text)?.into_iter().chain([0]).take(room).enumerate() {
+            parts.push(([path, &[position]].concat(), Expr::int(byte.into(), element.ir())));
+        }
+        Ok(())
+    }
+
+    /// Gives an item to the next part that can take it. Items beyond the end are ignored, as compilers do.
+    fn fill_next(
+        &mut self,
+        levels: &mut Vec<Level>,
+        item: &Initialiser,
+        path: &[usize],
+        parts: &mut Vec<(Path, Expr)>,
+        at: At,
+    ) -> Fallible<()> {
+        while let Some(level) = levels.last() {
+            let Some((_, ty)) = self.part(level, at)? else {
+                if levels.len() == 1 {
+                    break;
+                }
+                levels.pop();
+                self.advance(levels);
+                continue;
+            };
+            let fits = match (item, &ty) {
+                (Initialiser::Value(value), CType::Array(..)) => is_string_for(&ty, value),
+                (Initialiser::Value(value), CType::Record(_)) => self.unevaluated(|this| this.type_of(value)).0? == ty,
+                _ => true,
+            };
+            if !fits {
+                levels.push(Level { ty, next: 0, may_revisit: false });
+                continue;
+            }
+            let mut path = path.to_vec();
+            for level in levels.iter() {
+                path.extend(self.part(level, at)?.map(|(step, _)| step));
+            }
+            if levels[0].may_revisit && matches!(ty, CType::Array(..) | CType::Record(_)) {
+                parts.retain(|(earlier, _)| !earlier.starts_with(&path));
+            }
+            self.fill(&ty, item, &path, parts)?;
+            self.advance(levels);
+            break;
+        }
+        Ok(())
+    }
+
+    /// The step to a level's next part, and the part's type; nothing if the level is full.
+    fn part(&mut self, level: &Level, at: At) -> Fallible<Option<(usize, CType)>> {
+        Ok(match &level.ty {
+            CType::Array(_, Extent::Constant(extent)) if level.next as i64 >= *extent => None,
+            CType::Array(element, _) if self.layout(element, at)?.size == 0 => None,
+            CType::Array(..) if level.next >= ELEMENT_LIMIT => return Err(self.too_many_elements(at)),
+            CType::Array(element, _) => Some((level.next, (**element).clone())),
+            CType::Record(record) => {
+                self.members(*record, at)?.get(level.next).map(|member| (member.position, member.ty.clone()))
+            }
+            _ => None,
+        })
+    }
+
+    fn too_many_elements(&self, at: At) -> crate::diag::Diagnostic {
+        let message = format!("an initial value in device code reaches past {ELEMENT_LIMIT} elements");
+        crate::diag::codes::LIMIT_EXCEEDED.at(self.span(at), message).help("fill the array in a loop")
+    }
+
+    fn advance(&self, levels: &mut [Level]) {
+        if let Some(level) = levels.last_mut() {
+            let is_union = matches!(level.ty, CType::Record(record) if self.unit[record].is_union);
+            level.next = if is_union { usize::MAX } else { level.next.saturating_add(1) };
+        }
+    }
+
+    /// Moves to the part that the designators name, and gives how many elements a closing range covers.
+    fn designate_part(&mut self, levels: &mut Vec<Level>, designators: &[Designator], at: At) -> Fallible<usize> {
+        let mut count = 1;
+        let mut ty = levels.pop().map_or(CType::Void, |outermost| outermost.ty);
+        for designator in designators {
+            match (designator, ty.clone()) {
+                _ if count != 1 => return Err(self.unsupported(at, "a range that is not the last designator")),
+                (Designator::Element(index), CType::Array(element, _)) => {
+                    let (first, last) = self.constant_range(index)?;
+                    count = usize::try_from(last.saturating_sub(first).saturating_add(1))
+                        .unwrap_or(0)
+                        .min(ELEMENT_LIMIT + 1);
+                    levels.push(Level { ty, next: usize::try_from(first).unwrap_or(usize::MAX), may_revisit: true });
+                    ty = (*element).clone();
+                }
+                (Designator::Member(name), CType::Record(record)) => {
+                    for member in self.member_path(record, name, at)? {
+                        let CType::Record(record) = ty else { break };
+                        let next = self
+                            .members(record, at)?
+                            .iter()
+                            .take_while(|other| other.position < member.position)
+                            .count();
+                        levels.push(Level { ty, next, may_revisit: true });
+                        ty = member.ty;
+                    }
+                }
+                _ => return Err(self.gap(Gap::Syntax, at)),
+            }
+        }
+        Ok(count)
+    }
+
+    /// A constant, or GNU's `first ... last`.
+    pub(super) fn constant_range(&mut self, range: &ast::Expr) -> Fallible<(i64, i64)> {
+        match &range.kind {
+            ExprKind::Range(first, last) => Ok((self.integer_constant(first)?, self.integer_constant(last)?)),
+            _ => self.integer_constant(range).map(|value| (value, value)),
+        }
+    }
+
+    /// Puts a part into an aggregate, if an aggregate can hold it.
+    fn insert(&self, whole: &mut Expr, path: &[usize], part: &Expr, at: At) -> Fallible<bool> {
+        if path.is_empty() {
+            *whole = part.clone();
+            return Ok(true);
+        }
+        let ir::ExprKind::Aggregate(items) = &mut whole.kind else { return Ok(false) };
+        let (position, path) = match &whole.ty {
+            Type::Record(record) if self.unit[*record].is_union && path[0] > 0 => return Ok(false),
+            Type::Record(record) => {
+                items.extend(
+                    self.unit[*record].fields.iter().take(path[0] + 1).skip(items.len()).map(|field| zero(&field.ty)),
+                );
+                (path[0], &path[1..])
+            }
+            Type::Array(element, dimensions) if path.len() >= dimensions.len() => {
+                let flatten = |position: usize, (dimension, subscript): (&ir::Dimension, &usize)| {
+                    position.saturating_mul(dimension.extent as usize).saturating_add(*subscript)
+                };
+                let position = dimensions.iter().rev().zip(path).fold(0, flatten);
+                if position >= ELEMENT_LIMIT {
+                    return Err(self.too_many_elements(at));
+                }
+                items.resize(items.len().max(position + 1), zero(element));
+                (position, &path[dimensions.len()..])
+            }
+            _ => return Err(self.gap(Gap::Syntax, at)),
+        };
+        self.insert(&mut items[position], path, part, at)
+    }
+}
+
+fn is_string_for(ty: &CType, value: &ast::Expr) -> bool {
+    matches!((ty, &value.kind), (CType::Array(element, _), ExprKind::Text) if element.is_integer())
+}

@@ -1,0 +1,134 @@
+//! The parts of the C library that device code may call, other than math.h and complex.h.
+
+use super::Lowerer;
+use super::expressions::Value;
+use super::types::CType;
+use crate::diag::Fallible;
+use crate::front::c::syntax::ast;
+use crate::front::c::syntax::lexer::At;
+use crate::ir::{Expr, ExprKind, Intrinsic, Loop, Place, StmtKind, Type};
+
+/// `acc_device_host` in openacc.h.
+const HOST_DEVICE_TYPE: i64 = 2;
+
+impl Lowerer<'_> {
+    /// Gives nothing if the library has no such function for the device.
+    pub(super) fn library_call(
+        &mut self,
+        name: &str,
+        arguments: &[ast::Expr],
+        is_used: bool,
+        at: At,
+    ) -> Fallible<Option<Value>> {
+        let name = name.strip_prefix("__builtin_").unwrap_or(name);
+        if let Some(statement) = self.output(name, arguments)? {
+            self.emit(statement);
+            if is_used && matches!(name, "printf" | "fprintf" | "puts" | "fputs" | "putchar") {
+                return Err(self.unsupported(at, &format!("the result of `{name}`")));
+            }
+            return Ok(Some(Value::void()));
+        }
+        let on_device = |ty| Expr::intrinsic(Intrinsic::OnDevice, vec![ty], Type::BOOL);
+        Ok(Some(match (name, arguments) {
+            ("acc_on_device", [ty]) => Value::condition(on_device(self.value_as(ty, &CType::INT)?)),
+            ("omp_is_initial_device", []) => Value::condition(on_device(Expr::int(HOST_DEVICE_TYPE, Type::I32))),
+            ("expect", [value, _]) => Value::scalar(self.value_as(value, &CType::Scalar(Type::I64))?),
+            ("assume_aligned", [pointer, ..]) => self.value(pointer)?,
+            ("constant_p", [value]) => Value::condition(Expr::truth(self.constant(value).is_some())),
+            ("choose_expr", [condition, then, otherwise]) => {
+                let chosen = if self.integer_constant(condition)? != 0 { then } else { otherwise };
+                self.value(chosen)?
+            }
+            ("unreachable" | "prefetch" | "fflush", _) => Value::void(),
+            ("memcpy" | "memset", [target, source, count]) => {
+                self.fill_memory(name == "memcpy", target, source, count)?
+            }
+            (_, [value]) => {
+                let Some((function, operand, result)) = integer_function(name) else {
+                    return self.math_call(name, arguments, at);
+                };
+                Value::scalar(Expr::intrinsic(function, vec![self.value_as(value, &CType::Scalar(operand))?], result))
+            }
+            _ => return self.math_call(name, arguments, at),
+        }))
+    }
+
+    fn output(&mut self, name: &str, arguments: &[ast::Expr]) -> Fallible<Option<StmtKind>> {
+        let is_terminal = |stream: &ast::Expr| matches!(stream.name(), Some("stdout" | "stderr"));
+        let mut values = |arguments: &[ast::Expr]| {
+            arguments.iter().map(|argument| self.variadic_argument(argument)).collect::<Fallible<Vec<_>>>()
+        };
+        let (format, arguments) = match (name, arguments) {
+            ("printf", [format, arguments @ ..]) => (format, values(arguments)?),
+            ("fprintf", [stream, format, arguments @ ..]) if is_terminal(stream) => (format, values(arguments)?),
+            ("puts", [_]) => return Ok(Some(StmtKind::Print(b"%s\n".into(), values(arguments)?))),
+            ("fputs", [_, stream]) if is_terminal(stream) => {
+                return Ok(Some(StmtKind::Print(b"%s".into(), values(&arguments[..1])?)));
+            }
+            ("putchar", [_]) => return Ok(Some(StmtKind::Print(b"%c".into(), values(arguments)?))),
+            ("exit" | "_Exit", [_]) => {
+                return Ok(Some(StmtKind::Stop(b"exit(%d) in device code\n".into(), values(arguments)?)));
+            }
+            ("abort" | "trap", []) => return Ok(Some(StmtKind::Stop(b"abort() in device code\n".into(), Vec::new()))),
+            ("__assert_fail", [_, _, _, _]) => {
+                let mut parts = values(arguments)?;
+                parts.rotate_left(1);
+                return Ok(Some(StmtKind::Stop(b"%s:%u: %s: Assertion `%s' failed.\n".into(), parts)));
+            }
+            _ => return Ok(None),
+        };
+        match self.value(format)?.ir.kind {
+            ExprKind::Text(format) => Ok(Some(StmtKind::Print(format, arguments))),
+            _ => Err(self.unsupported(format.at, "a format that is not a string literal")),
+        }
+    }
+
+    /// `memcpy` or `memset`, as a loop over bytes.
+    fn fill_memory(
+        &mut self,
+        copies: bool,
+        target: &ast::Expr,
+        source: &ast::Expr,
+        count: &ast::Expr,
+    ) -> Fallible<Value> {
+        let byte = CType::Scalar(Type::Unsigned(1));
+        let mut kept = |name: &str, argument: &ast::Expr, ty: &CType| -> Fallible<Place> {
+            let value = self.value_as(argument, ty)?;
+            Ok(self.temporary(name, value))
+        };
+        let target = kept("to", target, &byte.clone().pointer())?;
+        let source = kept("from", source, &if copies { byte.pointer() } else { byte })?;
+        let limit = kept("bytes", count, &CType::Scalar(Type::I64))?.load();
+        let index = self.unit.add_local("byte", Type::I64, self.code.span);
+        let value = if copies { source.deref(self.unit.load(index)) } else { source }.load();
+        let counted = Loop {
+            label: self.unit.add_label("loop".into()),
+            index,
+            declares_index: true,
+            first: Expr::int(0, Type::I64),
+            limit,
+            step: Expr::int(1, Type::I64),
+            ascending: Some(true),
+            excludes_limit: true,
+            reevaluates_bounds: false,
+            body: vec![StmtKind::Assign(target.clone().deref(self.unit.load(index)), value).at(self.code.span)],
+            request: None,
+            schedule: None,
+        };
+        self.emit(StmtKind::Loop(Box::new(counted)));
+        let ty = CType::Void.pointer();
+        Ok(Value { ir: target.load().convert(&ty.ir()), ty })
+    }
+}
+
+/// `abs` and the compilers' bit counts, with the types of the operand and the result.
+fn integer_function(name: &str) -> Option<(Intrinsic, Type, Type)> {
+    let operand = if name.starts_with(['l', 'i']) || name.ends_with('l') { Type::I64 } else { Type::I32 };
+    Some(match name {
+        "abs" | "labs" | "llabs" | "imaxabs" => (Intrinsic::Abs, operand.clone(), operand),
+        "popcount" | "popcountl" | "popcountll" => (Intrinsic::PopCount, operand, Type::I32),
+        "clz" | "clzl" | "clzll" => (Intrinsic::LeadingZeros, operand, Type::I32),
+        "ctz" | "ctzl" | "ctzll" => (Intrinsic::TrailingZeros, operand, Type::I32),
+        _ => return None,
+    })
+}

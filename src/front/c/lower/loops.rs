@@ -1,0 +1,329 @@
+//! Loops. A `for` in canonical form (§2.9) becomes a counted loop, with or without a directive; any other a `While`.
+//!
+//! Without a directive the counted loop must run exactly the trips that C would. With one, the user has promised that
+//! the trip count is known at the start, so a call in the bound is made once and an index is taken not to wrap.
+
+use std::mem;
+
+use super::Lowerer;
+use super::operators::{converted, not};
+use crate::diag::Fallible;
+use crate::directive::ClauseKind;
+use crate::front::c::directives::Placed;
+use crate::front::c::syntax::ast::{self, For};
+use crate::front::constructs::{Region, Resolver};
+use crate::ir::{self, BinaryOp, Block, Expr, ExprKind, Independence, Intrinsic, LabelId, Loop, Stmt, StmtKind, Type};
+use crate::ir::{UnaryOp, VarId, While};
+
+/// The condition and the step of a `for`, where they are in canonical form: `index < limit; index += step`.
+struct Counting {
+    index: VarId,
+    /// With the index on the left.
+    comparison: BinaryOp,
+    /// In the type that the comparison is made in.
+    limit: Expr,
+    step: Expr,
+    subtracts: bool,
+}
+
+impl<'t> Lowerer<'t> {
+    /// The loop that a directive governs.
+    pub(super) fn loop_region(&mut self, placed: &'t Placed, run: &[&'t Placed], statement: &ast::Stmt) -> Region {
+        let mut loops = 1;
+        for clause in &placed.directive.clauses {
+            match &clause.kind {
+                ClauseKind::Collapse { count, .. } => {
+                    let count = self.resolver(placed).device_integer(count).ok().and_then(|count| count.as_int());
+                    loops = loops.max(count.and_then(|count| usize::try_from(count).ok()).unwrap_or(1));
+                }
+                ClauseKind::Tile(sizes) => loops = loops.max(sizes.len()),
+                _ => {}
+            }
+        }
+        let may_be_uncounted = [Independence::Sequential, Independence::Auto].map(ClauseKind::Independence);
+        if may_be_uncounted.iter().any(|clause| placed.directive.has(clause)) && loops == 1 {
+            loops = 0;
+        }
+        let (outer_loops, outer_cached) =
+            (mem::replace(&mut self.code.directed_loops, loops), mem::take(&mut self.code.cached));
+        let ((), body) = self.collect(|this| this.directed_statement(run, statement));
+        self.code.directed_loops = outer_loops;
+        Region { body, cached: mem::replace(&mut self.code.cached, outer_cached) }
+    }
+
+    pub(super) fn while_loop(&mut self, condition: &ast::Expr, body: &ast::Stmt) -> Fallible<StmtKind> {
+        let (condition, effects) = self.collect(|this| this.condition(condition));
+        let (label, body) = self.loop_body(body);
+        Ok(self.uncounted(label, effects, condition?, body, Block::new()))
+    }
+
+    pub(super) fn do_loop(&mut self, body: &ast::Stmt, condition: &ast::Expr) -> Fallible<StmtKind> {
+        let (label, body) = self.loop_body(body);
+        let (condition, mut latch) = self.collect(|this| this.condition(condition));
+        let condition = condition?;
+        let branches = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Break(to) | StmtKind::Continue(to) if to == label);
+        if condition.as_int() == Some(0) && latch.is_empty() && !ir::any_stmt(&body, &branches) {
+            return Ok(StmtKind::Block(body));
+        }
+        latch.push(self.break_unless(condition, label));
+        Ok(StmtKind::While(Box::new(While { label, condition: Expr::truth(true), body, latch })))
+    }
+
+    pub(super) fn for_loop(&mut self, parts: &For) -> Fallible<()> {
+        let is_directed = self.code.directed_loops > 0;
+        let ((), mut start) = self.collect(|this| parts.start.iter().for_each(|start| this.statement(start)));
+        let (condition, mut effects) = self.collect(|this| {
+            parts.condition.as_ref().map_or(Ok(Expr::truth(true)), |condition| this.condition(condition))
+        });
+        let (stepped, latch) = self.collect(|this| parts.step.as_ref().map_or(Ok(()), |step| this.effects(step)));
+        let (label, body) = self.loop_body(&parts.body);
+        let condition = stepped.and(condition)?;
+
+        let counting = Counting::of(&condition, &latch).filter(|counting| {
+            let is_index_free = !changes(&body, counting.index) && !mentions(&effects, counting.index);
+            is_index_free && (is_directed || effects.is_empty() && self.is_exact(counting, &start, &body))
+        });
+        let kind = match counting.filter(|counting| counting.is_ascending().is_some()) {
+            Some(counting) => {
+                let (first, declares_index) = self.take_first(&mut start, counting.index);
+                start.append(&mut effects);
+                let (counted, mut hoisted) =
+                    self.collect(|this| this.counted(counting, first, declares_index, label, body));
+                start.append(&mut hoisted);
+                StmtKind::Loop(Box::new(counted))
+            }
+            None => self.uncounted(label, effects, condition, body, latch),
+        };
+        start.push(kind.at(self.code.span));
+        self.emit_scope(start);
+        Ok(())
+    }
+
+    fn loop_body(&mut self, body: &ast::Stmt) -> (LabelId, Block) {
+        let label = self.unit.add_label("loop".into());
+        let directed = self.code.directed_loops;
+        self.code.directed_loops = directed.saturating_sub(1);
+        self.code.breakable.push((label, true));
+        let body = self.nested(body);
+        self.code.breakable.pop();
+        self.code.directed_loops = directed;
+        (label, body)
+    }
+
+    /// `effects` are those of the condition, which then has to be tested inside the body.
+    fn uncounted(&self, label: LabelId, mut effects: Block, condition: Expr, body: Block, latch: Block) -> StmtKind {
+        if effects.is_empty() {
+            return StmtKind::While(Box::new(While { label, condition, body, latch }));
+        }
+        effects.push(self.break_unless(condition, label));
+        effects.extend(body);
+        StmtKind::While(Box::new(While { label, condition: Expr::truth(true), body: effects, latch }))
+    }
+
+    fn break_unless(&self, condition: Expr, label: LabelId) -> Stmt {
+        StmtKind::If(not(condition), vec![StmtKind::Break(label).at(self.code.span)], Block::new()).at(self.code.span)
+    }
+
+    /// Whether counting in a signed type gives the trips that C does, whatever the values are.
+    fn is_exact(&self, counting: &Counting, start: &[Stmt], body: &[Stmt]) -> bool {
+        let variable = &self.unit[counting.index];
+        let calls = ir::any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Call(_)));
+        if self.function.addressed.contains(&variable.name) || calls && self.is_global(counting.index) {
+            return false;
+        }
+        let step = counting.constant_step();
+        let is_strict = matches!(counting.comparison, BinaryOp::Less | BinaryOp::Greater);
+        let first = start.last().and_then(|stmt| value_given(stmt, counting.index)).and_then(Expr::as_int);
+        let is_small = |value: Option<i64>| value.is_none_or(|value| value >= 0);
+        match (&variable.ty, &counting.limit.ty) {
+            (Type::Int(4..), Type::Int(_)) => {
+                counting.comparison != BinaryOp::NotEqual || step.is_some_and(|step| step.abs() == 1)
+            }
+            (Type::Int(4..), Type::Unsigned(_)) => {
+                first.is_some_and(|first| first >= 0)
+                    && step.is_some_and(|step| step > 0)
+                    && is_small(counting.limit.as_int())
+                    && counting.comparison != BinaryOp::NotEqual
+            }
+            (Type::Unsigned(4..), Type::Unsigned(_) | Type::Int(_)) => {
+                let cannot_wrap = step.is_some_and(|step| {
+                    step > 0 || step == -1 && is_strict && matches!(counting.limit.ty, Type::Unsigned(_))
+                });
+                cannot_wrap
+                    && is_small(first)
+                    && is_small(counting.limit.as_int())
+                    && counting.comparison != BinaryOp::NotEqual
+            }
+            _ => false,
+        }
+    }
+
+    fn is_global(&self, variable: VarId) -> bool {
+        let is_it = |object: &super::HostObject| object.variable.as_ref().is_some_and(|(own, _)| *own == variable);
+        matches!(self.unit[variable].storage, ir::Storage::Static { .. })
+            || self.objects.iter().any(|object| object.is_global && is_it(object))
+    }
+
+    /// Takes the index's first value out of what a `for` starts with, and says whether that declared the index.
+    fn take_first(&mut self, start: &mut Block, index: VarId) -> (Expr, bool) {
+        let position = start.iter().rposition(|stmt| value_given(stmt, index).is_some());
+        if let Some((position, first)) =
+            position.and_then(|position| Some((position, value_given(&start[position], index)?.clone())))
+        {
+            let later = &start[position + 1..];
+            if !first.mentions(index) && (later.is_empty() || first.as_int().is_some() && !mentions(later, index)) {
+                return (first, matches!(start.remove(position).kind, StmtKind::Declare(..)));
+            }
+        }
+        let (first, mut kept) = self.collect(|this| this.temporary("first", this.unit.load(index)));
+        start.append(&mut kept);
+        (first.load(), false)
+    }
+
+    fn counted(
+        &mut self,
+        counting: Counting,
+        mut first: Expr,
+        mut declares_index: bool,
+        label: LabelId,
+        mut body: Block,
+    ) -> Loop {
+        let ascending = counting.is_ascending();
+        let Counting { mut index, comparison, mut limit, step, subtracts } = counting;
+        let excludes_limit = !matches!(comparison, BinaryOp::LessEqual | BinaryOp::GreaterEqual);
+        if let Type::Pointer(_) = first.ty {
+            let base = self.temporary("first", first).load();
+            (first, limit) = (Expr::int(0, Type::I64), Expr::binary(BinaryOp::Subtract, limit, base.clone()));
+            (index, declares_index) = (self.count_pointer(index, base, &mut body), true);
+        }
+        if let Type::Real(_) = limit.ty {
+            let rounding = if excludes_limit == (ascending == Some(true)) { Intrinsic::Ceil } else { Intrinsic::Floor };
+            limit = Expr::intrinsic(rounding, vec![limit.clone()], limit.ty);
+        }
+        let fits_int = |ty: &Type| matches!(ty, Type::Int(..=4) | Type::Unsigned(..4));
+        let is_narrow = fits_int(&self.unit[index].ty)
+            && (fits_int(&limit.ty) || limit.as_int().is_some_and(|limit| i32::try_from(limit).is_ok()));
+        let ty = if is_narrow { Type::I32 } else { Type::I64 };
+        let step = signed(step).convert(&ty);
+        let step = if subtracts { Expr::unary(UnaryOp::Negate, step) } else { step };
+        let (first, limit) = (converted(first, &ty), converted(limit, &ty));
+        let reevaluates_bounds = limit.as_int().is_none() || step.as_int().is_none();
+        Loop {
+            label,
+            index,
+            declares_index,
+            first,
+            limit,
+            step,
+            ascending,
+            excludes_limit,
+            reevaluates_bounds,
+            body,
+            request: None,
+            schedule: None,
+        }
+    }
+
+    /// Makes each trip work out a pointer index from a count, and gives the count.
+    fn count_pointer(&mut self, pointer: VarId, base: Expr, body: &mut Block) -> VarId {
+        let count = self.unit.add_local("offset", Type::I64, self.code.span);
+        let own = self.unit.add_local(self.unit[pointer].name.clone(), base.ty.clone(), self.unit[pointer].span);
+        ir::rewrite_places(body, &mut |place| {
+            if place.variable == pointer {
+                place.variable = own;
+            }
+        });
+        body.insert(
+            0,
+            StmtKind::Declare(own, Some(Expr::binary(BinaryOp::Add, base, self.unit.load(count)))).at(self.code.span),
+        );
+        count
+    }
+}
+
+impl Counting {
+    fn of(condition: &Expr, latch: &[Stmt]) -> Option<Counting> {
+        use BinaryOp::{Add, Greater, GreaterEqual, Less, LessEqual, NotEqual, Subtract};
+        let [Stmt { kind: StmtKind::Assign(target, next), .. }] = latch else { return None };
+        let index = target.whole().filter(|_| target.ty.is_integer() || matches!(target.ty, Type::Pointer(_)))?;
+        let width = |ty: &Type| if let Type::Int(size) | Type::Unsigned(size) = ty { *size } else { 8 };
+        let is_index =
+            |expr: &Expr| unconverted(expr).as_variable() == Some(index) && width(&expr.ty) >= width(&target.ty);
+        let (step, subtracts) = match &unconverted(next).kind {
+            ExprKind::Binary(op @ (Add | Subtract), left, step) if is_index(left) => (step, *op == Subtract),
+            ExprKind::Binary(Add, step, right) if is_index(right) => (step, false),
+            _ => return None,
+        };
+        let (comparison, limit) = match &condition.kind {
+            ExprKind::Binary(op, left, limit) if is_index(left) => (*op, limit),
+            ExprKind::Binary(op, limit, right) if is_index(right) => {
+                let mirrors = [(Less, Greater), (Greater, Less), (LessEqual, GreaterEqual), (GreaterEqual, LessEqual)];
+                (mirrors.iter().find(|(written, _)| written == op).map_or(*op, |&(_, mirror)| mirror), limit)
+            }
+            _ => return None,
+        };
+        let is_canonical = matches!(comparison, Less | LessEqual | Greater | GreaterEqual | NotEqual)
+            && step.ty.is_integer()
+            && matches!(target.ty, Type::Pointer(_)) == (limit.ty == target.ty && !limit.ty.is_integer())
+            && !matches!(limit.ty, Type::Complex(_) | Type::Bool(_))
+            && !limit.mentions(index)
+            && !step.mentions(index);
+        is_canonical.then(|| Counting {
+            index,
+            comparison,
+            limit: (**limit).clone(),
+            step: (**step).clone(),
+            subtracts,
+        })
+    }
+
+    fn constant_step(&self) -> Option<i64> {
+        let step = signed(self.step.clone()).as_int()?;
+        if self.subtracts { step.checked_neg() } else { Some(step).filter(|&step| step != i64::MIN) }
+    }
+
+    /// Nothing if the step leads away from the limit, or if neither says which way the loop goes.
+    fn is_ascending(&self) -> Option<bool> {
+        let by_step = self.constant_step().map(i64::signum);
+        let by_comparison = match self.comparison {
+            BinaryOp::Less | BinaryOp::LessEqual => 1,
+            BinaryOp::Greater | BinaryOp::GreaterEqual => -1,
+            _ => by_step.filter(|&sign| sign != 0)?,
+        };
+        by_step.is_none_or(|sign| sign == by_comparison).then_some(by_comparison > 0)
+    }
+}
+
+/// Adding a large unsigned step is subtracting a small one.
+fn signed(step: Expr) -> Expr {
+    match step.ty {
+        Type::Unsigned(size) => step.convert(&Type::Int(size)),
+        _ => step,
+    }
+}
+
+fn unconverted(expr: &Expr) -> &Expr {
+    match &expr.kind {
+        ExprKind::Convert(inner) if inner.ty.is_integer() => inner,
+        _ => expr,
+    }
+}
+
+fn value_given(stmt: &Stmt, variable: VarId) -> Option<&Expr> {
+    match &stmt.kind {
+        StmtKind::Declare(declared, value) if *declared == variable => value.as_ref(),
+        StmtKind::Assign(target, value) if target.whole() == Some(variable) => Some(value),
+        _ => None,
+    }
+}
+
+fn changes(block: &[Stmt], variable: VarId) -> bool {
+    ir::any_stmt(block, &|stmt| {
+        matches!(&stmt.kind, StmtKind::Loop(inner) if inner.index == variable)
+            || stmt.places().iter().any(|place| place.whole() == Some(variable))
+    })
+}
+
+fn mentions(block: &[Stmt], variable: VarId) -> bool {
+    changes(block, variable) || ir::any_stmt(block, &|stmt| stmt.exprs().iter().any(|expr| expr.mentions(variable)))
+}

@@ -1,0 +1,276 @@
+//! math.h, complex.h and tgmath.h, and the built-in functions that their macros expand to.
+
+use super::Lowerer;
+use super::expressions::Value;
+use super::operators::{not, zero};
+use super::types::{CType, common};
+use crate::diag::Fallible;
+use crate::front::c::syntax::ast;
+use crate::front::c::syntax::lexer::At;
+use crate::ir::{BinaryOp, Expr, Intrinsic, StmtKind, Type};
+
+/// How a function's arguments and result relate to its real type.
+#[derive(Clone, Copy)]
+enum Form {
+    /// This many real arguments, and a real result.
+    Real(Intrinsic, usize),
+    /// This many complex arguments, and a complex result.
+    Complex(Intrinsic, usize),
+    /// A complex argument, and a real result.
+    OfComplex(Intrinsic),
+    /// A real argument, rounded to a `long`.
+    Rounded(Intrinsic),
+    /// A Bessel function of a fixed order, or of its first argument.
+    Bessel(Intrinsic, Option<i64>),
+    Constant(f64),
+    RealPart,
+    Argument,
+    Exp10,
+    Ldexp,
+    Frexp,
+    Ilogb,
+    Modf,
+    Sincos,
+}
+
+/// The form of a function's `double` version.
+fn form(name: &str) -> Option<Form> {
+    use Intrinsic::*;
+    const UNARY: &[Intrinsic] = &[
+        Cbrt, Exp2, Expm1, Log2, Log10, Log1p, Logb, Erf, Erfc, Gamma, LogGamma, Floor, Ceil, Trunc, Round, Rint, Rsqrt,
+    ];
+    const ALSO_COMPLEX: &[Intrinsic] =
+        &[Sqrt, Exp, Log, Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh];
+    const BINARY: &[Intrinsic] = &[Fmod, Remainder, Pow, Atan2, Hypot, NextAfter];
+    let among = |list: &[Intrinsic], name: &str| list.iter().copied().find(|function| function.name() == name);
+    Some(match name {
+        "fabs" => Form::Real(Abs, 1),
+        "nearbyint" => Form::Real(Rint, 1),
+        "fmin" => Form::Real(Min, 2),
+        "fmax" => Form::Real(Max, 2),
+        "fdim" => Form::Real(Dim, 2),
+        "copysign" => Form::Real(Sign, 2),
+        "fma" => Form::Real(Fma, 3),
+        "cpow" => Form::Complex(Pow, 2),
+        "conj" => Form::Complex(Conjugate, 1),
+        "cabs" => Form::OfComplex(Abs),
+        "cimag" => Form::OfComplex(Imaginary),
+        "creal" => Form::RealPart,
+        "carg" => Form::Argument,
+        "lround" | "llround" => Form::Rounded(Round),
+        "lrint" | "llrint" => Form::Rounded(Rint),
+        "j0" | "j1" | "jn" => Form::Bessel(BesselJ, name[1..].parse().ok()),
+        "y0" | "y1" | "yn" => Form::Bessel(BesselY, name[1..].parse().ok()),
+        "huge_val" | "inf" => Form::Constant(f64::INFINITY),
+        "nan" => Form::Constant(f64::NAN),
+        "exp10" => Form::Exp10,
+        "ldexp" | "scalbn" | "scalbln" => Form::Ldexp,
+        "frexp" => Form::Frexp,
+        "ilogb" => Form::Ilogb,
+        "modf" => Form::Modf,
+        "sincos" => Form::Sincos,
+        _ => {
+            let unary = among(UNARY, name).or(among(ALSO_COMPLEX, name)).map(|function| Form::Real(function, 1));
+            let complex = || among(ALSO_COMPLEX, name.strip_prefix('c')?).map(|function| Form::Complex(function, 1));
+            return unary.or(among(BINARY, name).map(|function| Form::Real(function, 2))).or_else(complex);
+        }
+    })
+}
+
+fn apply(function: Intrinsic, argument: &Expr, ty: Type) -> Expr {
+    Expr::intrinsic(function, vec![argument.clone()], ty)
+}
+
+impl Lowerer<'_> {
+    pub(super) fn math_call(&mut self, name: &str, arguments: &[ast::Expr], at: At) -> Fallible<Option<Value>> {
+        if name == "tgmath" {
+            return self.gcc_generic_call(arguments, at);
+        }
+        if let Some(name) = name.strip_prefix("__tg_") {
+            return self.generic_call(name, arguments, at);
+        }
+        let result = match (form(name), name.strip_suffix('f').and_then(form)) {
+            (Some(form), _) => self.apply_form(form, 8, arguments)?,
+            (_, Some(form)) => self.apply_form(form, 4, arguments)?,
+            _ if name.strip_suffix('l').and_then(form).is_some() => return Err(self.long_double_arithmetic(at)),
+            _ => return Ok(self.classify(name.trim_start_matches('_'), arguments)?.map(Value::scalar)),
+        };
+        result.map(Some).ok_or_else(|| self.invalid(at, format!("`{name}` is given the wrong number of arguments")))
+    }
+
+    /// `__builtin_tgmath(sqrtf, sqrt, sqrtl, ..., x)` lists the functions first.
+    fn gcc_generic_call(&mut self, all: &[ast::Expr], at: At) -> Fallible<Option<Value>> {
+        let Some(name) = all.get(1).and_then(ast::Expr::name) else { return Ok(None) };
+        let is_version =
+            |argument: &&ast::Expr| argument.name().is_some_and(|listed| listed.contains(name.trim_start_matches('c')));
+        let versions = all.iter().take_while(is_version).count();
+        self.generic_call(name, &all[versions..], at)
+    }
+
+    /// Calls the version of a function that suits the arguments (C11 7.25), given the `double` one's name.
+    fn generic_call(&mut self, name: &str, arguments: &[ast::Expr], at: At) -> Fallible<Option<Value>> {
+        let generic = if matches!(form(name), Some(Form::Ldexp | Form::Frexp)) { 1 } else { arguments.len() };
+        let mut widest = Type::F32;
+        for argument in arguments.iter().take(generic) {
+            let ty = self.type_of(argument)?.ir();
+            widest = common(&widest, if ty.is_integer() { &Type::F64 } else { &ty });
+        }
+        let name = match (name, &widest) {
+            ("promote", _) => return Ok(Some(Value::scalar(zero(&widest)))),
+            ("fabs", Type::Complex(_)) => "cabs".into(),
+            (_, Type::Complex(_)) if matches!(form(name), Some(Form::Real(..))) => format!("c{name}"),
+            _ => name.to_owned(),
+        };
+        let suffix = if matches!(widest, Type::Real(4) | Type::Complex(4)) { "f" } else { "" };
+        self.math_call(&format!("{name}{suffix}"), arguments, at)
+    }
+
+    /// Gives nothing if the number of arguments is wrong.
+    fn apply_form(&mut self, form: Form, size: u8, arguments: &[ast::Expr]) -> Fallible<Option<Value>> {
+        let (real, complex) = (Type::Real(size), Type::Complex(size));
+        let parameters = match form {
+            Form::Constant(value) => return Ok(Some(Value::scalar(Expr::real(value, real)))),
+            Form::Real(_, count) => vec![real.clone(); count],
+            Form::Complex(_, count) => vec![complex.clone(); count],
+            Form::OfComplex(_) | Form::RealPart | Form::Argument => vec![complex.clone()],
+            Form::Rounded(_) | Form::Bessel(_, Some(_)) | Form::Exp10 | Form::Ilogb => vec![real.clone()],
+            Form::Bessel(_, None) => vec![Type::I32, real.clone()],
+            Form::Ldexp => vec![real.clone(), Type::I32],
+            Form::Frexp => vec![real.clone(), Type::I32.pointer()],
+            Form::Modf => vec![real.clone(), real.clone().pointer()],
+            Form::Sincos => vec![real.clone(), real.clone().pointer(), real.clone().pointer()],
+        };
+        if parameters.len() != arguments.len() {
+            return Ok(None);
+        }
+        let mut values = Vec::new();
+        for (argument, ty) in arguments.iter().zip(parameters) {
+            let ty = ty.element().cloned().map_or(CType::Scalar(ty), |target| CType::Scalar(target).pointer());
+            values.push(self.value_as(argument, &ty)?);
+        }
+        if matches!(form, Form::Argument | Form::Frexp | Form::Modf | Form::Sincos) {
+            values[0] = self.temporary("argument", values[0].clone()).load();
+        }
+        let x = values[0].clone();
+        let mut store = |pointer: &Expr, value: Expr| {
+            let target = self.pointee(pointer.clone(), Expr::int(0, Type::I32));
+            self.emit(StmtKind::Assign(target, value));
+        };
+        Ok(Some(Value::scalar(match form {
+            Form::Real(function, _) | Form::OfComplex(function) | Form::Bessel(function, None) => {
+                Expr::intrinsic(function, values, real)
+            }
+            Form::Complex(function, _) => Expr::intrinsic(function, values, complex),
+            Form::Rounded(function) => apply(function, &x, real).convert(&Type::I64),
+            Form::Bessel(function, Some(order)) => {
+                Expr::intrinsic(function, vec![Expr::int(order, Type::I32), x], real)
+            }
+            Form::RealPart | Form::Constant(_) => x.convert(&real),
+            Form::Argument => Expr::intrinsic(
+                Intrinsic::Atan2,
+                vec![apply(Intrinsic::Imaginary, &x, real.clone()), x.convert(&real)],
+                real,
+            ),
+            Form::Exp10 => Expr::intrinsic(Intrinsic::Pow, vec![Expr::real(10.0, real.clone()), x], real),
+            Form::Ldexp => Expr::intrinsic(Intrinsic::Ldexp, values, real),
+            Form::Ilogb => apply(Intrinsic::Logb, &x, real).convert(&Type::I32),
+            Form::Frexp => {
+                store(&values[1], apply(Intrinsic::Exponent, &x, Type::I32));
+                apply(Intrinsic::Fraction, &x, real)
+            }
+            Form::Modf => {
+                let whole = apply(Intrinsic::Trunc, &x, real.clone());
+                store(&values[1], whole.clone());
+                let rest = Expr::select(
+                    apply(Intrinsic::IsInfinite, &x, Type::BOOL),
+                    zero(&real),
+                    Expr::binary(BinaryOp::Subtract, x.clone(), whole),
+                );
+                Expr::intrinsic(Intrinsic::Sign, vec![rest, x], real)
+            }
+            Form::Sincos => {
+                store(&values[1], apply(Intrinsic::Sin, &x, real.clone()));
+                store(&values[2], apply(Intrinsic::Cos, &x, real));
+                return Ok(Some(Value::void()));
+            }
+        })))
+    }
+
+    /// The functions that take any real type.
+    fn classify(&mut self, name: &str, arguments: &[ast::Expr]) -> Fallible<Option<Expr>> {
+        let comparisons = [
+            ("isgreater", BinaryOp::Greater),
+            ("isgreaterequal", BinaryOp::GreaterEqual),
+            ("isless", BinaryOp::Less),
+            ("islessequal", BinaryOp::LessEqual),
+        ];
+        let comparison = comparisons.iter().find(|(known, _)| *known == name).map(|&(_, op)| op);
+        let test = |function, x: &Expr| apply(function, x, Type::BOOL);
+        let result = match (name, arguments) {
+            ("isnan" | "isnanf", [x]) => test(Intrinsic::IsNan, &self.real_argument(x)?),
+            ("isinf" | "isinff", [x]) => test(Intrinsic::IsInfinite, &self.real_argument(x)?),
+            ("isfinite" | "finite" | "finitef", [x]) => test(Intrinsic::IsFinite, &self.real_argument(x)?),
+            ("signbit" | "signbitf", [x]) => test(Intrinsic::SignBit, &self.real_argument(x)?),
+            ("isnormal", [x]) => is_normal(&self.kept_argument(x)?),
+            ("isinf_sign", [x]) => {
+                let (x, int) = (self.kept_argument(x)?, |value| Expr::int(value, Type::I32));
+                Expr::select(
+                    test(Intrinsic::IsInfinite, &x),
+                    Expr::select(test(Intrinsic::SignBit, &x), int(-1), int(1)),
+                    int(0),
+                )
+            }
+            ("fpclassify", [nan, infinite, normal, subnormal, zero_class, x]) => {
+                let x = self.kept_argument(x)?;
+                let is_zero = Expr::binary(BinaryOp::Equal, x.clone(), zero(&x.ty));
+                let classes = [
+                    (is_zero, zero_class),
+                    (is_normal(&x), normal),
+                    (test(Intrinsic::IsInfinite, &x), infinite),
+                    (test(Intrinsic::IsNan, &x), nan),
+                ];
+                let mut result = self.value_as(subnormal, &CType::INT)?;
+                for (holds, class) in classes {
+                    result = Expr::select(holds, self.value_as(class, &CType::INT)?, result);
+                }
+                result
+            }
+            ("isunordered" | "islessgreater", [x, y]) => {
+                let (x, y) = (self.kept_argument(x)?, self.kept_argument(y)?);
+                let unordered = Expr::binary(BinaryOp::Or, test(Intrinsic::IsNan, &x), test(Intrinsic::IsNan, &y));
+                let differs = Expr::binary(BinaryOp::NotEqual, x.convert(&Type::F64), y.convert(&Type::F64));
+                if name == "isunordered" { unordered } else { Expr::binary(BinaryOp::And, not(unordered), differs) }
+            }
+            ("complex", [x, y]) => {
+                let (x, y) = (self.real_argument(x)?, self.real_argument(y)?);
+                let (ty, y) = (common(&x.ty, &Type::Complex(4)), y.convert(&x.ty));
+                return Ok(Some(Expr::intrinsic(Intrinsic::Complex, vec![x, y], ty)));
+            }
+            (_, [x, y]) if comparison.is_some() => {
+                let (x, y) = (self.real_argument(x)?.convert(&Type::F64), self.real_argument(y)?.convert(&Type::F64));
+                return Ok(comparison.map(|op| Expr::binary(op, x, y).convert(&Type::I32)));
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(result.convert(&Type::I32)))
+    }
+
+    fn real_argument(&mut self, argument: &ast::Expr) -> Fallible<Expr> {
+        let value = self.value(argument)?;
+        let number = self.arithmetic(value, argument.at)?;
+        Ok(if number.ty == Type::F32 { number } else { number.convert(&Type::F64) })
+    }
+
+    /// An argument that is used more than once.
+    fn kept_argument(&mut self, argument: &ast::Expr) -> Fallible<Expr> {
+        let value = self.real_argument(argument)?;
+        Ok(if value.place().is_some() { value } else { self.temporary("argument", value).load() })
+    }
+}
+
+fn is_normal(x: &Expr) -> Expr {
+    let least = if x.ty == Type::F32 { f64::from(f32::MIN_POSITIVE) } else { f64::MIN_POSITIVE };
+    let is_large =
+        Expr::binary(BinaryOp::GreaterEqual, apply(Intrinsic::Abs, x, x.ty.clone()), Expr::real(least, x.ty.clone()));
+    Expr::binary(BinaryOp::And, apply(Intrinsic::IsFinite, x, Type::BOOL), is_large)
+}

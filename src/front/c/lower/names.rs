@@ -1,0 +1,205 @@
+//! Scopes. A file-scope name is resolved when it is first used, from wherever the file declares it.
+
+use std::collections::HashMap;
+use std::mem;
+use std::rc::Rc;
+
+use super::expressions::Value;
+use super::host_variables::HostObject;
+use super::routines::Function;
+use super::types::{CType, Declared};
+use super::{Lowerer, Mode};
+use crate::diag::{Diagnostic, Fallible, codes};
+use crate::front::c::syntax::IsTypedef;
+use crate::front::c::syntax::Parser;
+use crate::front::c::syntax::ast::{Declarator, External, Gap, Operand};
+use crate::front::c::syntax::lexer::At;
+use crate::front::c::syntax::specifiers::{Specifiers, StorageClass};
+use crate::front::limits;
+use crate::ir::VarId;
+
+#[derive(Clone, Debug)]
+pub enum Symbol {
+    Typedef(Declared),
+    Enumerator(Value),
+    /// Indexes the host objects.
+    Host(usize),
+    /// Declared in device code, with its value if that is a constant.
+    Device(VarId, CType, Option<Value>),
+    Function(Rc<Function>),
+    Faulty(Rc<Diagnostic>),
+}
+
+#[derive(Debug, Default)]
+pub struct Scopes {
+    file: Scope,
+    blocks: Vec<Scope>,
+}
+
+#[derive(Debug, Default)]
+pub struct Scope {
+    symbols: HashMap<String, Symbol>,
+    pub tags: HashMap<String, CType>,
+}
+
+impl Scopes {
+    pub fn innermost(&mut self) -> &mut Scope {
+        self.blocks.last_mut().unwrap_or(&mut self.file)
+    }
+
+    pub fn is_file_scope(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
+    pub fn declare(&mut self, name: &str, symbol: Symbol) {
+        self.innermost().symbols.insert(name.to_owned(), symbol);
+    }
+
+    pub fn local(&self, name: &str) -> Option<&Symbol> {
+        self.blocks.iter().rev().find_map(|scope| scope.symbols.get(name))
+    }
+
+    pub fn tag(&self, tag: &str) -> Option<&CType> {
+        self.blocks.iter().rev().chain([&self.file]).find_map(|scope| scope.tags.get(tag))
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.scopes.blocks.push(Scope::default());
+        let result = lower(self);
+        self.scopes.blocks.pop();
+        result
+    }
+
+    /// Resolves something that the code at `at` needs, as if it stood outside any function.
+    pub(super) fn at_file_scope<T>(&mut self, at: At, resolve: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        let blocks = mem::take(&mut self.scopes.blocks);
+        let mode = mem::replace(&mut self.mode, Mode::Host);
+        let result = self.deeper(at, resolve);
+        (self.scopes.blocks, self.mode) = (blocks, mode);
+        result
+    }
+
+    /// Resolves something that needs a parse of its own, which the limits on one tree therefore do not cover.
+    pub(super) fn deeper<T>(&mut self, at: At, resolve: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        if self.depth >= limits::STATEMENT_DEPTH {
+            return Err(self.gap(Gap::TooDeep, at));
+        }
+        self.depth += 1;
+        let result = resolve(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Parses some text with the typedefs now in scope.
+    pub(super) fn parse<T>(&self, at: At, parse: impl FnOnce(&Parser, IsTypedef) -> Option<T>) -> Fallible<T> {
+        let is_typedef = |word: &[u8]| match self.scopes.local(&String::from_utf8_lossy(word)) {
+            Some(symbol) => matches!(symbol, Symbol::Typedef(_)),
+            None => self.index.is_typedef(word),
+        };
+        parse(&self.parser, &is_typedef).ok_or_else(|| self.gap(Gap::Syntax, at))
+    }
+
+    pub(super) fn parse_expression(&self, at: At) -> Fallible<crate::front::c::syntax::ast::Expr> {
+        self.parse(at, |parser, is_typedef| match parser.operand(at, is_typedef)? {
+            Operand::Value(value) => Some(value),
+            Operand::Type(_) => None,
+        })
+    }
+
+    pub(super) fn lookup(&mut self, name: &str, at: At) -> Option<Symbol> {
+        self.scopes.local(name).cloned().or_else(|| self.lookup_global(name, at))
+    }
+
+    pub(super) fn resolve(&mut self, name: &str, at: At) -> Fallible<Symbol> {
+        match self.lookup(name, at) {
+            Some(Symbol::Faulty(problem)) => Err((*problem).clone()),
+            Some(symbol) => Ok(symbol),
+            None => Err(codes::UNRESOLVED_NAME.at(self.span(at), format!("`{name}` is not declared"))),
+        }
+    }
+
+    pub(super) fn lookup_global(&mut self, name: &str, at: At) -> Option<Symbol> {
+        if !self.scopes.file.symbols.contains_key(name) {
+            let resolved = self.at_file_scope(at, |this| this.resolve_global(name, at));
+            if let Err(problem) = resolved {
+                self.scopes.file.symbols.insert(name.to_owned(), Symbol::Faulty(Rc::new(problem)));
+            }
+        }
+        self.scopes.file.symbols.get(name).cloned()
+    }
+
+    fn resolve_global(&mut self, name: &str, at: At) -> Fallible<()> {
+        if let Some(enumeration) = self.index.enumerator(name) {
+            return self.tagged_type(enumeration).map(drop);
+        }
+        let externals = self.index.declarations(name);
+        if externals.is_empty() {
+            return Ok(());
+        }
+        let circular = self.invalid(at, format!("the declaration of `{name}` depends on itself"));
+        self.scopes.declare(name, Symbol::Faulty(Rc::new(circular)));
+        let mut declarations = Vec::new();
+        for &external in &externals {
+            match self.parse(external, |parser, is_typedef| parser.external(external, is_typedef)) {
+                Ok(External::Function(function)) => {
+                    declarations.push((function.specifiers, function.declarator, Some(external)))
+                }
+                Ok(External::Declaration(declaration)) => {
+                    let named = declaration
+                        .declarators
+                        .into_iter()
+                        .filter(|declarator| declarator.name.as_deref() == Some(name));
+                    declarations.extend(named.map(|declarator| (declaration.specifiers.clone(), declarator, None)));
+                }
+                Err(problem) if self.expanded.origin(external.start).in_system_header => drop(problem),
+                Err(problem) => return Err(problem),
+            }
+        }
+        let is_static = declarations.iter().any(|(specifiers, ..)| specifiers.storage == StorageClass::Static);
+        let is_inline =
+            |(specifiers, ..): &(Specifiers, _, _)| specifiers.is_inline && specifiers.storage != StorageClass::Extern;
+        let is_internal = is_static || declarations.iter().all(is_inline);
+        // A repeated typedef may be written in terms of the first; otherwise the definition says the most.
+        let rank = |(specifiers, declarator, body): &&(Specifiers, Declarator, Option<At>)| {
+            let has_prototype = declarator.parameters().is_some_and(|parameters| !parameters.list.is_empty());
+            (
+                body.is_some() || declarator.initialiser.is_some(),
+                has_prototype,
+                specifiers.storage != StorageClass::Extern,
+            )
+        };
+        let (specifiers, declarator, definition) =
+            declarations.iter().rev().max_by_key(rank).ok_or_else(|| self.gap(Gap::Syntax, at))?;
+        let base = self.base_type(specifiers, declarator);
+        let declared = self.declared_type(base, declarator);
+        let symbol = match &declared.ty {
+            _ if specifiers.storage == StorageClass::Typedef => self.typedef(name, declared),
+            CType::Function(signature) => Symbol::Function(Rc::new(Function {
+                name: name.to_owned(),
+                at: declarator.at,
+                signature: signature.clone(),
+                definition: *definition,
+                is_internal,
+            })),
+            _ => self.host_object(
+                HostObject { is_global: true, ..HostObject::new(name, declarator.at, declared) },
+                specifiers,
+                declarator,
+            ),
+        };
+        self.scopes.declare(name, symbol);
+        Ok(())
+    }
+
+    /// A typedef also names a struct that has no tag.
+    pub(super) fn typedef(&mut self, name: &str, declared: Declared) -> Symbol {
+        if let CType::Record(record) = declared.ty
+            && self.unit[record].name == super::records::UNNAMED
+        {
+            self.unit[record].name = name.to_owned();
+        }
+        Symbol::Typedef(declared)
+    }
+}

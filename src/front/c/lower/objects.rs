@@ -1,0 +1,303 @@
+//! Lvalues: variables, elements, members and the targets of pointers.
+//!
+//! C subscripts an array one dimension at a time and the IR all at once, so an [`Object`] keeps the subscripts so far.
+
+use super::expressions::Value;
+use super::names::Symbol;
+use super::records::Member;
+use super::types::{CType, Extent};
+use super::{Lowerer, Mode};
+use crate::diag::{Diagnostic, Fallible};
+use crate::front::c::syntax::ast::{self, ExprKind, Prefix};
+use crate::front::c::syntax::lexer::At;
+use crate::ir::{self, BinaryOp, Expr, Place, Projection, StmtKind, Type, UnaryOp, VarId};
+
+/// What an expression stands for.
+#[derive(Clone, Debug)]
+pub enum Designated {
+    Object(Object),
+    Value(Value),
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    location: Location,
+    pub ty: CType,
+    /// The width of a bit-field.
+    bits: Option<u8>,
+    /// What reading it gives, if that is known.
+    constant: Option<Value>,
+}
+
+#[derive(Clone, Debug)]
+enum Location {
+    /// With the subscripts of an array so far, outermost first.
+    Place(Place, Vec<Expr>),
+    /// An array whose shape the IR does not know, as a pointer to its first innermost element.
+    Flat(Expr),
+}
+
+impl Designated {
+    pub fn ty(&self) -> &CType {
+        match self {
+            Designated::Object(Object { ty, .. }) | Designated::Value(Value { ty, .. }) => ty,
+        }
+    }
+}
+
+impl Object {
+    pub fn new(place: Place, ty: CType) -> Object {
+        Object { location: Location::Place(place, Vec::new()), ty, bits: None, constant: None }
+    }
+
+    fn flat(first: Expr, ty: CType) -> Object {
+        Object { location: Location::Flat(first), ty, bits: None, constant: None }
+    }
+
+    /// Absent for an array, which cannot be assigned.
+    pub fn place(&self) -> Option<&Place> {
+        match &self.location {
+            Location::Place(place, _) if !self.ty.is_array() => Some(place),
+            _ => None,
+        }
+    }
+
+    /// A pointer to it, or to its first innermost element if it is an array.
+    fn first_address(self) -> Expr {
+        match self.location {
+            Location::Place(place, mut subscripts) if self.ty.is_array() => {
+                subscripts.resize(place.ty.rank(), Expr::int(0, Type::I32));
+                subscripts.reverse();
+                place.index(subscripts).address()
+            }
+            Location::Place(place, _) => address(place),
+            Location::Flat(first) => first,
+        }
+    }
+
+    fn pointer_to(self, ty: CType) -> Value {
+        Value { ir: self.first_address().convert(&ty.ir()), ty }
+    }
+}
+
+/// Stands for a variable in an expression that is not evaluated.
+pub fn placeholder(ty: Type) -> Place {
+    Place { variable: VarId(u32::MAX), path: Vec::new(), ty }
+}
+
+/// `&p[i]` is `p + i`, which does not count as a use of the element.
+fn address(place: Place) -> Expr {
+    let Some((Projection::Deref(offset), path)) = place.path.split_last() else { return place.address() };
+    let pointer = Place { variable: place.variable, path: path.to_vec(), ty: place.ty.clone().pointer() }.load();
+    if offset.as_int() == Some(0) { pointer } else { Expr::binary(BinaryOp::Add, pointer, offset.clone()) }
+}
+
+/// The sum of two offsets, which may be too large for either one's type.
+fn add_offsets(left: Expr, right: Expr) -> Expr {
+    match (left.as_int(), right.as_int()) {
+        (Some(0), _) => right,
+        (_, Some(0)) => left,
+        _ => Expr::binary(BinaryOp::Add, left.convert(&Type::I64), right.convert(&Type::I64)),
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn designate(&mut self, expression: &ast::Expr) -> Fallible<Designated> {
+        let at = expression.at;
+        let object = match &expression.kind {
+            ExprKind::Name(name) => return self.named(name, at),
+            ExprKind::Text => self.text_object(self.string(at)?),
+            ExprKind::Index(left, right) => {
+                let (left, right) = (self.designate(left)?, self.designate(right)?);
+                let (base, index) = if left.ty().is_integer() { (right, left) } else { (left, right) };
+                let index = self.read(index, at)?;
+                let index = self.promoted_integer(index, at)?;
+                self.element(base, index, at)?
+            }
+            ExprKind::Prefix(Prefix::Dereference, pointer) => {
+                let pointer = self.designate(pointer)?;
+                self.element(pointer, Expr::int(0, Type::I32), at)?
+            }
+            ExprKind::Prefix(part @ (Prefix::Real | Prefix::Imaginary), complex) => {
+                let whole = self.designate(complex)?;
+                let &CType::Scalar(Type::Complex(size)) = whole.ty() else {
+                    return Err(self.unsupported(at, "a part of anything but a `float` or `double` complex value"));
+                };
+                let place = self.stored(whole, at)?.field(usize::from(*part == Prefix::Imaginary), Type::Real(size));
+                Object::new(place, CType::Scalar(Type::Real(size)))
+            }
+            ExprKind::Member { base, name, is_arrow } => {
+                let mut whole = self.designate(base)?;
+                if *is_arrow {
+                    whole = Designated::Object(self.element(whole, Expr::int(0, Type::I32), at)?);
+                }
+                self.member(whole, name, at)?
+            }
+            ExprKind::CompoundLiteral(name, initialiser) => {
+                let ty = self.type_name(name).ty;
+                let (variable, ty) = self.define_local("literal", ty, Some(initialiser), at, |_, _, _| ())?;
+                Object::new(self.unit.place(variable), ty)
+            }
+            ExprKind::Generic(selector, choices) => {
+                let chosen = self.generic_choice(selector, choices, at)?;
+                return self.designate(chosen);
+            }
+            _ => return self.compute(expression).map(Designated::Value),
+        };
+        Ok(Designated::Object(object))
+    }
+
+    fn named(&mut self, name: &str, at: At) -> Fallible<Designated> {
+        if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") {
+            return Ok(Designated::Object(self.text_object(self.function.name.clone().into_bytes())));
+        }
+        let (place, ty, constant) = match self.resolve(name, at)? {
+            Symbol::Enumerator(value) => return Ok(Designated::Value(value)),
+            Symbol::Device(variable, ty, constant) => (self.unit.place(variable), ty, constant),
+            Symbol::Host(object) if self.mode == Mode::Unevaluated => {
+                let object = &self.objects[object];
+                (placeholder(object.declared.ty.ir()), object.declared.ty.clone(), object.constant.clone())
+            }
+            Symbol::Host(object) => {
+                let (variable, ty) = self.device_use(object, at)?;
+                (self.unit.place(variable), ty, self.objects[object].constant.clone())
+            }
+            Symbol::Function(_) => return Err(self.function_pointer(at)),
+            _ => return Err(self.invalid(at, format!("`{name}` is a type, not a value"))),
+        };
+        if let CType::Unknown(problem) = ty.shape().0 {
+            return Err(self.needed(problem, at));
+        }
+        Ok(Designated::Object(Object { constant, ..Object::new(place, ty) }))
+    }
+
+    pub(super) fn function_pointer(&self, at: At) -> Diagnostic {
+        self.unsupported(at, "a pointer to a function")
+            .help("call the function by name, choosing with `if` or `switch`")
+    }
+
+    fn text_object(&self, bytes: Vec<u8>) -> Object {
+        let ty = CType::Scalar(self.character_type()).array(Extent::Constant(bytes.len() as i64 + 1));
+        Object::flat(Expr { kind: ir::ExprKind::Text(bytes), ty: self.character_type().pointer() }, ty)
+    }
+
+    /// The value of an expression: an array gives a pointer to its first element.
+    pub(super) fn read(&mut self, designated: Designated, at: At) -> Fallible<Value> {
+        let object = match designated {
+            Designated::Value(value) | Designated::Object(Object { constant: Some(value), .. }) => return Ok(value),
+            Designated::Object(object) => object,
+        };
+        let Some(place) = object.place() else {
+            let pointer = object.ty.decayed();
+            return Ok(object.pointer_to(pointer));
+        };
+        self.complete(&object.ty, at)?;
+        Ok(match object.bits {
+            Some(..32) => Value::scalar(place.clone().load().convert(&Type::I32)),
+            _ => Value { ir: place.clone().load(), ty: object.ty },
+        })
+    }
+
+    pub(super) fn address_of(&mut self, operand: &ast::Expr) -> Fallible<Value> {
+        let declared = operand.name().map(|_| self.unevaluated(|this| this.designate(operand)).0).transpose()?;
+        match self.designate(operand)? {
+            Designated::Object(object)
+                if declared.is_some_and(|declared| declared.ty().is_array() != object.ty.is_array()) =>
+            {
+                Err(self.unsupported(operand.at, "the address of a pointer to variable-length rows"))
+            }
+            Designated::Object(object) if object.bits.is_none() => {
+                let pointer = object.ty.clone().pointer();
+                Ok(object.pointer_to(pointer))
+            }
+            _ => Err(self.invalid(operand.at, "this has no address")),
+        }
+    }
+
+    /// `base[index]`, of an array or a pointer.
+    pub(super) fn element(&mut self, base: Designated, index: Expr, at: At) -> Fallible<Object> {
+        if let Designated::Object(Object {
+            location: Location::Place(place, given),
+            ty: CType::Array(element, _),
+            ..
+        }) = base
+        {
+            let mut subscripts = given;
+            subscripts.push(index);
+            let ty = (*element).clone();
+            if ty.is_array() {
+                return Ok(Object { location: Location::Place(place, subscripts), ty, bits: None, constant: None });
+            }
+            subscripts.reverse();
+            return Ok(Object::new(place.index(subscripts), ty));
+        }
+        let pointer = self.read(base, at)?;
+        let ty =
+            pointer.ty.target().cloned().ok_or_else(|| self.invalid(at, "this is neither an array nor a pointer"))?;
+        self.complete(&ty, at)?;
+        if ty.is_variable() {
+            let first = if index.as_int() == Some(0) {
+                pointer
+            } else {
+                self.offset_pointer(BinaryOp::Add, pointer, index, at)?
+            };
+            return Ok(Object::flat(first.ir, ty));
+        }
+        Ok(Object::new(self.pointee(pointer.ir, index), ty))
+    }
+
+    /// The place `offset` elements after a pointer, rooted where possible in the variable that the pointer came from.
+    pub(super) fn pointee(&mut self, pointer: Expr, offset: Expr) -> Place {
+        match pointer.kind {
+            ir::ExprKind::Load(place) => place.deref(offset),
+            ir::ExprKind::Binary(BinaryOp::Add, base, more) => self.pointee(*base, add_offsets(*more, offset)),
+            ir::ExprKind::Binary(BinaryOp::Subtract, base, less) => {
+                self.pointee(*base, add_offsets(Expr::unary(UnaryOp::Negate, less.convert(&Type::I64)), offset))
+            }
+            ir::ExprKind::Address(place) if offset.as_int() == Some(0) => place,
+            ir::ExprKind::Address(mut place) if matches!(place.path.last(), Some(Projection::Index(all)) if all.len() == 1) =>
+            {
+                if let Some(Projection::Index(subscripts)) = place.path.last_mut() {
+                    subscripts[0] = add_offsets(subscripts[0].clone(), offset);
+                }
+                place
+            }
+            _ => self.temporary("pointer", pointer).deref(offset),
+        }
+    }
+
+    fn member(&mut self, whole: Designated, name: &str, at: At) -> Fallible<Object> {
+        let &CType::Record(record) = whole.ty() else { return Err(self.invalid(at, "this is not a struct or union")) };
+        let path = self.member_path(record, name, at)?;
+        let place = self.stored(whole, at)?;
+        let place = path.iter().fold(place, |place, member| place.field(member.position, member.ty.ir()));
+        let Some(Member { ty, bits, .. }) = path.last().cloned() else { return Ok(Object::new(place, CType::Void)) };
+        let object = Object { bits, ..Object::new(place, ty.clone()) };
+        // A flexible array member is longer than its type says.
+        Ok(if matches!(ty, CType::Array(_, Extent::Constant(0))) {
+            Object::flat(object.first_address(), ty)
+        } else {
+            object
+        })
+    }
+
+    /// Where a record or complex value is, after storing it if it is not an lvalue.
+    fn stored(&mut self, whole: Designated, at: At) -> Fallible<Place> {
+        let value = self.read(whole, at)?.ir;
+        Ok(if let ir::ExprKind::Load(place) = value.kind { place } else { self.temporary("value", value) })
+    }
+
+    /// A new local that holds a value.
+    pub(super) fn temporary(&mut self, name: &str, value: Expr) -> Place {
+        let variable = self.unit.add_local(name, value.ty.clone(), self.code.span);
+        self.emit(StmtKind::Declare(variable, Some(value)));
+        self.unit.place(variable)
+    }
+
+    /// A new local that later statements will set.
+    pub(super) fn unset_temporary(&mut self, name: &str, ty: Type) -> Place {
+        let variable = self.unit.add_local(name, ty, self.code.span);
+        self.emit(StmtKind::Declare(variable, None));
+        self.unit.place(variable)
+    }
+}

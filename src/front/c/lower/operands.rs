@@ -1,0 +1,230 @@
+//! The items of data clauses (§2.7.1): variables, members, and sections `[lower:length]` of arrays and pointers.
+
+use super::Lowerer;
+use super::host_variables::{NO_EXTENT, extent_text, size_text, whole_dimensions, whole_input};
+use super::names::Symbol;
+use super::records::RecordState;
+use super::types::{CType, Extent};
+use crate::diag::{Diagnostic, Fallible, codes};
+use crate::directive::Fragment;
+use crate::front::c::host::{Dimension, HostInput};
+use crate::front::c::syntax::ast::{self, ExprKind, Prefix};
+use crate::front::c::syntax::lexer::{self, At, Token};
+use crate::front::c::syntax::specifiers::group;
+use crate::ir::{DataAction, Operand, Part, PointerSlot, Storage};
+
+/// An item, split into an lvalue and the subscripts that choose among its elements.
+#[derive(Debug)]
+pub struct Item {
+    at: At,
+    pub base: ast::Expr,
+    /// The base, ready for a subscript.
+    pub text: String,
+    /// An array, if the base is a variable that device code treats as one.
+    pub ty: CType,
+    /// Overrides the base's own outermost extent.
+    outer_extent: Option<String>,
+    pub subscripts: Vec<Subscript>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Subscript {
+    Element(At),
+    Range { lower: Option<At>, length: Option<At> },
+}
+
+impl Subscript {
+    fn read(tokens: &[Token]) -> Option<Subscript> {
+        let (mut depth, mut conditionals) = (0, 0);
+        let colon = tokens.iter().position(|token| {
+            depth += token.nesting();
+            conditionals += if depth == 0 { isize::from(token.is("?")) - isize::from(token.is(":")) } else { 0 };
+            conditionals < 0
+        });
+        Some(match colon {
+            Some(colon) => {
+                Subscript::Range { lower: lexer::extent(&tokens[..colon]), length: lexer::extent(&tokens[colon + 1..]) }
+            }
+            None => Subscript::Element(lexer::extent(tokens)?),
+        })
+    }
+}
+
+/// The variable that an lvalue is part of, and whether the way there passes a member.
+fn root(expression: &ast::Expr) -> Option<(&ast::Expr, bool)> {
+    match &expression.kind {
+        ExprKind::Name(_) => Some((expression, false)),
+        ExprKind::Member { base, .. } => root(base).map(|(name, _)| (name, true)),
+        ExprKind::Index(base, _) | ExprKind::Prefix(Prefix::Dereference, base) => root(base),
+        _ => None,
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn operand(&mut self, fragment: &Fragment, action: DataAction) -> Fallible<Option<Operand>> {
+        let at = self.fragment(fragment);
+        let attaches = matches!(action, DataAction::Attach | DataAction::Detach);
+        let item =
+            if attaches { self.item_from(at, at, Vec::new()).or_else(|_| self.item(at))? } else { self.item(at)? };
+        let object = self.root_object(&item)?;
+        let (variable, _) = self.intern(object);
+        let is_variable = item.base.name().is_some();
+        let is_pointer = item.ty.target().is_some();
+        if self.function.is_declaring
+            && self.scopes.is_file_scope()
+            && let Storage::Host(host) = &mut self.unit[variable].storage
+        {
+            host.declared = true;
+        }
+        // A launch passes a pointer by value, so a declared one has no copy on the device to make or to update.
+        let is_declared = self.function.is_declaring || self.unit[variable].host().is_some_and(|host| host.declared);
+        let has_no_size = is_pointer || matches!(item.ty, CType::Array(_, Extent::Missing));
+        let moves_pointer = match action {
+            DataAction::Create { .. } | DataAction::CopyIn => self.function.is_declaring && has_no_size,
+            DataAction::UpdateDevice | DataAction::UpdateSelf => is_declared && is_pointer,
+            _ => false,
+        };
+        if is_variable && item.subscripts.is_empty() && moves_pointer {
+            return Ok(None);
+        }
+        if attaches && !is_pointer && !(is_variable && self.objects[object].declared.ty.target().is_some()) {
+            return Err(self.invalid(at, format!("`{}` is not a pointer, so it cannot be attached", fragment.text)));
+        }
+        let data = self.data_input(&item)?;
+        let pointer = (attaches || is_pointer && !is_variable).then(|| self.pointer_slot(format!("&{}", item.text)));
+        let part = match root(&item.base) {
+            _ if is_variable && item.subscripts.is_empty() => Part::Whole,
+            Some((_, false)) if is_variable || !is_pointer => Part::Section,
+            _ => Part::Member,
+        };
+        Ok(Some(Operand {
+            text: fragment.text.clone(),
+            span: fragment.span,
+            data: self.host.add_input(data),
+            variable,
+            part,
+            pointer,
+        }))
+    }
+
+    pub(super) fn pointer_slot(&mut self, address: String) -> PointerSlot {
+        PointerSlot {
+            owner: self.host.add_input(HostInput::Object { address, bytes: "sizeof(void *)".into() }),
+            offset: 0,
+            bytes: 8,
+        }
+    }
+
+    pub(super) fn root_object(&mut self, item: &Item) -> Fallible<usize> {
+        match root(&item.base).and_then(|(root, _)| Some(self.resolve(root.name()?, root.at))).transpose()? {
+            Some(Symbol::Host(object)) => Ok(object),
+            _ => Err(self.not_an_item(item.at)),
+        }
+    }
+
+    fn not_an_item(&self, at: At) -> Diagnostic {
+        codes::INVALID_ARGUMENT
+            .at(self.span(at), "this is not a variable, a member or a section")
+            .help("write a section as `name[first:count]`")
+    }
+
+    pub(super) fn item(&mut self, at: At) -> Fallible<Item> {
+        let tokens = lexer::code(self.text, at);
+        // The subscripts that end the item, each with the end of the text before it.
+        let (mut trailing, mut index) = (Vec::new(), 0);
+        while index < tokens.len() {
+            let (inside, next) = group(&tokens, index);
+            if tokens[index].is("[") && index > 0 && !tokens[0].is("*") {
+                trailing.push((tokens[index - 1].at.end, Subscript::read(inside).ok_or_else(|| self.not_an_item(at))?));
+            } else if trailing.drain(..).any(|(_, subscript)| matches!(subscript, Subscript::Range { .. })) {
+                let problem = codes::UNSUPPORTED
+                    .at(self.span(at), "a member of every element of a section cannot be named in a clause");
+                return Err(problem.help("put the directive in a loop over the elements"));
+            }
+            index = next;
+        }
+        let subscripts = |from: usize| trailing[from..].iter().map(|&(_, subscript)| subscript).collect();
+        let mut item =
+            self.item_from(at, At::new(at.start, trailing.first().map_or(at.end, |&(end, _)| end)), subscripts(0))?;
+        // In `rows[i][0:n]` the data is what `rows[i]` points to.
+        let mut ty = item.ty.clone();
+        for (position, &(end, subscript)) in trailing.iter().enumerate() {
+            if position > 0 && ty.target().is_some() {
+                item = self.item_from(at, At::new(at.start, end), subscripts(position))?;
+            }
+            let (Subscript::Element(_), Some(element)) = (subscript, ty.decayed().target().cloned()) else { break };
+            ty = element;
+        }
+        Ok(item)
+    }
+
+    fn item_from(&mut self, at: At, base_at: At, subscripts: Vec<Subscript>) -> Fallible<Item> {
+        let base = self.parse_expression(base_at)?;
+        let text = if let ExprKind::Prefix(..) = base.kind {
+            format!("({})", self.source(base.at))
+        } else {
+            self.source(base.at)
+        };
+        let (ty, outer_extent) = match base.name().map(|name| self.resolve(name, base.at)).transpose()? {
+            Some(Symbol::Host(object)) => (self.objects[object].shaped_type(), self.objects[object].size_holder()),
+            _ => (self.unevaluated(|this| this.type_of(&base)).0?, None),
+        };
+        Ok(Item { at, base, text, ty, outer_extent, subscripts })
+    }
+
+    /// The memory that an item names. A bare pointer names its target, with no extent.
+    pub(super) fn data_input(&mut self, item: &Item) -> Fallible<HostInput> {
+        self.check_host_names(&item.base)?;
+        let all = [Subscript::Range { lower: None, length: None }];
+        let subscripts = match (&item.subscripts[..], &item.ty) {
+            ([], CType::Pointer(_)) => &all[..],
+            ([], _) => return Ok(whole_input(&item.text, &item.ty, item.outer_extent.clone())),
+            (written, _) => written,
+        };
+        let (mut lvalue, mut ty, mut dimensions) = (item.text.clone(), item.ty.clone(), Vec::<Dimension>::new());
+        for subscript in subscripts {
+            let Some(element) = ty.decayed().target().cloned() else {
+                return Err(self.invalid(item.at, "this has more subscripts than its type has dimensions"));
+            };
+            let known =
+                item.outer_extent.clone().filter(|_| dimensions.is_empty()).or_else(|| extent_text(&lvalue, &ty));
+            if let Some(outer) = dimensions.last_mut() {
+                outer.is_indirect = !ty.is_array();
+            }
+            let mut bound = |at: Option<At>| at.map(|at| self.host_expression(at).map(|(text, _)| text)).transpose();
+            let (lower, extent) = match *subscript {
+                Subscript::Element(index) => (bound(Some(index))?, Some("1".into())),
+                Subscript::Range { lower, length } => (bound(lower)?, bound(length)?),
+            };
+            let rest = known.map(|known| lower.as_ref().map_or(known.clone(), |lower| format!("{known} - ({lower})")));
+            let extent = match extent.or(rest) {
+                Some(extent) => extent,
+                None if dimensions.is_empty() => NO_EXTENT.into(),
+                None => {
+                    return Err(self
+                        .invalid(item.at, "a section of a pointer needs its length")
+                        .help("write `[first:count]`"));
+                }
+            };
+            lvalue += "[0]";
+            ty = if self.has_size(&element) { element } else { CType::Void };
+            dimensions.push(Dimension {
+                lower: lower.unwrap_or_else(|| "0".into()),
+                extent,
+                stride: size_text(&lvalue, &ty),
+                is_indirect: false,
+            });
+        }
+        let element_bytes = whole_dimensions(&lvalue, &ty, &mut dimensions);
+        dimensions.reverse();
+        Ok(HostInput::Section { origin: item.text.clone(), element_bytes, dimensions })
+    }
+
+    /// Whether the host compiler can take the size of a type.
+    pub(super) fn has_size(&self, ty: &CType) -> bool {
+        match ty {
+            CType::Record(record) => !matches!(self.records[record.0 as usize], RecordState::Incomplete),
+            _ => !matches!(ty, CType::Array(_, Extent::Missing)),
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! Structs, unions and enumerations.
+//!
+//! A file-scope record gets its members only when something needs them, so a pointer to a `FILE` costs nothing.
+
+use std::rc::Rc;
+
+use super::Lowerer;
+use super::expressions::Value;
+use super::names::Symbol;
+use super::types::{CType, Declared, Extent};
+use crate::diag::{Diagnostic, Fallible};
+use crate::front::c::syntax::ast::{Declarator, Gap};
+use crate::front::c::syntax::lexer::{self, At};
+use crate::front::c::syntax::specifiers::{Base, TagKind, Tagged};
+use crate::ir::{Dimension, Expr, Field, Layout, Record, RecordId, Type};
+
+/// The name of a record with neither a tag nor a typedef, and of the field that holds an anonymous one.
+pub const UNNAMED: &str = "unnamed";
+
+#[derive(Clone, Debug)]
+pub enum RecordState {
+    Incomplete,
+    Waiting(Tagged, At),
+    Complete(Rc<[Member]>),
+    Faulty(Diagnostic),
+}
+
+/// A member that can be named or initialised: not padding, nor a bit-field without a name.
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Absent for an anonymous struct or union.
+    pub name: Option<String>,
+    pub ty: CType,
+    /// Among the IR record's fields.
+    pub position: usize,
+    pub bits: Option<u8>,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn tagged_type(&mut self, tagged: &Tagged) -> Fallible<CType> {
+        let Some(body) = tagged.body else { return self.tag_reference(tagged) };
+        if let Some(ty) = self.file_tags.get(&body) {
+            return Ok(ty.clone());
+        }
+        let declared = tagged.tag.as_ref().and_then(|tag| self.scopes.innermost().tags.get(tag).cloned());
+        let ty = match (tagged.kind, declared) {
+            (TagKind::Enum, _) => {
+                self.remember(tagged, body, CType::INT);
+                self.enumeration(tagged, body).unwrap_or_else(CType::from)
+            }
+            (_, Some(CType::Record(id))) if matches!(self.records[id.0 as usize], RecordState::Incomplete) => {
+                CType::Record(id)
+            }
+            _ => CType::Record(self.new_record(tagged)),
+        };
+        self.remember(tagged, body, ty.clone());
+        if let CType::Record(id) = ty {
+            self.records[id.0 as usize] = RecordState::Waiting(tagged.clone(), body);
+            if !self.scopes.is_file_scope() {
+                self.define_record(id);
+            }
+        }
+        Ok(ty)
+    }
+
+    fn remember(&mut self, tagged: &Tagged, body: At, ty: CType) {
+        if self.scopes.is_file_scope() {
+            self.file_tags.insert(body, ty.clone());
+        }
+        if let Some(tag) = &tagged.tag {
+            self.scopes.innermost().tags.insert(tag.clone(), ty);
+        }
+    }
+
+    fn tag_reference(&mut self, tagged: &Tagged) -> Fallible<CType> {
+        let tag = tagged.tag.as_ref().ok_or_else(|| self.gap(Gap::Syntax, tagged.at))?;
+        if let Some(ty) = self.scopes.tag(tag) {
+            return Ok(ty.clone());
+        }
+        if let Some(definition) = self.index.tag(tag) {
+            return self.at_file_scope(tagged.at, |this| this.tagged_type(definition));
+        }
+        let ty = CType::Record(self.new_record(tagged));
+        self.scopes.innermost().tags.insert(tag.clone(), ty.clone());
+        Ok(ty)
+    }
+
+    fn new_record(&mut self, tagged: &Tagged) -> RecordId {
+        let name = tagged.tag.clone().unwrap_or_else(|| UNNAMED.into());
+        self.records.push(RecordState::Incomplete);
+        self.unit.add_record(Record { name, is_union: tagged.kind == TagKind::Union, ..Record::default() })
+    }
+
+    pub(super) fn long_double(&mut self, is_complex: bool) -> CType {
+        let (name, words) = if is_complex { ("long_double_complex", 4) } else { ("long_double", 2) };
+        CType::LongDouble(*self.long_doubles[usize::from(is_complex)].get_or_insert_with(|| {
+            self.records.push(RecordState::Complete(Rc::new([])));
+            let fields = vec![Field { name: "words".into(), ty: array_of(Type::Unsigned(8), words), bits: None }];
+            self.unit.add_record(Record { name: name.into(), fields, alignment: Some(16), ..Record::default() })
+        }))
+    }
+
+    /// Declares the enumerators, and gives the type that gcc and clang choose.
+    fn enumeration(&mut self, tagged: &Tagged, body: At) -> Fallible<CType> {
+        let (mut next, mut least, mut greatest) = (Ok(0), 0, 0);
+        for enumerator in lexer::split(&lexer::code(self.text, body), ",") {
+            let Some(name) = enumerator.first() else { continue };
+            let value = match lexer::split(enumerator, "=").get(1).copied().and_then(lexer::extent) {
+                Some(at) => self.deeper(at, |this| this.integer_constant(&this.parse_expression(at)?)),
+                None => next,
+            };
+            let symbol = match value.clone() {
+                Ok(value) => {
+                    (least, greatest) = (least.min(value), greatest.max(value));
+                    let ty = [Type::I32, Type::Unsigned(4)].into_iter().find(|ty| holds(ty, value));
+                    Symbol::Enumerator(Value::scalar(Expr::int(value, ty.unwrap_or(Type::I64))))
+                }
+                Err(problem) => Symbol::Faulty(Rc::new(problem)),
+            };
+            self.scopes.declare(&name.spelling(), symbol);
+            next = value.map(|value| value.wrapping_add(1));
+        }
+        next?;
+        let sizes = [1, 2, 4].into_iter().skip(if tagged.attributes.is_packed { 0 } else { 2 });
+        let integer = if least < 0 { Type::Int } else { Type::Unsigned };
+        Ok(CType::Scalar(sizes.map(integer).find(|ty| holds(ty, least) && holds(ty, greatest)).unwrap_or(integer(8))))
+    }
+
+    pub(super) fn members(&mut self, id: RecordId, at: At) -> Fallible<Rc<[Member]>> {
+        if let RecordState::Waiting(..) = self.records[id.0 as usize] {
+            self.at_file_scope(at, |this| {
+                this.define_record(id);
+                Ok(())
+            })?;
+        }
+        match &self.records[id.0 as usize] {
+            RecordState::Complete(members) => Ok(members.clone()),
+            RecordState::Faulty(problem) => Err(problem.clone()),
+            _ => Err(self.invalid(at, format!("the type `{}` has no definition", self.unit[id].name))),
+        }
+    }
+
+    /// The members that lead to a name, through any anonymous ones.
+    pub(super) fn member_path(&mut self, id: RecordId, name: &str, at: At) -> Fallible<Vec<Member>> {
+        for member in self.members(id, at)?.iter() {
+            let mut path = match (&member.name, &member.ty) {
+                (Some(own), _) if own == name => Vec::new(),
+                (None, &CType::Record(inner)) => match self.member_path(inner, name, at) {
+                    Ok(path) => path,
+                    Err(_) => continue,
+                },
+                _ => continue,
+            };
+            path.insert(0, member.clone());
+            return Ok(path);
+        }
+        Err(self.invalid(at, format!("`{}` has no member `{name}`", self.unit[id].name)))
+    }
+
+    /// Fails unless device code can hold an object of the type.
+    pub(super) fn complete(&mut self, ty: &CType, at: At) -> Fallible<()> {
+        match ty.shape().0 {
+            CType::Record(id) => self.members(*id, at).map(drop),
+            CType::Unknown(problem) => Err(self.needed(problem, at)),
+            CType::Void => Err(self.invalid(at, "this has the type `void`")),
+            CType::Function(_) => Err(self.function_pointer(at)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The problem of a type, which may lie in a header, moved to the code that needs the type.
+    pub(super) fn needed(&self, problem: &Diagnostic, at: At) -> Diagnostic {
+        let span = self.span(at);
+        let moved = Diagnostic { span, ..problem.clone() };
+        if span == problem.span { moved } else { moved.label(problem.span, "declared here") }
+    }
+
+    pub(super) fn layout(&mut self, ty: &CType, at: At) -> Fallible<Layout> {
+        self.complete(ty, at)?;
+        self.unit.layout(&ty.ir()).ok_or_else(|| self.invalid(at, "the size of this type is not a constant"))
+    }
+
+    fn define_record(&mut self, id: RecordId) {
+        let state = std::mem::replace(&mut self.records[id.0 as usize], RecordState::Incomplete);
+        let RecordState::Waiting(tagged, body) = state else { return };
+        self.records[id.0 as usize] = match self.deeper(body, |this| this.lay_out(id, &tagged, body)) {
+            Ok(members) => RecordState::Complete(members.into()),
+            Err(problem) => {
+                self.unit[id].fields.clear();
+                RecordState::Faulty(problem)
+            }
+        };
+    }
+
+    fn lay_out(&mut self, id: RecordId, tagged: &Tagged, body: At) -> Fallible<Vec<Member>> {
+        if let Some(what) = tagged.attributes.unsupported {
+            return Err(self.unsupported(tagged.at, what));
+        }
+        let packing = self.directives.packing(body.start);
+        self.unit[id].is_packed = tagged.attributes.is_packed || packing == Some(1);
+        self.unit[id].alignment = self.alignment(&tagged.attributes)?;
+        let mut members = Vec::new();
+        for declaration in self.parse(body, |parser, is_typedef| parser.members(body, is_typedef))? {
+            let specifiers = &declaration.specifiers;
+            let base = self.unevaluated(|this| this.base_type(specifiers, &Declarator::default())).0;
+            let is_anonymous =
+                matches!(&specifiers.base, Base::Tagged(inner) if inner.tag.is_none() && inner.kind != TagKind::Enum);
+            for declarator in &declaration.declarators {
+                if declarator.name.is_none() && declarator.bit_width.is_none() && !is_anonymous {
+                    continue;
+                }
+                let declared = self.unevaluated(|this| this.declared_type(base.clone(), declarator)).0;
+                let is_packed = specifiers.attributes.is_packed || declarator.attributes.is_packed;
+                members.extend(self.add_field(id, declarator, declared, if is_packed { Some(1) } else { packing })?);
+            }
+        }
+        Ok(members)
+    }
+
+    fn add_field(
+        &mut self,
+        id: RecordId,
+        declarator: &Declarator,
+        declared: Declared,
+        packing: Option<u64>,
+    ) -> Fallible<Option<Member>> {
+        let at = declarator.at;
+        let ty = match declared.ty {
+            CType::Array(element, Extent::Missing) => CType::Array(element, Extent::Constant(0)),
+            ty if ty.is_variable() => return Err(self.unsupported(at, "a struct with a variable-length member")),
+            ty => ty,
+        };
+        let natural = self.layout(&ty, at)?.alignment;
+        if packing.is_some_and(|packing| packing < natural) && !self.unit[id].is_packed {
+            let problem = self.unsupported(at, "a struct that is only partly packed");
+            return Err(problem.help("pack all of it to one byte, or leave it unpacked"));
+        }
+        if let Some(alignment) = declared.alignment {
+            self.pad(id, alignment.min(packing.unwrap_or(alignment)));
+        }
+        let bits = declarator.bit_width.as_ref().map(|width| self.integer_constant(width)).transpose()?;
+        let bits = bits.map(|bits| bits.clamp(0, 64) as u8);
+        let name =
+            declarator.name.clone().unwrap_or_else(|| if bits.is_some() { String::new() } else { UNNAMED.into() });
+        let member = Member { name: declarator.name.clone(), position: self.unit[id].fields.len(), bits, ty };
+        self.unit[id].fields.push(Field { name, ty: member.ty.ir(), bits });
+        Ok((member.name.is_some() || bits.is_none()).then_some(member))
+    }
+
+    /// Makes the next field start at a multiple of `alignment`.
+    fn pad(&mut self, id: RecordId, alignment: u64) {
+        let position = self.unit[id].fields.len();
+        self.unit[id].fields.push(Field { name: format!("padding_{position}"), ty: Type::Unsigned(1), bits: None });
+        let offset = self.unit.record_layout(id).map_or(0, |(_, offsets)| offsets[position]);
+        let record = &mut self.unit[id];
+        record.alignment = record.alignment.max(Some(alignment));
+        match offset.next_multiple_of(alignment) - offset {
+            0 => record.fields.truncate(position),
+            bytes => record.fields[position].ty = array_of(Type::Unsigned(1), bytes as i64),
+        }
+    }
+}
+
+fn holds(ty: &Type, value: i64) -> bool {
+    Expr::int(value, ty.clone()).as_int() == Some(value)
+}
+
+fn array_of(element: Type, extent: i64) -> Type {
+    Type::Array(Box::new(element), vec![Dimension { lower: 0, extent }])
+}

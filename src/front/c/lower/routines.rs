@@ -1,0 +1,197 @@
+//! Functions that run on the device (§2.15). One that is defined in this file needs no `routine` directive.
+
+use std::collections::{HashMap, VecDeque};
+use std::mem;
+use std::rc::Rc;
+
+use super::host_code::HostFunction;
+use super::names::Symbol;
+use super::statements::DeviceCode;
+use super::types::{CType, Signature};
+use super::{Lowerer, Mode};
+use crate::diag::{Fallible, codes};
+use crate::directive::Binding;
+use crate::front::c::directives::Placed;
+use crate::front::c::syntax::ast::{self, External, Gap};
+use crate::front::c::syntax::lexer::At;
+use crate::front::constructs::{self, RoutineRequest};
+use crate::ir::{Block, Routine, RoutineId, StmtKind};
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    pub at: At,
+    pub signature: Rc<Signature>,
+    pub definition: Option<At>,
+    /// `static`, or an inline definition: other files cannot call it.
+    pub is_internal: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Routines<'t> {
+    /// The `routine` or `declare target` directive of each function that has one, and those names in order.
+    directives: HashMap<String, &'t Placed>,
+    marked: Vec<String>,
+    lowered: HashMap<String, (RoutineId, Rc<Signature>)>,
+    /// Bodies are lowered one after another, so that a long chain of calls needs no stack.
+    waiting: VecDeque<(RoutineId, Rc<Function>)>,
+}
+
+impl<'t> Routines<'t> {
+    pub fn mark(&mut self, name: String, placed: &'t Placed) {
+        if !self.directives.contains_key(&name) {
+            self.marked.push(name.clone());
+            self.directives.insert(name, placed);
+        }
+    }
+
+    fn request(&self, name: &str) -> Option<RoutineRequest> {
+        self.directives.get(name).map(|placed| constructs::routine(&placed.directive))
+    }
+
+    pub fn is_bound(&self, name: &str) -> bool {
+        self.request(name).is_some_and(|request| request.binding.is_some())
+    }
+
+    pub fn runs_on_device(&self, name: &str) -> bool {
+        self.directives.contains_key(name) || self.lowered.contains_key(name)
+    }
+}
+
+impl Lowerer<'_> {
+    /// The routine that a call at `at` reaches.
+    pub(super) fn routine(&mut self, function: &Rc<Function>, at: At) -> Fallible<(RoutineId, Rc<Signature>)> {
+        let request = self.routines.request(&function.name);
+        let (Binding::Name(bound) | Binding::Symbol(bound)) =
+            match request.as_ref().and_then(|request| request.binding.as_ref()) {
+                Some(binding) => binding,
+                None => return self.own_routine(function, request.as_ref(), None, at),
+            };
+        match (self.lookup_global(&bound.text, at), request.as_ref().and_then(|request| request.binding.as_ref())) {
+            (Some(Symbol::Function(target)), _) => {
+                let own = self.routines.request(&target.name);
+                self.own_routine(&target, own.as_ref().or(request.as_ref()), None, at)
+            }
+            (_, Some(Binding::Symbol(_))) => {
+                let external = Function {
+                    name: bound.text.clone(),
+                    signature: function.signature.clone(),
+                    definition: None,
+                    ..**function
+                };
+                self.own_routine(&Rc::new(external), request.as_ref(), Some(bound.text.clone()), at)
+            }
+            _ => Err(codes::UNRESOLVED_NAME.at(bound.span, format!("`{}` is not a function", bound.text))),
+        }
+    }
+
+    fn own_routine(
+        &mut self,
+        function: &Rc<Function>,
+        request: Option<&RoutineRequest>,
+        symbol: Option<String>,
+        at: At,
+    ) -> Fallible<(RoutineId, Rc<Signature>)> {
+        let Function { name, signature, .. } = &**function;
+        if let Some(known) = self.routines.lowered.get(name) {
+            return Ok(known.clone());
+        }
+        if function.definition.is_none() && self.expanded.origin(function.at.start).in_system_header {
+            let problem = codes::NO_DEVICE_ROUTINE
+                .at(self.span(at), format!("the library function `{name}` has no device version"));
+            return Err(problem
+                .help("call it outside the compute region; docs/support.md lists the functions that device code has"));
+        }
+        if function.definition.is_none() && request.is_none() {
+            let problem = codes::NO_DEVICE_ROUTINE
+                .at(self.span(at), format!("`{name}` is not defined in this file, and has no `routine` directive"));
+            return Err(problem.label(self.span(function.at), "declared here"));
+        }
+        if signature.is_variadic {
+            return Err(self.unsupported(at, "a function with a variable number of arguments"));
+        }
+        let result = Some(&signature.result).filter(|&ty| *ty != CType::Void);
+        for ty in signature.parameters.iter().chain(result) {
+            self.complete(ty, at)?;
+        }
+        let span = self.span(function.at);
+        let parameters =
+            signature.parameters.iter().map(|ty| self.unit.add_local("parameter", ty.ir(), span)).collect();
+        let is_shared = request.is_some() && !function.is_internal;
+        let id = self.unit.add_routine(Routine {
+            name: name.clone(),
+            span,
+            parameters,
+            result: result.map(CType::ir),
+            level: request.and_then(|request| request.level),
+            body: None,
+            symbol: symbol.or_else(|| is_shared.then(|| format!("accx_routine_{name}"))),
+        });
+        self.routines.lowered.insert(name.clone(), (id, signature.clone()));
+        self.routines.waiting.push_back((id, function.clone()));
+        Ok((id, signature.clone()))
+    }
+
+    /// Lowers the routines that regions call, and those that other files may.
+    pub(super) fn lower_routines(&mut self) {
+        for name in mem::take(&mut self.routines.marked) {
+            if let Some(Symbol::Function(function)) = self.lookup_global(&name, self.routines.directives[&name].line)
+                && !function.is_internal
+                && !self.routines.is_bound(&name)
+                && function.definition.is_some_and(|at| !self.expanded.origin(at.start).in_system_header)
+            {
+                let lowered = self.routine(&function, function.at);
+                self.report(lowered);
+            }
+        }
+        while let Some((id, function)) = self.routines.waiting.pop_front() {
+            let Some(definition) = function.definition else { continue };
+            let parsed = self.parse_function(definition);
+            let Some(parsed) = self.report(parsed) else { continue };
+            self.function = HostFunction::new(&function.name, &parsed);
+            self.code = DeviceCode {
+                span: self.unit[id].span,
+                result: Some(function.signature.result.clone()),
+                api: Some(
+                    self.routines
+                        .directives
+                        .get(&function.name)
+                        .map_or(crate::directive::Api::OpenAcc, |placed| placed.directive.api),
+                ),
+                ..DeviceCode::default()
+            };
+            self.mode = Mode::Device;
+            let body = self.scoped(|this| this.routine_body(id, &parsed));
+            self.check_gotos(&body);
+            self.mode = Mode::Host;
+            self.unit[id].body = Some(body);
+        }
+    }
+
+    pub(super) fn parse_function(&self, at: At) -> Fallible<Box<ast::Function>> {
+        match self.parse(at, |parser, is_typedef| parser.external(at, is_typedef))? {
+            External::Function(function) => Ok(function),
+            External::Declaration(_) => Err(self.gap(Gap::Syntax, at)),
+        }
+    }
+
+    fn routine_body(&mut self, id: RoutineId, function: &ast::Function) -> Block {
+        let parameters = function.declarator.parameters().map_or(&[][..], |parameters| &parameters.list);
+        for (parameter, variable) in parameters.iter().zip(self.unit[id].parameters.clone()) {
+            let ty = self.parameter_type(parameter).ty;
+            if let Some(name) = &parameter.declarator.name {
+                (self.unit[variable].name, self.unit[variable].span) =
+                    (name.clone(), self.span(parameter.declarator.at));
+                self.scopes.declare(name, Symbol::Device(variable, ty, None));
+            }
+        }
+        function.body.iter().for_each(|statement| self.statement(statement));
+        // C lets a function end without a value if the caller does not use it; C++ does not.
+        if let Some(ty) = self.unit[id].result.clone()
+            && !self.code.block.last().is_some_and(|last| matches!(last.kind, StmtKind::Return(_)))
+        {
+            self.emit(StmtKind::Return(Some(super::operators::zero(&ty))));
+        }
+        mem::take(&mut self.code.block)
+    }
+}

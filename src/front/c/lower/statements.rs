@@ -1,0 +1,277 @@
+//! The statements of device code, and the directives among them.
+
+use std::collections::{HashMap, HashSet};
+use std::mem;
+
+use super::types::CType;
+use super::{Lowerer, Mode};
+use crate::diag::{Fallible, codes};
+use crate::directive::{Api, Directive, Kind};
+use crate::front::c::directives::Placed;
+use crate::front::c::syntax::ast::{self, StmtKind as Syntax};
+use crate::front::c::syntax::lexer::At;
+use crate::front::constructs;
+use crate::ir::{self, Block, Case, Expr, LabelId, Stmt, StmtKind, Switch, VarId};
+use crate::source::Span;
+
+/// A `case first ... last` is spelled out, so it cannot have more values than this.
+const CASE_RANGE_LIMIT: i64 = 1024;
+
+/// The region or routine being lowered.
+#[derive(Debug, Default)]
+pub struct DeviceCode {
+    pub block: Block,
+    /// Of the statement being lowered.
+    pub span: Span,
+    /// What the routine returns; absent in a region.
+    pub result: Option<CType>,
+    pub api: Option<Api>,
+    /// The loops and switches around the statement, innermost last, each with whether it is a loop.
+    pub breakable: Vec<(LabelId, bool)>,
+    pub labels: HashMap<String, LabelId>,
+    /// What `cache` directives have named since the innermost `loop` directive.
+    pub cached: Vec<VarId>,
+    /// How many more levels of loops a directive vouches for.
+    pub directed_loops: usize,
+}
+
+impl<'t> Lowerer<'t> {
+    /// The directives in some text that are to be translated. The host compiler will not see those that are accx's.
+    pub(super) fn chosen_directives(&mut self, at: At) -> Vec<&'t Placed> {
+        let run = self.directives.within(at);
+        if run.is_empty() || self.mode == Mode::Unevaluated {
+            return Vec::new();
+        }
+        self.reached.extend(run.iter().map(|placed| placed.line));
+        let directives: Vec<&Directive> = run.iter().map(|placed| &placed.directive).collect();
+        let chosen = constructs::choose(&directives, self.code.api, self.diagnostics);
+        run.iter().zip(chosen).filter_map(|(placed, is_chosen)| is_chosen.then_some(placed)).collect()
+    }
+
+    /// Reports a directive that needs a statement, or a `for` loop, and has none.
+    pub(super) fn check_governed(&mut self, placed: &Placed, statement: &ast::Stmt) -> bool {
+        let needs_loop = matches!(placed.directive.kind, Kind::Loop | Kind::Combined(_));
+        let message = match &statement.kind {
+            Syntax::For(_) | Syntax::Gap(..) => return true,
+            Syntax::Compound(inner) if needs_loop && inner.len() == 2 => return self.check_governed(placed, &inner[0]),
+            Syntax::Label(_, inner) => return self.check_governed(placed, inner),
+            _ if needs_loop => "no `for` loop follows this directive",
+            Syntax::End | Syntax::Declaration(_) | Syntax::Case(_) => "no statement follows this directive",
+            _ => return true,
+        };
+        let problem = codes::MISPLACED_DIRECTIVE.at(placed.directive.span, message);
+        self.diagnostics
+            .push(problem.label(self.span(At::new(statement.at.start, statement.at.start + 1)), "this follows it"));
+        false
+    }
+
+    pub(super) fn statement(&mut self, statement: &ast::Stmt) {
+        let run = self.chosen_directives(statement.lead);
+        self.directed_statement(&run, statement);
+    }
+
+    /// A statement, under the directives before it that have not been dealt with yet.
+    pub(super) fn directed_statement(&mut self, run: &[&'t Placed], statement: &ast::Stmt) {
+        let Some((&placed, run)) = run.split_first() else {
+            let span = self.span(statement.at);
+            let outer = mem::replace(&mut self.code.span, span);
+            let lowered = self.plain_statement(statement);
+            self.report(lowered);
+            self.code.span = outer;
+            return;
+        };
+        let directive = &placed.directive;
+        match directive.kind {
+            Kind::Loop | Kind::Atomic(_) if !self.check_governed(placed, statement) => {}
+            Kind::Loop => {
+                let region = self.loop_region(placed, run, statement);
+                let in_routine = self.code.result.is_some();
+                let block = constructs::apply_loop(self.resolver(placed), directive, region, in_routine);
+                return self.code.block.extend(block);
+            }
+            Kind::Atomic(_) => {
+                let ((), block) = self.collect(|this| this.directed_statement(run, statement));
+                let block = constructs::atomic(self.resolver(placed), directive, block);
+                return self.code.block.extend(block);
+            }
+            Kind::Cache => {
+                let cached = constructs::cache(self.resolver(placed), directive);
+                self.code.cached.extend(cached);
+            }
+            Kind::Routine | Kind::DeclareTarget | Kind::Declare => {}
+            _ => self.misplaced(placed, "only the host can execute this directive, and it stands in device code"),
+        }
+        self.directed_statement(run, statement);
+    }
+
+    /// A statement as a scope of its own.
+    pub(super) fn nested(&mut self, statement: &ast::Stmt) -> Block {
+        let ((), mut block) = self.collect(|this| this.scoped(|this| this.statement(statement)));
+        match &mut block[..] {
+            [Stmt { kind: StmtKind::Block(inner), .. }] => mem::take(inner),
+            _ => block,
+        }
+    }
+
+    pub(super) fn block(&mut self, statements: &[ast::Stmt]) -> Block {
+        self.collect(|this| this.scoped(|this| statements.iter().for_each(|statement| this.statement(statement)))).1
+    }
+
+    fn plain_statement(&mut self, statement: &ast::Stmt) -> Fallible<()> {
+        let kind = match &statement.kind {
+            Syntax::Declaration(declaration) => {
+                self.declaration(declaration);
+                return Ok(());
+            }
+            Syntax::Expression(Some(expression)) => return self.effects(expression),
+            Syntax::Expression(None) | Syntax::End => return Ok(()),
+            Syntax::Compound(statements) => StmtKind::Block(self.block(statements)),
+            Syntax::If(condition, then, otherwise) => {
+                let condition = self.condition(condition);
+                let (then, otherwise) = (self.nested(then), otherwise.as_ref().map(|otherwise| self.nested(otherwise)));
+                StmtKind::If(condition?, then, otherwise.unwrap_or_default())
+            }
+            Syntax::For(counted) => return self.scoped(|this| this.for_loop(counted)),
+            Syntax::While(condition, body) => self.while_loop(condition, body)?,
+            Syntax::DoWhile(body, condition) => self.do_loop(body, condition)?,
+            Syntax::Switch(value, statements) => return self.scoped(|this| this.switch(value, statements)),
+            Syntax::Case(_) => {
+                return Err(self.unsupported(statement.at, "a `case` label that is not directly inside its `switch`"));
+            }
+            Syntax::Label(name, labelled) => {
+                let label = self.named_label(name);
+                self.emit(StmtKind::Label(label));
+                self.statement(labelled);
+                return Ok(());
+            }
+            Syntax::Goto(name) => StmtKind::Goto(self.named_label(name)),
+            Syntax::Break => StmtKind::Break(self.enclosing_label(|_| true)),
+            Syntax::Continue => StmtKind::Continue(self.enclosing_label(|is_loop| is_loop)),
+            Syntax::Return(value) => StmtKind::Return(match (value, self.code.result.clone()) {
+                (Some(value), Some(CType::Void)) => self.effects(value).map(|()| None)?,
+                (Some(value), Some(ty)) => Some(self.value_as(value, &ty)?),
+                (None, Some(ty)) if ty != CType::Void => Some(super::operators::zero(&ty.ir())),
+                _ => None,
+            }),
+            Syntax::Gap(gap, names) => {
+                self.declare_unreadable(names, *gap, statement.at);
+                self.reached.extend(self.directives.within(statement.at).iter().map(|placed| placed.line));
+                return Err(self.gap(*gap, statement.at));
+            }
+        };
+        self.emit(kind);
+        Ok(())
+    }
+
+    fn named_label(&mut self, name: &str) -> LabelId {
+        *self.code.labels.entry(name.to_owned()).or_insert_with(|| self.unit.add_label(name.to_owned()))
+    }
+
+    /// A branch out of the region gets a label that nothing holds.
+    fn enclosing_label(&mut self, accepts: fn(bool) -> bool) -> LabelId {
+        let enclosing = self.code.breakable.iter().rfind(|(_, is_loop)| accepts(*is_loop));
+        enclosing.map_or_else(|| self.unit.add_label("outside".into()), |&(label, _)| label)
+    }
+
+    fn switch(&mut self, value: &ast::Expr, statements: &[ast::Stmt]) -> Fallible<()> {
+        let value = self.integer(value)?;
+        let label = self.unit.add_label("switch".into());
+        self.code.breakable.push((label, false));
+        let (mut cases, mut before) = (Vec::<Case>::new(), Block::new());
+        for statement in statements {
+            let Syntax::Case(values) = &statement.kind else {
+                let ((), block) = self.collect(|this| this.statement(statement));
+                cases.last_mut().map_or(&mut before, |case| &mut case.body).extend(block);
+                continue;
+            };
+            if cases.last().is_none_or(|case| !case.body.is_empty()) {
+                cases.push(Case { values: Vec::new(), is_default: false, body: Block::new() });
+            }
+            let listed = values.as_ref().map_or(Ok(Vec::new()), |values| self.case_values(values, &value.ty));
+            if let Some((case, listed)) = cases.last_mut().zip(self.report(listed)) {
+                case.is_default |= values.is_none();
+                case.values.extend(listed);
+            }
+        }
+        self.code.breakable.pop();
+        // Of the statements before the first case, only the declarations have any effect.
+        let mut block: Block = before
+            .into_iter()
+            .filter_map(|stmt| Some(StmtKind::Declare(declared(&stmt)?, None).at(stmt.span)))
+            .collect();
+        self.hoist_shared_declarations(&mut cases, &mut block)?;
+        block.push(StmtKind::Switch(Box::new(Switch { label, value, cases })).at(self.code.span));
+        self.emit_scope(block);
+        Ok(())
+    }
+
+    fn case_values(&mut self, values: &ast::Expr, ty: &ir::Type) -> Fallible<Vec<i64>> {
+        let (first, last) = self.constant_range(values)?;
+        if last.saturating_sub(first) >= CASE_RANGE_LIMIT {
+            let problem =
+                self.unsupported(values.at, &format!("a `case` range of more than {CASE_RANGE_LIMIT} values"));
+            return Err(problem.help("test the range with `if`"));
+        }
+        Ok((first..=last).filter_map(|value| Expr::int(value, ty.clone()).as_int()).collect())
+    }
+
+    /// In C a declaration under one `case` is in scope under the later ones.
+    fn hoist_shared_declarations(&self, cases: &mut [Case], hoisted: &mut Block) -> Fallible<()> {
+        let mut used_later = HashSet::new();
+        for case in cases.iter_mut().rev() {
+            for stmt in &mut case.body {
+                let Some(variable) = declared(stmt).filter(|variable| used_later.contains(variable)) else { continue };
+                hoisted.push(StmtKind::Declare(variable, None).at(stmt.span));
+                stmt.kind = match mem::replace(&mut stmt.kind, StmtKind::Block(Block::new())) {
+                    StmtKind::Declare(_, Some(value)) if value.ty.rank() > 0 => {
+                        let message = "an initialised array that a later `case` uses cannot be used in device code";
+                        return Err(codes::UNSUPPORTED.at(stmt.span, message).help("declare it before the `switch`"));
+                    }
+                    StmtKind::Declare(_, Some(value)) => StmtKind::Assign(self.unit.place(variable), value),
+                    _ => continue,
+                };
+            }
+            ir::walk(&case.body, &mut |stmt| used_later.extend(stmt.places().iter().map(|place| place.variable)));
+            ir::walk_exprs(&case.body, &mut |expr| used_later.extend(expr.place().map(|place| place.variable)));
+        }
+        Ok(())
+    }
+
+    /// Emits statements so that what they declare ends with them.
+    pub(super) fn emit_scope(&mut self, mut block: Block) {
+        if block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Declare(..) | StmtKind::Allocate(..))) {
+            self.emit(StmtKind::Block(block));
+        } else {
+            self.code.block.append(&mut block);
+        }
+    }
+
+    /// Refuses a `goto` into a block, and in a routine one with no label.
+    pub(super) fn check_gotos(&mut self, body: &[Stmt]) {
+        fn strays(block: &[Stmt], visible: &mut Vec<LabelId>, found: &mut Vec<(LabelId, Span)>) {
+            let outer = visible.len();
+            visible.extend(
+                block.iter().filter_map(|stmt| if let StmtKind::Label(label) = stmt.kind { Some(label) } else { None }),
+            );
+            for stmt in block {
+                match stmt.kind {
+                    StmtKind::Goto(label) if !visible.contains(&label) => found.push((label, stmt.span)),
+                    _ => stmt.blocks().into_iter().for_each(|inner| strays(inner, visible, found)),
+                }
+            }
+            visible.truncate(outer);
+        }
+        let mut found = Vec::new();
+        strays(body, &mut Vec::new(), &mut found);
+        for (label, span) in found {
+            if self.code.result.is_some() || ir::any_stmt(body, &|stmt| stmt.kind == StmtKind::Label(label)) {
+                let problem = codes::UNSUPPORTED.at(span, "a `goto` into another block cannot be used in device code");
+                self.diagnostics.push(problem.help("put the label in a block that encloses the `goto`"));
+            }
+        }
+    }
+}
+
+fn declared(stmt: &Stmt) -> Option<VarId> {
+    if let StmtKind::Declare(variable, _) = stmt.kind { Some(variable) } else { None }
+}

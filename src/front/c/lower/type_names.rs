@@ -1,0 +1,206 @@
+//! The types that specifiers and declarators spell.
+
+use std::rc::Rc;
+
+use super::host_variables::HostObject;
+use super::names::Symbol;
+use super::types::{CType, Declared, Extent, Signature};
+use super::{Lowerer, Mode};
+use crate::diag::Fallible;
+use crate::front::c::syntax::ast::{self, Declarator, Derivation, Initialiser, Operand, Parameters, TypeName};
+use crate::front::c::syntax::lexer::At;
+use crate::front::c::syntax::specifiers::{Attributes, Base, Specifiers};
+use crate::ir::{Expr, Type};
+
+/// What `__attribute__((aligned))` asks for.
+const LARGEST_ALIGNMENT: u64 = 16;
+
+impl Lowerer<'_> {
+    pub(super) fn type_name(&mut self, name: &TypeName) -> Declared {
+        let base = self.base_type(&name.specifiers, &name.declarator);
+        self.declared_type(base, &name.declarator)
+    }
+
+    /// `first` is the declaration's first declarator, from which `__auto_type` takes its type.
+    pub(super) fn base_type(&mut self, specifiers: &Specifiers, first: &Declarator) -> Declared {
+        let base = self.unqualified_base(specifiers, first).unwrap_or_else(|problem| CType::from(problem).into());
+        self.qualify(base, &specifiers.attributes, specifiers.at)
+    }
+
+    fn unqualified_base(&mut self, specifiers: &Specifiers, first: &Declarator) -> Fallible<Declared> {
+        let Specifiers { at, keywords, .. } = *specifiers;
+        let floating = |size| CType::Scalar(if keywords.is_complex { Type::Complex(size) } else { Type::Real(size) });
+        let integer = |size, is_signed| CType::Scalar(if is_signed { Type::Int(size) } else { Type::Unsigned(size) });
+        let ty = match &specifiers.base {
+            Base::Void => CType::Void,
+            Base::Bool => CType::Scalar(Type::BOOL),
+            Base::Float => floating(4),
+            Base::Double if keywords.longs > 0 => self.long_double(keywords.is_complex),
+            Base::Double => floating(8),
+            Base::Int | Base::Char if keywords.is_complex => return Err(self.unsupported(at, "a complex integer")),
+            Base::Char => integer(1, keywords.is_signed.unwrap_or(!self.dialect.unsigned_char)),
+            Base::Int if keywords.is_short => integer(2, keywords.is_signed != Some(false)),
+            Base::Int => integer(if keywords.longs > 0 { 8 } else { 4 }, keywords.is_signed != Some(false)),
+            Base::Tagged(tagged) => self.tagged_type(tagged)?,
+            Base::Named(name) => match (self.lookup(name, at), name.as_str()) {
+                (Some(Symbol::Typedef(declared)), _) => return Ok(declared),
+                (Some(Symbol::Faulty(problem)), _) => CType::Unknown(problem),
+                (_, "bool") => CType::Scalar(Type::BOOL),
+                (_, "_Float32") => floating(4),
+                (_, "_Float64" | "_Float32x") => floating(8),
+                _ => return Err(self.unsupported(at, &format!("the type `{name}`"))),
+            },
+            Base::TypeOf(operand) => {
+                let parsed = self.parse(*operand, |parser, is_typedef| parser.operand(*operand, is_typedef))?;
+                self.deeper(at, |this| this.operand_type(&parsed))?
+            }
+            Base::Inferred => match &first.initialiser {
+                Some(Initialiser::Value(value)) => self.type_of(value)?.decayed(),
+                _ => return Err(self.invalid(at, "`__auto_type` needs an initial value")),
+            },
+        };
+        Ok(ty.into())
+    }
+
+    fn qualify(&mut self, declared: Declared, attributes: &Attributes, at: At) -> Declared {
+        let alignment = match attributes.unsupported {
+            Some(what) => Err(self.unsupported(at, what)),
+            None => self.alignment(attributes),
+        };
+        match alignment {
+            Ok(alignment) => Declared {
+                is_const: declared.is_const || attributes.is_const,
+                is_restrict: declared.is_restrict || attributes.is_restrict,
+                alignment: declared.alignment.max(alignment),
+                ty: declared.ty,
+            },
+            Err(problem) => CType::from(problem).into(),
+        }
+    }
+
+    pub(super) fn alignment(&mut self, attributes: &Attributes) -> Fallible<Option<u64>> {
+        let mut largest = None;
+        for operand in &attributes.alignments {
+            let alignment = match *operand {
+                None => LARGEST_ALIGNMENT,
+                Some(at) => self.deeper(at, |this| {
+                    match this.parse(at, |parser, is_typedef| parser.operand(at, is_typedef))? {
+                        Operand::Value(value) => Ok(this.integer_constant(&value)?.clamp(1, 1 << 28) as u64),
+                        named => this.alignment_of(&named, at),
+                    }
+                })?,
+            };
+            largest = largest.max(Some(alignment));
+        }
+        Ok(largest)
+    }
+
+    pub(super) fn declared_type(&mut self, base: Declared, declarator: &Declarator) -> Declared {
+        let declared = self.derive(base, &declarator.derivations);
+        self.qualify(declared, &declarator.attributes, declarator.at)
+    }
+
+    fn derive(&mut self, base: Declared, derivations: &[Derivation]) -> Declared {
+        derivations.iter().fold(base, |inner, derivation| match derivation {
+            Derivation::Pointer(qualifiers) => qualified_pointer(inner.ty, qualifiers),
+            Derivation::Array(size, _) => {
+                let extent = size.as_ref().map_or(Ok(Extent::Missing), |size| self.extent(size));
+                Declared { ty: extent.map_or_else(CType::from, |extent| inner.ty.array(extent)), ..inner }
+            }
+            Derivation::Function(parameters) => CType::Function(Rc::new(self.signature(inner.ty, parameters))).into(),
+        })
+    }
+
+    /// In device code, a size that is not constant is evaluated here and kept.
+    pub(super) fn extent(&mut self, size: &ast::Expr) -> Fallible<Extent> {
+        if let Some(extent) = self.constant(size).and_then(|value| value.ir.as_int()) {
+            return if extent < 0 {
+                Err(self.invalid(size.at, "an array's size is negative"))
+            } else {
+                Ok(Extent::Constant(extent))
+            };
+        }
+        if self.mode != Mode::Device {
+            return Ok(Extent::Host);
+        }
+        let extent = self.integer(size)?.convert(&Type::I64);
+        Ok(Extent::Device(Rc::new(self.temporary("extent", extent).load())))
+    }
+
+    fn signature(&mut self, result: CType, parameters: &Parameters) -> Signature {
+        let types = |this: &mut Self| {
+            let declare = |parameter: &TypeName| {
+                let declared = this.parameter_type(parameter);
+                if let Some(name) = &parameter.declarator.name {
+                    let symbol = this.add_object(HostObject::new(name, parameter.declarator.at, declared.clone()));
+                    this.scopes.declare(name, symbol);
+                }
+                declared.ty
+            };
+            parameters.list.iter().map(declare).collect()
+        };
+        let (types, _) = self.unevaluated(|this| this.scoped(types));
+        Signature { result, parameters: types, is_variadic: parameters.is_variadic }
+    }
+
+    /// An array parameter is a pointer, and its outermost size is not evaluated.
+    pub(super) fn parameter_type(&mut self, parameter: &TypeName) -> Declared {
+        let base = self.base_type(&parameter.specifiers, &parameter.declarator);
+        if let [inner @ .., Derivation::Array(_, qualifiers)] = &parameter.declarator.derivations[..] {
+            return qualified_pointer(self.derive(base, inner).ty, qualifiers);
+        }
+        let declared = self.declared_type(base, &parameter.declarator);
+        Declared { ty: declared.ty.decayed(), is_const: declared.is_const && !declared.ty.is_array(), ..declared }
+    }
+
+    pub(super) fn operand_type(&mut self, operand: &Operand) -> Fallible<CType> {
+        match operand {
+            Operand::Type(name) => Ok(self.type_name(name).ty),
+            Operand::Value(value) => self.type_of(value),
+        }
+    }
+
+    /// The type of an expression, before an array becomes a pointer. As in C, it is evaluated only if it involves
+    /// a variable-length array.
+    pub(super) fn type_of(&mut self, expression: &ast::Expr) -> Fallible<CType> {
+        let ty = self.unevaluated(|this| this.designate(expression)).0?.ty().clone();
+        if self.mode != Mode::Device || !ty.has_host_extent() {
+            return Ok(ty);
+        }
+        let evaluated = self.designate(expression)?.ty().clone();
+        Ok(if ty.is_array() { evaluated } else { evaluated.decayed() })
+    }
+
+    pub(super) fn alignment_of(&mut self, operand: &Operand, at: At) -> Fallible<u64> {
+        let declared = match operand {
+            Operand::Type(name) => self.unevaluated(|this| this.type_name(name)).0,
+            Operand::Value(value) => self.type_of(value)?.into(),
+        };
+        Ok(self.layout(declared.ty.shape().0, at)?.alignment.max(declared.alignment.unwrap_or(1)))
+    }
+
+    /// How many innermost elements a type holds, as an `I64`.
+    pub(super) fn element_count(&mut self, ty: &CType, at: At) -> Fallible<Expr> {
+        let mut count = Expr::int(1, Type::I64);
+        for extent in ty.shape().1 {
+            count = Expr::binary(crate::ir::BinaryOp::Multiply, count, self.extent_value(extent, at)?);
+        }
+        Ok(count)
+    }
+
+    pub(super) fn extent_value(&mut self, extent: &Extent, at: At) -> Fallible<Expr> {
+        match extent {
+            Extent::Constant(extent) => Ok(Expr::int(*extent, Type::I64)),
+            Extent::Device(extent) => Ok((**extent).clone()),
+            Extent::Host if self.mode == Mode::Unevaluated => Ok(super::objects::placeholder(Type::I64).load()),
+            Extent::Host => Err(self
+                .unsupported(at, "a variable-length array type that is declared outside the region")
+                .help("declare the type inside the region, or use it through an array or a pointer to its rows")),
+            Extent::Missing => Err(self.invalid(at, "the array's size is not known here")),
+        }
+    }
+}
+
+fn qualified_pointer(target: CType, qualifiers: &Attributes) -> Declared {
+    Declared { is_const: qualifiers.is_const, is_restrict: qualifiers.is_restrict, ..target.pointer().into() }
+}
