@@ -6,7 +6,7 @@ use crate::ir::BinaryOp;
 
 #[derive(Debug)]
 pub enum External {
-    Declaration(Declaration),
+    Declaration(Box<Declaration>),
     Function(Box<Function>),
 }
 
@@ -173,7 +173,7 @@ pub enum Prefix {
 
 #[derive(Clone, Debug)]
 pub enum Operand {
-    Type(TypeName),
+    Type(Box<TypeName>),
     Value(Expr),
 }
 

@@ -23,7 +23,7 @@ impl Reader<'_> {
     /// Of `sizeof` or `_Alignof`.
     pub(super) fn operand(&self, node: Node) -> Option<Operand> {
         match field(node, "type") {
-            Some(ty) => self.type_name(ty).map(Operand::Type),
+            Some(ty) => self.type_name(ty).map(Box::new).map(Operand::Type),
             None => Some(Operand::Value(self.expression(field(node, "value")?))),
         }
     }

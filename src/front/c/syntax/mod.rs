@@ -38,7 +38,7 @@ impl<'t> Parser<'t> {
     pub fn external(&self, at: At, is_typedef: IsTypedef) -> Option<External> {
         self.parse(at, Phrase::External, is_typedef, |reader, node| match node.kind() {
             "function_definition" => reader.function(node).map(|function| External::Function(Box::new(function))),
-            _ => reader.declaration(node).map(External::Declaration),
+            _ => reader.declaration(node).map(Box::new).map(External::Declaration),
         })
     }
 
