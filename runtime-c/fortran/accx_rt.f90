@@ -13,7 +13,7 @@ module accx_rt
   use, intrinsic :: iso_fortran_env, only: error_unit
   implicit none
   private
-  public :: accx_launcher, accx_pass, accx_pass_any, accx_pass_bounds, accx_pass_value
+  public :: accx_launcher, accx_pass, accx_pass_any, accx_pass_assumed_size, accx_pass_bounds, accx_pass_value
   public :: accx_runs_on_host, accx_host_done, accx_data_skip, accx_data_end
   public :: accx_c_f_pointer, accx_use_device, accx_use_host, accx_not_contiguous
 
@@ -30,6 +30,9 @@ module accx_rt
   interface
     subroutine accx_pass(variable) bind(c, name='accx_pass_descriptor')
       type(*), dimension(..), target, optional :: variable
+    end subroutine
+
+    subroutine accx_pass_assumed_size() bind(c)
     end subroutine
 
     subroutine pass_integer_8(value) bind(c, name='accx_pass_value')

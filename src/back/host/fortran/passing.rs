@@ -46,8 +46,18 @@ impl Passer<'_> {
 
     /// Passes an object whose guards hold. No bound is put in an array constructor, which is slow to compile.
     pub fn object(&self, object: &Object) -> Lines {
-        let routine = if object.needs_laundering { "accx_pass_any" } else { "accx_pass" };
-        let mut lines = vec![format!("call {routine}({})", object.text)];
+        let text = &object.text;
+        let mut lines = vec![match self.each_dimension("lbound", object).split_last() {
+            _ if !object.needs_laundering => format!("call accx_pass({text})"),
+            // Only an assumed-rank dummy takes a whole assumed-size array.
+            Some((last, others)) if object.is_assumed_size => {
+                format!("call accx_pass_any({text}({}:{last}))", ":, ".repeat(others.len()))
+            }
+            _ => format!("call accx_pass_any({text})"),
+        }];
+        if object.is_assumed_size {
+            lines.push("call accx_pass_assumed_size()".into());
+        }
         if object.needs_lower_bounds && object.rank.is_some_and(|rank| rank > 0) {
             lines.push(format!("call accx_pass_bounds({})", self.each_dimension("lbound", object).join(", ")));
         }
