@@ -19,9 +19,18 @@ lint:
 cases *pattern:
     cargo test --test cases -- "$@"
 
-# Rewrite the snapshots from today's output
+# Rewrite the snapshots and the generated reference page
 update-snapshots:
-    UPDATE_SNAPSHOTS=1 cargo test --test cases -- snapshot/
+    ACCX_BLESS=1 cargo test --test cases -- snapshot/
+    ACCX_BLESS=1 cargo test --test driver reference
+
+# Compare many random regions with the host compiler's serial build
+differential seeds="3000" first="1000":
+    ACCX_TEST_SEEDS="$1" ACCX_TEST_FIRST_SEED="$2" cargo test --test differential
+
+# Fuzz one of fuzz/fuzz_targets
+fuzz target seconds="1200":
+    scripts/fuzz "$@"
 
 # Run every case on the GPU, with the passes on and off
 gpu-test *args:

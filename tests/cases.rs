@@ -156,7 +156,7 @@ fn matches_snapshot(folder: &Path, compilers: &Compilers) -> Result<(), Failed> 
     succeed(command.arg("-o").arg(directory.path()))?;
     for name in ["input.kernels.cu", if is_c(&input) { "input.host.c" } else { "input.host.f90" }] {
         let (expected, actual) = (folder.join(name), directory.path().join(name));
-        if env::var_os("UPDATE_SNAPSHOTS").is_some() {
+        if env::var_os("ACCX_BLESS").is_some() {
             fs::copy(&actual, &expected)?;
         }
         succeed(std::process::Command::new("diff").arg("-u").args([expected, actual])).map_err(|difference| {
