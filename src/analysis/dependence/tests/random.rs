@@ -11,7 +11,7 @@ use crate::ir::*;
 
 #[test]
 fn verdicts_agree_with_execution() {
-    let count = std::env::var("ACCX_TEST_SEEDS").map_or(3000, |text| text.parse().unwrap());
+    let count = std::env::var("ACCX_TEST_SEEDS").map_or(5000, |text| text.parse().unwrap());
     let mut confirmed: BTreeMap<&str, u64> = BTreeMap::new();
     for seed in 0..count {
         Generator::new(seed).verify(seed).into_iter().for_each(|kind| *confirmed.entry(kind).or_default() += 1);
@@ -152,7 +152,12 @@ impl Generator {
 
     fn statements(&mut self) -> Block {
         let [scalar, pointer, view] = self.own.clone();
-        match self.rng.u8(..20) {
+        match self.rng.u8(..26) {
+            20 | 21 if !self.is_plain => {
+                let change = if_less(self.index(), 2, vec![scalar.set(self.subscript())], Vec::new());
+                vec![scalar.set(self.subscript()), change, self.shared[0].at(&scalar).set(1)]
+            }
+            22..26 if self.depth < 3 => self.sweeps(),
             0..5 if self.depth < 3 => vec![nested(self.counted())],
             5 => vec![if_less(self.index(), self.size(), self.statements(), Vec::new())],
             6 if !self.is_plain => {
@@ -184,6 +189,23 @@ impl Generator {
             15 => vec![self.element().set(self.element())],
             _ => vec![self.element().set(1)],
         }
+    }
+
+    /// Inner loops that go along a section, or that fill a vector and then read it.
+    fn sweeps(&mut self) -> Block {
+        let ([scalar, _, view], vector, index) =
+            (self.own.clone(), self.shared[0].clone(), self.indices[self.depth].clone());
+        if self.rng.bool() {
+            let (start, extent) =
+                (self.shared[self.rng.usize(1..3)].clone().at2(self.small(), self.index()), self.size() * 3);
+            let bind = StmtKind::Bind(view.id(), start.address().0, axis(&extent, 1));
+            return vec![stmt(bind), nested(index.over(0, extent, [view.at(&index).set(1)]))];
+        }
+        let skip = if_less(index.clone(), 1, vec![stmt(StmtKind::Continue(LabelId(index.id().0)))], Vec::new());
+        let before = self.rng.choice([vec![], vec![skip], vec![scalar.set(vector.at(&index - 1))]]).unwrap();
+        let fill = index.over(self.small(), self.size(), [before, vec![vector.at(&index).set(1)]].concat());
+        let read = index.over(self.small(), self.size(), [scalar.set(vector.at(&index + self.small()))]);
+        vec![vector.at(self.small()).set(1), nested(fill), nested(read)]
     }
 
     fn call(&mut self) -> Stmt {
