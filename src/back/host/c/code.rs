@@ -17,7 +17,7 @@ use std::collections::HashSet;
 use crate::back::host::LauncherCall;
 use crate::front::c::HostText;
 use crate::front::c::host::{DeviceAddress, Dimension, HostData, HostInput, Region, Site};
-use crate::front::c::syntax::lexer::At;
+use crate::front::c::syntax::lexer::{At, Lexer};
 use crate::ir::{Construct, ConstructKind, HostId, Unit};
 use crate::source::{Expanded, Sources, quoted};
 
@@ -35,7 +35,15 @@ pub struct Code {
 pub struct Edit {
     pub at: At,
     pub text: String,
-    pub is_directive: bool,
+    pub kind: EditKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EditKind {
+    Tokens,
+    Directive,
+    /// An OpenACC directive becomes a comment. The host compiler would ignore it anyway, with a warning.
+    Tidying,
 }
 
 impl Code {
@@ -52,15 +60,16 @@ impl Code {
         let mut done: HashSet<At> = code.edits.iter().map(|edit| edit.at).collect();
         for &at in host.silenced.iter().filter(|&&at| done.insert(at)) {
             let text = comment(&String::from_utf8_lossy(&expanded.text[at.range()]));
-            code.edits.push(Edit { at, text, is_directive: true });
+            let is_openacc = Lexer::within(&expanded.text, at).nth(1).is_some_and(|family| family.is("acc"));
+            code.edits.push(Edit { at, text, kind: if is_openacc { EditKind::Tidying } else { EditKind::Directive } });
         }
         let replacements = host.replacements.iter().filter(|(at, _)| at.range().is_empty() || done.insert(*at));
-        code.edits.extend(replacements.map(|(at, text)| Edit { at: *at, text: text.clone(), is_directive: false }));
+        code.edits.extend(replacements.map(|(at, text)| Edit { at: *at, text: text.clone(), kind: EditKind::Tokens }));
         closings.sort_by_key(|(region, _)| Reverse(region.directive));
         let closing = |(region, text): (Region, &str)| Edit {
             at: At::new(region.end, region.end),
             text: text.into(),
-            is_directive: false,
+            kind: EditKind::Tokens,
         };
         code.edits.extend(closings.into_iter().map(closing));
         code
@@ -151,7 +160,7 @@ impl Writer<'_> {
         let lines = lines.into_iter().map(|line| format!("  {line}"));
         let lines: Vec<String> = [first].into_iter().chain(lines).chain(last.map(String::from)).collect();
         let indent = self.indentation(at);
-        self.code.edits.push(Edit { at, text: lines.join(&format!("\n{indent}")), is_directive: true });
+        self.code.edits.push(Edit { at, text: lines.join(&format!("\n{indent}")), kind: EditKind::Directive });
     }
 
     /// That of the directive in the user's file.

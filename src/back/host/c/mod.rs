@@ -6,8 +6,10 @@
 mod code;
 mod includes;
 mod original;
+#[cfg(test)]
+mod tests;
 
-use self::code::{Code, Edit};
+use self::code::{Code, Edit, EditKind};
 use self::original::Original;
 use super::{HostSource, LauncherCall};
 use crate::front::c::HostText;
@@ -50,8 +52,15 @@ fn spliced(host: &HostText, expanded: &Expanded, code: &Code, sources: &Sources)
     let original = Original::new(host, expanded, sources)?;
     let mut edits = Edits::default();
     let mut ranges = std::collections::HashSet::new();
+    let mut leaves_pragmas = false;
     for edit in &code.edits {
-        let range = original.locate(edit)?;
+        let range = match original.locate(edit) {
+            None if edit.kind == EditKind::Tidying => {
+                leaves_pragmas = true;
+                continue;
+            }
+            located => located?,
+        };
         // A file that includes itself has two directives on one line.
         if !range.is_empty() && !ranges.insert(range.clone()) || original.expands_again(&edit.text) {
             return None;
@@ -70,6 +79,9 @@ fn spliced(host: &HostText, expanded: &Expanded, code: &Code, sources: &Sources)
     text += &macro_definitions(&host.macro_options)?;
     if !code.edits.is_empty() {
         text += &format!("#include <accx_host.h>\n{HELPERS}{}", code.declarations);
+    }
+    if leaves_pragmas {
+        text += "#pragma GCC diagnostic ignored \"-Wunknown-pragmas\"\n";
     }
     text += &format!("#line 1 {}\n", quoted(file.path.as_os_str().as_encoded_bytes()));
     (!original.expands_again(&code.functions))

@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::code::Edit;
+use super::code::{Edit, EditKind};
 use crate::front::c::HostText;
 use crate::front::c::syntax::lexer::{self, At, Lexer, Token, TokenKind};
 use crate::source::{Expanded, File, FileId, Sources};
@@ -59,7 +59,7 @@ impl<'a> Original<'a> {
     }
 
     pub fn locate(&self, edit: &Edit) -> Option<Range<usize>> {
-        if edit.is_directive {
+        if edit.kind != EditKind::Tokens {
             return self.directive(edit.at);
         }
         let last = self.token(edit.at.end.checked_sub(1)?)?;

@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::expressions::Value;
+use super::names::Symbol;
 use super::operators::{not, zero};
 use super::types::{CType, common};
 use crate::diag::Fallible;
@@ -101,8 +102,9 @@ impl Lowerer<'_> {
     /// `__builtin_tgmath(sqrtf, sqrt, sqrtl, ..., x)` lists the functions first.
     fn gcc_generic_call(&mut self, all: &[ast::Expr], at: At) -> Fallible<Option<Value>> {
         let Some(name) = all.get(1).and_then(ast::Expr::name) else { return Ok(None) };
-        let is_version =
-            |argument: &&ast::Expr| argument.name().is_some_and(|listed| listed.contains(name.trim_start_matches('c')));
+        let is_version = |argument: &&ast::Expr| {
+            matches!(argument.name().and_then(|listed| self.lookup(listed, at)), Some(Symbol::Function(_)))
+        };
         let versions = all.iter().take_while(is_version).count();
         self.generic_call(name, &all[versions..], at)
     }

@@ -270,19 +270,19 @@ impl<'t> Normaliser<'_, 't> {
     fn punctuator(&mut self, index: usize) {
         let token = self.tokens[index];
         let in_members = self.phrase == Phrase::Members && self.frames.len() == 1;
-        if self.wanted_name.is_some() && (token.is(";") || token.is(":") && in_members) {
-            self.last_declared = Some(self.skeleton.pieces.len());
-            self.emit("x", token, Role::NoName);
-        }
-        let wanted_name = self.wanted_name;
-        let is_postfix = self.after_operand && matches!(token.text, b"++" | b"--");
         match token.text {
+            b";" | b":" if self.wanted_name.is_some() && (in_members || token.is(";")) => {
+                self.last_declared = Some(self.skeleton.pieces.len());
+                self.emit("x", token, Role::NoName);
+            }
             b";" if in_members && matches!(self.previous(), b"" | b";") => return,
             b"}" if self.previous() == b":" => {
                 self.emit(";", Token { at: At::new(token.at.start, 0), ..token }, Role::Plain)
             }
             _ => {}
         }
+        let wanted_name = self.wanted_name;
+        let is_postfix = self.after_operand && matches!(token.text, b"++" | b"--");
         let opened = self.opened_bracket(index);
         match token.text {
             _ if is_postfix => self.emit(". x", token, Role::Plain),

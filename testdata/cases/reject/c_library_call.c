@@ -1,0 +1,10 @@
+/* Only part of the C library exists on the device. */
+#include <stdlib.h>
+
+int main(void) {
+  int a[4];
+#pragma acc parallel loop copyout(a)
+  for (int i = 0; i < 4; i++)
+    a[i] = rand(); /* expect-error: no-device-routine */
+  return a[0] < 0;
+}
