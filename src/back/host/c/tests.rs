@@ -83,15 +83,16 @@ fn a_macro_that_names_itself_is_not_expanded_twice() {
 #[test]
 fn headers_are_found_without_include_paths() {
     let (original, entered) =
-        ("#include <b.h>\n", "# 1 \"/inc/b.h\" 1\n# 1 \"/other/c.h\" 1\n#pragma acc routine\nint g();\n");
-    let with =
-        |include| spliced(original, entered, &[("/inc/b.h", include), ("/other/c.h", "#pragma acc routine\nint g();")]);
+        ("#include <b.h>\n", "# 1 \"/inc/b.h\" 1\n# 1 \"/other/c.h\" 1\n#pragma acc routine seq\nint g();\n");
+    let with = |include| {
+        spliced(original, entered, &[("/inc/b.h", include), ("/other/c.h", "#pragma acc routine seq\nint g();")])
+    };
     assert_eq!(with("#include \"c.h\""), None);
     assert_eq!(with("#include NAME"), None);
     let text = spliced(
         original,
         &entered.replace("/other/", "/inc/"),
-        &[("/inc/b.h", "#include \"c.h\""), ("/inc/c.h", "#pragma acc routine\nint g();")],
+        &[("/inc/b.h", "#include \"c.h\""), ("/inc/c.h", "#pragma acc routine seq\nint g();")],
     );
     assert!(text.unwrap().ends_with("\"-Wunknown-pragmas\"\n#line 1 \"/src/a.c\"\n#include \"/inc/b.h\"\n"));
 }
