@@ -14,7 +14,7 @@ use crate::front::{CompilerFamily, Language};
 
 /// Writes the rewritten source, unless the user's own file will do.
 pub fn write_source(job: &Job, source: &HostSource, directory: &Path) -> Result<Option<PathBuf>> {
-    let path = directory.join(files::name_with_suffix(&job.path, job.kind.host_suffix()));
+    let [path, _] = job.output_paths(directory);
     source.is_changed.then(|| files::write(&path, &source.text).map(|()| path)).transpose()
 }
 

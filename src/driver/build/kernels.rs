@@ -10,8 +10,6 @@ use crate::driver::process::{self, joined, words};
 use crate::driver::{Result, cache};
 use crate::translate::Kernels;
 
-pub const SUFFIX: &str = ".kernels.cu";
-
 /// All but the names of the source and the object.
 pub fn command(settings: &Settings, target: Target, host: &Flags, kernels: &Kernels) -> Result<Command> {
     let mut command = match target {

@@ -74,15 +74,17 @@ impl Builder<'_> {
         let output = translated.report(session)?;
         session.reporter.status()?;
         files::create_directory(scratch)?;
-        let generated = session.settings.keep.as_deref().unwrap_or(scratch);
-        files::create_directory(generated)?;
+        if let Some(directory) = &session.settings.keep {
+            // Only copies go there, since a parallel build may compile two sources of one name at once.
+            job.write_outputs(output, directory)?;
+        }
 
-        let host_source = host_object::write_source(job, &output.host, generated)?;
+        let host_source = host_object::write_source(job, &output.host, scratch)?;
         let has_kernels = !output.kernels.is_empty && !job.flags.has("-fsyntax-only");
         let merge = has_kernels
             .then(|| Merge { parts: ["host.o", "kernels.o"].map(|part| scratch.join(part)), object: object.clone() });
         if let Some(Merge { parts: [_, kernels_object], .. }) = &merge {
-            self.start_kernels(file, output, generated, kernels_object)?;
+            self.start_kernels(file, output, kernels_object)?;
         }
         let host_object = merge.as_ref().map_or(object, |merge| &merge.parts[0]);
         let mut compile = host_object::command(job, host_source.as_deref(), output.host.is_preprocessed, host_object)?;
@@ -95,12 +97,14 @@ impl Builder<'_> {
         Ok(merge)
     }
 
-    fn start_kernels(&self, file: &Loaded, output: &Output, directory: &Path, object: &Path) -> Result<()> {
+    fn start_kernels(&self, file: &Loaded, output: &Output, object: &Path) -> Result<()> {
         let job = &file.job;
         if job.flags.has("-S") {
             return Err(Failure::Usage(format!("-S cannot hold the kernels of {}; use -c", job.path.display())));
         }
-        let source = directory.join(files::name_with_suffix(&job.path, kernels::SUFFIX));
+        // nvcc hands its input's name to a shell.
+        let stem = job.path.file_stem().unwrap_or_default().to_string_lossy();
+        let source = object.with_file_name(stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_") + ".cu");
         files::write(&source, &output.kernels.text)?;
         let mut command = kernels::command(&self.session.settings, self.target, &job.flags, &output.kernels)?;
         command.arg("-c").arg(source).arg("-o").arg(object);

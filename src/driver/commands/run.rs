@@ -1,6 +1,8 @@
 //! `accx run`.
 
-use std::os::unix::process::ExitStatusExt;
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use crate::driver::build::{self, Unit, cuda, link};
@@ -31,11 +33,13 @@ pub fn run(session: &Session, arguments: &Run) -> Result<()> {
     build::objects(session, target, units.into_iter().map(Ok))?;
     link::link(session, target, &linker.compiler, &Flags::parse(&link_words, linker.compiler.is_fortran)?)?;
 
-    let status = process::launch(Command::new(program).args(&arguments.arguments), Command::status)?;
-    if status.signal().is_some() {
-        eprintln!("accx: the program ended with {status}");
-    }
-    Failure::unless_success(status)
+    // The program takes this process's place, so signals reach it, and an interrupted run leaves nothing behind.
+    let executable = File::open(&program).map_err(|error| Failure::unreadable(&program, error))?;
+    drop(scratch);
+    session.reporter.finish();
+    let mut command = Command::new(format!("/proc/self/fd/{}", executable.as_raw_fd()));
+    command.arg0(program.file_stem().unwrap_or_default()).args(&arguments.arguments);
+    process::launch(&mut command, |command| Err(command.exec()))
 }
 
 fn available_target(settings: &Settings) -> Target {

@@ -1,9 +1,8 @@
 //! `accx translate` and `accx check`.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::driver::build::kernels;
 use crate::driver::cli::{Check, Translate};
 use crate::driver::job::Job;
 use crate::driver::{Failure, Result, Session, batch, depfile, files, modules};
@@ -23,13 +22,11 @@ pub fn translate(session: &Session, arguments: &Translate) -> Result<()> {
     let mut rules = Vec::new();
     batch::translate(session, jobs, |file, translated| {
         let output = translated.report(session)?;
-        let [host, kernels] = outputs(&file.job, directory);
-        files::create_directory(directory)?;
         files::create_directory(&file.job.module_directory)?;
         // Summaries first: if we are killed between the two, make sees that the outputs are still due.
         modules::write_summaries(&output.summaries, &file.job.module_directory)?;
-        files::write_together(&[(&host, &output.host.text), (&kernels, output.kernels.text.as_bytes())])?;
-        let targets = [depfile::escape(&host), depfile::escape(&kernels)];
+        file.job.write_outputs(output, directory)?;
+        let targets = file.job.output_paths(directory).map(|path| depfile::escape(&path));
         rules.extend(depfile::rule(&targets, &file.job.path, &depfile::prerequisites(file, &translated), true));
         Ok(())
     })?;
@@ -39,15 +36,11 @@ pub fn translate(session: &Session, arguments: &Translate) -> Result<()> {
     })
 }
 
-fn outputs(job: &Job, directory: &Path) -> [PathBuf; 2] {
-    [job.kind.host_suffix(), kernels::SUFFIX].map(|suffix| directory.join(files::name_with_suffix(&job.path, suffix)))
-}
-
 fn refuse_collisions(jobs: &[Job], directory: &Path) -> Result<()> {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut owners: HashMap<_, _> = jobs.iter().map(|job| (real(&job.path), &job.path)).collect();
     for job in jobs {
-        for output in outputs(job, directory) {
+        for output in job.output_paths(directory) {
             if let Some(other) = owners.insert(real(&output), &job.path) {
                 let (first, second, output) = (other.display(), job.path.display(), output.display());
                 let message =

@@ -72,6 +72,18 @@ impl Job {
         Ok(Loaded { job: self, original, preprocessed })
     }
 
+    /// The host source and the kernels file in `directory`.
+    pub fn output_paths(&self, directory: &Path) -> [PathBuf; 2] {
+        [self.kind.host_suffix(), ".kernels.cu"]
+            .map(|suffix| directory.join(files::name_with_suffix(&self.path, suffix)))
+    }
+
+    pub fn write_outputs(&self, output: &Output, directory: &Path) -> Result<()> {
+        let [host, kernels] = self.output_paths(directory);
+        files::create_directory(directory)?;
+        files::write_together(&[(&host, &output.host.text), (&kernels, output.kernels.text.as_bytes())])
+    }
+
     /// Where the compiler looks for includes and modules, in order.
     pub fn search_path(&self) -> Vec<PathBuf> {
         let own = [Path::new("."), files::directory_of(&self.path)].map(PathBuf::from);
