@@ -23,7 +23,7 @@ pub struct Original<'a> {
 }
 
 impl<'a> Original<'a> {
-    /// Gives nothing for a file that renumbers its own lines.
+    /// Gives nothing for a file that renumbers its own lines, or whose meaning depends on the directory that it is in.
     pub fn new(host: &'a HostText, expanded: &'a Expanded, sources: &'a Sources) -> Option<Original<'a>> {
         let file = sources.file(host.file);
         let mut macros: HashSet<&[u8]> =
@@ -34,6 +34,7 @@ impl<'a> Original<'a> {
                     [first, ..] if id == host.file && (first.is("line") || first.kind == TokenKind::Number) => {
                         return None;
                     }
+                    _ if id == host.file && words.iter().any(|word| word.is("__has_include")) => return None,
                     [define, name, ..] if define.is("define") && source.text.get(name.at.end) != Some(&b'(') => {
                         macros.extend([name.text])
                     }

@@ -29,10 +29,11 @@ impl Lowerer<'_> {
         };
         let symbol = self.lookup(name, callee.at);
         let is_users = match &symbol {
-            Some(Symbol::Function(function)) => {
-                self.routines.is_bound(name)
-                    || function.definition.is_some_and(|at| !self.expanded.origin(at.start).in_system_header)
+            // Old code declares `sqrt` itself, without math.h.
+            Some(Symbol::Function(function)) if !function.is_library => {
+                function.definition.is_some() || self.routines.runs_on_device(name)
             }
+            Some(Symbol::Function(_)) => self.routines.is_bound(name),
             Some(Symbol::Faulty(_)) | None => false,
             Some(_) => return Err(self.function_pointer(callee.at)),
         };

@@ -53,7 +53,14 @@ impl Lowerer<'_> {
             return Ok(global);
         }
         if let CType::Function(signature) = declared.ty {
-            let function = Function { name: name.to_owned(), at, signature, definition: None, is_internal: false };
+            let function = Function {
+                name: name.to_owned(),
+                at,
+                signature,
+                definition: None,
+                is_internal: false,
+                is_library: false,
+            };
             return Ok(Symbol::Function(Rc::new(function)));
         }
         if self.mode == Mode::Host {

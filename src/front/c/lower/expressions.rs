@@ -65,6 +65,11 @@ impl Lowerer<'_> {
                 self.emit(StmtKind::If(condition, then.1, otherwise.1));
                 then.0.and(otherwise.0)
             }
+            ExprKind::Statements(statements) => {
+                let block = self.block(statements);
+                self.emit(StmtKind::Block(block));
+                Ok(())
+            }
             _ => self.designate(expression).map(drop),
         }
     }

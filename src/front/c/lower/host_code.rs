@@ -56,7 +56,7 @@ impl<'t> Lowerer<'t> {
     pub(super) fn host_function(&mut self, name: &str, at: At) {
         let parsed = self.parse_function(at);
         let Some(function) = self.report(parsed) else {
-            return self.reached.extend(self.directives.within(at).iter().map(|placed| placed.line));
+            return self.pass_over(at);
         };
         self.function = HostFunction::new(name, &function);
         let entry = function.body.first().map_or(at.end, |first| first.lead.start);
@@ -130,8 +130,8 @@ impl<'t> Lowerer<'t> {
             Syntax::Gap(gap, names) => {
                 self.note_host_words(statement.at);
                 self.declare_unreadable(names, *gap, statement.at);
+                self.pass_over(statement.at);
                 let hidden = self.directives.within(statement.at);
-                self.reached.extend(hidden.iter().map(|placed| placed.line));
                 if let Some(placed) = hidden.iter().find(|placed| !placed.directive.needs_device_code) {
                     self.diagnostics
                         .push(self.gap(*gap, statement.at).label(placed.directive.span, "it holds this directive"));

@@ -132,27 +132,19 @@ impl<'t> Lowerer<'t> {
             return false;
         }
         let step = counting.constant_step();
-        let is_strict = matches!(counting.comparison, BinaryOp::Less | BinaryOp::Greater);
         let first = start.last().and_then(|stmt| value_given(stmt, counting.index)).and_then(Expr::as_int);
-        let is_small = |value: Option<i64>| value.is_none_or(|value| value >= 0);
-        match (&variable.ty, &counting.limit.ty) {
-            (Type::Int(4..), Type::Int(_)) => {
-                counting.comparison != BinaryOp::NotEqual || step.is_some_and(|step| step.abs() == 1)
-            }
-            (Type::Int(4..), Type::Unsigned(_)) => {
-                first.is_some_and(|first| first >= 0)
-                    && step.is_some_and(|step| step > 0)
-                    && is_small(counting.limit.as_int())
-                    && counting.comparison != BinaryOp::NotEqual
-            }
-            (Type::Unsigned(4..), Type::Unsigned(_) | Type::Int(_)) => {
-                let cannot_wrap = step.is_some_and(|step| {
-                    step > 0 || step == -1 && is_strict && matches!(counting.limit.ty, Type::Unsigned(_))
-                });
-                cannot_wrap
-                    && is_small(first)
-                    && is_small(counting.limit.as_int())
-                    && counting.comparison != BinaryOp::NotEqual
+        let ascends_from_small = step.is_some_and(|step| step > 0) && first.is_some_and(|first| first >= 0);
+        // A loop with no other way out cannot have a limit too large for a signed type, and end.
+        let leaves = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Break(_) | StmtKind::Goto(_) | StmtKind::Return(_));
+        let has_small_limit = counting.limit.as_int().map_or_else(|| !ir::any_stmt(body, &leaves), |limit| limit >= 0);
+        match (&variable.ty, &counting.limit.ty, counting.comparison) {
+            (Type::Int(4..), Type::Int(_), BinaryOp::NotEqual) => step.is_some_and(|step| step.abs() == 1),
+            (Type::Int(4..), Type::Int(_), _) => true,
+            (_, _, BinaryOp::NotEqual) => false,
+            (Type::Unsigned(4), Type::Unsigned(4), BinaryOp::Greater) => step == Some(-1),
+            (Type::Unsigned(4), Type::Unsigned(4), BinaryOp::Less) if step == Some(1) => true,
+            (Type::Int(4..) | Type::Unsigned(4..), Type::Int(_) | Type::Unsigned(_), _) => {
+                ascends_from_small && has_small_limit
             }
             _ => false,
         }

@@ -140,6 +140,8 @@ impl Lowerer<'_> {
         }
         let circular = self.invalid(at, format!("the declaration of `{name}` depends on itself"));
         self.scopes.declare(name, Symbol::Faulty(Rc::new(circular)));
+        let expanded = self.expanded;
+        let is_system = |at: &At| expanded.origin(at.start).in_system_header;
         let mut declarations = Vec::new();
         for &external in &externals {
             match self.parse(external, |parser, is_typedef| parser.external(external, is_typedef)) {
@@ -153,7 +155,7 @@ impl Lowerer<'_> {
                         .filter(|declarator| declarator.name.as_deref() == Some(name));
                     declarations.extend(named.map(|declarator| (declaration.specifiers.clone(), declarator, None)));
                 }
-                Err(problem) if self.expanded.origin(external.start).in_system_header => drop(problem),
+                Err(_) if is_system(&external) => {}
                 Err(problem) => return Err(problem),
             }
         }
@@ -182,6 +184,7 @@ impl Lowerer<'_> {
                 signature: signature.clone(),
                 definition: *definition,
                 is_internal,
+                is_library: definition.map_or(externals.iter().any(is_system), |at| is_system(&at)),
             })),
             _ => self.host_object(
                 HostObject { is_global: true, ..HostObject::new(name, declarator.at, declared) },

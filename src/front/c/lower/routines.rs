@@ -25,6 +25,8 @@ pub struct Function {
     pub definition: Option<At>,
     /// `static`, or an inline definition: other files cannot call it.
     pub is_internal: bool,
+    /// A system header declares it, and the user does not define it.
+    pub is_library: bool,
 }
 
 #[derive(Debug, Default)]
@@ -75,6 +77,7 @@ impl Lowerer<'_> {
             (_, Some(Binding::Symbol(_))) => {
                 let external = Function {
                     name: bound.text.clone(),
+                    is_library: false,
                     signature: function.signature.clone(),
                     definition: None,
                     ..**function
@@ -96,7 +99,7 @@ impl Lowerer<'_> {
         if let Some(known) = self.routines.lowered.get(name) {
             return Ok(known.clone());
         }
-        if function.definition.is_none() && self.expanded.origin(function.at.start).in_system_header {
+        if function.definition.is_none() && function.is_library {
             let problem = codes::NO_DEVICE_ROUTINE
                 .at(self.span(at), format!("the library function `{name}` has no device version"));
             return Err(problem
@@ -138,7 +141,8 @@ impl Lowerer<'_> {
             if let Some(Symbol::Function(function)) = self.lookup_global(&name, self.routines.directives[&name].line)
                 && !function.is_internal
                 && !self.routines.is_bound(&name)
-                && function.definition.is_some_and(|at| !self.expanded.origin(at.start).in_system_header)
+                && function.definition.is_some()
+                && !function.is_library
             {
                 let lowered = self.routine(&function, function.at);
                 self.report(lowered);

@@ -113,6 +113,24 @@ impl<'t> Lowerer<'t> {
         }
     }
 
+    /// Code that a constant condition rules out, as in `if (DEBUG)`, is not judged.
+    fn branch(&mut self, statement: &ast::Stmt, is_dead: bool) -> Block {
+        fn has_label(statement: &ast::Stmt) -> bool {
+            matches!(statement.kind, Syntax::Label(..) | Syntax::Case(_))
+                || statement.children().into_iter().any(has_label)
+        }
+        if !is_dead || has_label(statement) {
+            return self.nested(statement);
+        }
+        self.pass_over(statement.lead.to(statement.at));
+        Block::new()
+    }
+
+    /// Leaves out the directives in some text, without calling them misplaced.
+    pub(super) fn pass_over(&mut self, at: At) {
+        self.reached.extend(self.directives.within(at).iter().map(|placed| placed.line));
+    }
+
     pub(super) fn block(&mut self, statements: &[ast::Stmt]) -> Block {
         self.collect(|this| this.scoped(|this| statements.iter().for_each(|statement| this.statement(statement)))).1
     }
@@ -128,7 +146,9 @@ impl<'t> Lowerer<'t> {
             Syntax::Compound(statements) => StmtKind::Block(self.block(statements)),
             Syntax::If(condition, then, otherwise) => {
                 let condition = self.condition(condition);
-                let (then, otherwise) = (self.nested(then), otherwise.as_ref().map(|otherwise| self.nested(otherwise)));
+                let known = condition.as_ref().ok().and_then(Expr::as_int).map(|value| value != 0);
+                let then = self.branch(then, known == Some(false));
+                let otherwise = otherwise.as_ref().map(|otherwise| self.branch(otherwise, known == Some(true)));
                 StmtKind::If(condition?, then, otherwise.unwrap_or_default())
             }
             Syntax::For(counted) => return self.scoped(|this| this.for_loop(counted)),
@@ -155,7 +175,7 @@ impl<'t> Lowerer<'t> {
             }),
             Syntax::Gap(gap, names) => {
                 self.declare_unreadable(names, *gap, statement.at);
-                self.reached.extend(self.directives.within(statement.at).iter().map(|placed| placed.line));
+                self.pass_over(statement.at);
                 return Err(self.gap(*gap, statement.at));
             }
         };
