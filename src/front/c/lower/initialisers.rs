@@ -1,5 +1,7 @@
 //! Initial values, with designators and elided braces (C11 6.7.9).
 
+use std::collections::BTreeMap;
+
 use super::Lowerer;
 use super::operators::zero;
 use super::types::{CType, Extent};
@@ -23,22 +25,49 @@ pub struct Initial {
     pub rest: Vec<(Path, Expr)>,
 }
 
+/// The values given so far, each with when it was given: of a union's members, the last one counts.
+#[derive(Default)]
+struct Parts {
+    values: BTreeMap<Path, (usize, Expr)>,
+    count: usize,
+}
+
+impl Parts {
+    fn set(&mut self, path: Path, value: Expr) {
+        self.values.insert(path, (self.count, value));
+        self.count += 1;
+    }
+
+    /// A designator may lead back to an aggregate that already has values.
+    fn discard(&mut self, path: &Path) {
+        let inside =
+            self.values.range(path.clone()..).map(|(inner, _)| inner).take_while(|inner| inner.starts_with(path));
+        for inner in inside.cloned().collect::<Vec<_>>() {
+            self.values.remove(&inner);
+        }
+    }
+
+    fn in_order(self) -> impl Iterator<Item = (Path, Expr)> {
+        let mut values = Vec::from_iter(self.values);
+        values.sort_by_key(|(_, (when, _))| *when);
+        values.into_iter().map(|(path, (_, value))| (path, value))
+    }
+}
+
 /// A record or array being filled, and which of its members or elements comes next.
 struct Level {
     ty: CType,
     next: usize,
-    /// A designator has been used, so a later part may already have a value.
-    may_revisit: bool,
 }
 
 impl Lowerer<'_> {
     pub(super) fn initial(&mut self, ty: CType, initialiser: &Initialiser, at: At) -> Fallible<Initial> {
         self.complete(&ty, at)?;
-        let mut parts = Vec::new();
+        let mut parts = Parts::default();
         self.fill(&ty, initialiser, &[], &mut parts)?;
         let ty = match ty {
             CType::Array(element, Extent::Missing) => {
-                let count = parts.iter().filter_map(|(path, _)| path.first()).max().map_or(0, |last| last + 1);
+                let count = parts.values.keys().next_back().and_then(|path| path.first()).map_or(0, |last| last + 1);
                 CType::Array(element, Extent::Constant(count as i64))
             }
             ty => ty,
@@ -47,7 +76,7 @@ impl Lowerer<'_> {
             return Err(self.invalid(at, "a variable-length array cannot have an initial value"));
         }
         let (mut value, mut rest) = (zero(&ty.ir()), Vec::new());
-        for (path, part) in parts {
+        for (path, part) in parts.in_order() {
             if !rest.is_empty() || !self.insert(&mut value, &path, &part, at)? {
                 rest.push((path, part));
             }
@@ -72,18 +101,12 @@ impl Lowerer<'_> {
         }
     }
 
-    fn fill(
-        &mut self,
-        ty: &CType,
-        initialiser: &Initialiser,
-        path: &[usize],
-        parts: &mut Vec<(Path, Expr)>,
-    ) -> Fallible<()> {
+    fn fill(&mut self, ty: &CType, initialiser: &Initialiser, path: &[usize], parts: &mut Parts) -> Fallible<()> {
         let is_aggregate = matches!(ty, CType::Array(..) | CType::Record(_));
         let (items, at) = match initialiser {
             Initialiser::Value(text) if is_string_for(ty, text) => return self.fill_string(ty, text.at, path, parts),
             Initialiser::Value(value) => {
-                parts.push((path.to_vec(), self.value_as(value, ty)?));
+                parts.set(path.to_vec(), self.value_as(value, ty)?);
                 return Ok(());
             }
             Initialiser::List(items, at) => (items, *at),
@@ -94,14 +117,14 @@ impl Lowerer<'_> {
                 return self.fill(ty, only, path, parts);
             }
             // Its place counts towards the length of an array around it.
-            None if !path.is_empty() && !ty.is_array() => parts.push((path.to_vec(), zero(&ty.ir()))),
+            None if !path.is_empty() && !ty.is_array() => parts.set(path.to_vec(), zero(&ty.ir())),
             None if !path.is_empty() => {
                 let (element, extents) = ty.shape();
-                parts.push(([path, &vec![0; extents.len()]].concat(), zero(&element.ir())));
+                parts.set([path, &vec![0; extents.len()]].concat(), zero(&element.ir()));
             }
             _ => {}
         }
-        let mut levels = vec![Level { ty: ty.clone(), next: 0, may_revisit: false }];
+        let mut levels = vec![Level { ty: ty.clone(), next: 0 }];
         for (designators, item) in items {
             let mut repeats = 1;
             if !designators.is_empty() {
@@ -115,11 +138,11 @@ impl Lowerer<'_> {
         Ok(())
     }
 
-    fn fill_string(&mut self, ty: &CType, text: At, path: &[usize], parts: &mut Vec<(Path, Expr)>) -> Fallible<()> {
+    fn fill_string(&mut self, ty: &CType, text: At, path: &[usize], parts: &mut Parts) -> Fallible<()> {
         let (element, extents) = ty.shape();
         let room = if let [Extent::Constant(extent)] = extents[..] { *extent as usize } else { usize::MAX };
         for (position, byte) in self.string(text)?.into_iter().chain([0]).take(room).enumerate() {
-            parts.push(([path, &[position]].concat(), Expr::int(byte.into(), element.ir())));
+            parts.set([path, &[position]].concat(), Expr::int(byte.into(), element.ir()));
         }
         Ok(())
     }
@@ -130,7 +153,7 @@ impl Lowerer<'_> {
         levels: &mut Vec<Level>,
         item: &Initialiser,
         path: &[usize],
-        parts: &mut Vec<(Path, Expr)>,
+        parts: &mut Parts,
         at: At,
     ) -> Fallible<()> {
         while let Some(level) = levels.last() {
@@ -148,15 +171,15 @@ impl Lowerer<'_> {
                 _ => true,
             };
             if !fits {
-                levels.push(Level { ty, next: 0, may_revisit: false });
+                levels.push(Level { ty, next: 0 });
                 continue;
             }
             let mut path = path.to_vec();
             for level in levels.iter() {
                 path.extend(self.part(level, at)?.map(|(step, _)| step));
             }
-            if levels[0].may_revisit && matches!(ty, CType::Array(..) | CType::Record(_)) {
-                parts.retain(|(earlier, _)| !earlier.starts_with(&path));
+            if matches!(ty, CType::Array(..) | CType::Record(_)) {
+                parts.discard(&path);
             }
             self.fill(&ty, item, &path, parts)?;
             self.advance(levels);
@@ -203,7 +226,7 @@ impl Lowerer<'_> {
                     count = usize::try_from(last.saturating_sub(first).saturating_add(1))
                         .unwrap_or(0)
                         .min(ELEMENT_LIMIT + 1);
-                    levels.push(Level { ty, next: usize::try_from(first).unwrap_or(usize::MAX), may_revisit: true });
+                    levels.push(Level { ty, next: usize::try_from(first).unwrap_or(usize::MAX) });
                     ty = (*element).clone();
                 }
                 (Designator::Member(name), CType::Record(record)) => {
@@ -214,7 +237,7 @@ impl Lowerer<'_> {
                             .iter()
                             .take_while(|other| other.position < member.position)
                             .count();
-                        levels.push(Level { ty, next, may_revisit: true });
+                        levels.push(Level { ty, next });
                         ty = member.ty;
                     }
                 }

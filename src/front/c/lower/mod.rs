@@ -81,6 +81,7 @@ pub fn file(
         reached: HashSet::new(),
         clause_base: 0,
         depth: 0,
+        budget: (1 << 18) + 8 * expanded.text.len(),
         symbol_suffix: format!("{:08x}", xxhash_rust::xxh3::xxh3_64(&expanded.text) as u32),
     };
     lowerer.lower_file();
@@ -124,6 +125,9 @@ struct Lowerer<'t> {
     clause_base: usize,
     /// How many declarations are waiting for one another.
     depth: usize,
+    /// How many more expressions may be lowered. Some are lowered twice, for their type and then for their value, and
+    /// nesting those could take for ever.
+    budget: usize,
     /// Keeps this file's generated symbols apart from another's.
     symbol_suffix: String,
 }

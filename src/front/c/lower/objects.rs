@@ -8,7 +8,7 @@ use super::records::Member;
 use super::types::{CType, Extent};
 use super::{Lowerer, Mode};
 use crate::diag::{Diagnostic, Fallible};
-use crate::front::c::syntax::ast::{self, ExprKind, Prefix};
+use crate::front::c::syntax::ast::{self, ExprKind, Gap, Prefix};
 use crate::front::c::syntax::lexer::At;
 use crate::ir::{self, BinaryOp, Expr, Place, Projection, StmtKind, Type, UnaryOp, VarId};
 
@@ -104,6 +104,7 @@ fn add_offsets(left: Expr, right: Expr) -> Expr {
 impl Lowerer<'_> {
     pub(super) fn designate(&mut self, expression: &ast::Expr) -> Fallible<Designated> {
         let at = expression.at;
+        self.budget = self.budget.checked_sub(1).ok_or_else(|| self.gap(Gap::TooDeep, at))?;
         let object = match &expression.kind {
             ExprKind::Name(name) => return self.named(name, at),
             ExprKind::Text => self.text_object(self.string(at)?),

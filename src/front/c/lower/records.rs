@@ -17,6 +17,9 @@ use crate::ir::{Dimension, Expr, Field, Layout, Record, RecordId, Type};
 /// The name of a record with neither a tag nor a typedef, and of the field that holds an anonymous one.
 pub const UNNAMED: &str = "unnamed";
 
+/// Every later stage walks the fields of a record and of those inside it, which doubling can make endless.
+const FIELD_LIMIT: usize = 100_000;
+
 #[derive(Clone, Debug)]
 pub enum RecordState {
     Incomplete,
@@ -214,7 +217,20 @@ impl Lowerer<'_> {
                 members.extend(self.add_field(id, declarator, declared, if is_packed { Some(1) } else { packing })?);
             }
         }
+        if self.field_count(&Type::Record(id)) > FIELD_LIMIT {
+            return Err(self.gap(Gap::TooDeep, tagged.at));
+        }
         Ok(members)
+    }
+
+    fn field_count(&self, ty: &Type) -> usize {
+        match ty {
+            Type::Record(id) => {
+                1 + self.unit[*id].fields.iter().map(|field| self.field_count(&field.ty)).sum::<usize>()
+            }
+            Type::Array(element, _) => self.field_count(element),
+            _ => 1,
+        }
     }
 
     fn add_field(

@@ -43,8 +43,8 @@ impl Reader<'_> {
             Some(None) if node.kind() == "case_statement" => {
                 Gap::Unsupported("a `case` label that is not directly inside its `switch`")
             }
-            Some(None) => Gap::Syntax,
-            None => Gap::TooDeep,
+            Some(None) if node.has_error() || node.kind() != "declaration" => Gap::Syntax,
+            _ => Gap::TooDeep,
         };
         let mut depth = 0;
         let declared = self.pieces(node).iter().filter(|piece| {
