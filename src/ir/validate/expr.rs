@@ -89,6 +89,7 @@ impl Validator<'_> {
             },
             ExprKind::Real(value) => is_real(ty) && (value.is_nan() || Expr::real(*value, ty.clone()) == *expr),
             ExprKind::Text(_) => matches!(ty, Type::Pointer(_)),
+            ExprKind::Aggregate(parts) if matches!(ty, Type::Descriptor(..) | Type::Array(..)) => parts.is_empty(),
             ExprKind::Aggregate(parts) => matches!(ty, &Type::Record(id)
                 if parts.len() <= if self.unit[id].is_union { 1 } else { self.unit[id].fields.len() }),
             ExprKind::Load(place) => place.ty == *ty && is_value(ty),

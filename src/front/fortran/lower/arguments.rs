@@ -1,0 +1,333 @@
+//! A procedure's dummies, and passing actual arguments to them.
+
+use super::Lowerer;
+use super::calls::Actual;
+use super::routines::Procedure;
+use super::types::{ComponentKind, is_assumed_shape};
+use super::value::{Array, Value, arithmetic, binary, int, loaded, multiply, select, wide, zero};
+use super::variables::contiguous_axes;
+use crate::diag::Fallible;
+use crate::front::fortran::ast::BaseType;
+use crate::front::fortran::names::{ScopeId, SymbolId};
+use crate::ir::{Argument, Axis, BinaryOp, Block, Expr, Place, Storage, Type, UnaryOp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    Reference,
+    /// A pointer, null if it is absent: to an optional or pointer scalar, or to the first of a sequence of elements.
+    Address,
+    View,
+}
+
+#[derive(Clone)]
+pub struct Dummy {
+    /// Absent where there is no interface, and the dummy is made to fit the actual argument.
+    pub symbol: Option<SymbolId>,
+    pub name: String,
+    /// Of the parameter.
+    pub ty: Type,
+    pub element: Type,
+    pub rank: usize,
+    pub passing: Passing,
+    pub is_optional: bool,
+    /// What the procedure does to it reaches the caller.
+    pub is_written: bool,
+    pub is_read: bool,
+    pub is_polymorphic: bool,
+}
+
+impl Lowerer<'_> {
+    /// `has_fixed_convention` says that other files call the procedure too, perhaps without an interface.
+    pub(super) fn dummies(&mut self, scope: ScopeId, has_fixed_convention: bool) -> Fallible<Vec<Dummy>> {
+        let Some(unit) = self.names[scope].signature else { return Ok(Vec::new()) };
+        let dummy = |name: &String| {
+            let id = self.names.entity(scope, name, unit.header);
+            self.within(scope, self.names[id].extent, |this| this.dummy(id, has_fixed_convention))
+        };
+        unit.dummies.iter().map(dummy).collect()
+    }
+
+    fn dummy(&mut self, id: SymbolId, has_fixed_convention: bool) -> Fallible<Dummy> {
+        let symbol = self.names[id].clone();
+        if symbol.name == "*" {
+            return Err(self.unsupported("an alternate return", "set a status argument, and test it in the caller"));
+        }
+        if !symbol.is_data()
+            || symbol.is("external")
+            || symbol.ty.is_some_and(|ty| matches!(ty.base, BaseType::Procedure(_)))
+        {
+            return Err(self.unsupported(
+                format!("the dummy procedure `{}`", symbol.name),
+                "pass an integer, and choose with `select case`",
+            ));
+        }
+        let ty = self.variable_type(id)?;
+        let (element, rank) = (ty.element().unwrap_or(&ty).clone(), ty.rank());
+        let is_copy = symbol.is("in")
+            && element.is_scalar()
+            && !has_fixed_convention
+            && !symbol.is("target")
+            && !symbol.is("volatile");
+        let (passing, ty) = match (&ty, symbol.dimensions) {
+            (Type::View(_), _) if symbol.is_deferred() => (Passing::View, ty),
+            (Type::View(view), Some(dimensions)) if is_assumed_shape(dimensions) => {
+                // A lower bound that is not constant is given by the procedure itself.
+                let lower = if view.lower.contains(&None) { vec![Some(1); rank] } else { view.lower.clone() };
+                (Passing::View, Type::view(element.clone(), lower, view.unit_stride))
+            }
+            _ if rank > 0 || symbol.is("optional") || symbol.is_deferred() => {
+                (Passing::Address, element.clone().pointer())
+            }
+            _ if symbol.is("value") || is_copy => (Passing::Value, ty),
+            _ => (Passing::Reference, ty),
+        };
+        Ok(Dummy {
+            symbol: Some(id),
+            ty,
+            element,
+            rank,
+            passing,
+            is_optional: symbol.is("optional"),
+            is_written: !symbol.is("value") && (!symbol.is("in") || symbol.is("pointer")),
+            is_read: !symbol.is("out"),
+            is_polymorphic: self.is_polymorphic(id),
+            name: symbol.name,
+        })
+    }
+
+    /// Dummies for a procedure with no interface, to which everything is passed by its address.
+    pub(super) fn implied_dummies(&self, actuals: &[Actual]) -> Vec<Dummy> {
+        let dummy = |(position, actual): (usize, &Actual)| {
+            let element = self.kind_as_argument(&actual.value);
+            Dummy {
+                symbol: None,
+                name: format!("argument_{}", position + 1),
+                ty: element.clone().pointer(),
+                element,
+                rank: actual.value.rank().min(1),
+                passing: Passing::Address,
+                is_optional: false,
+                is_written: true,
+                is_read: true,
+                is_polymorphic: false,
+            }
+        };
+        actuals.iter().enumerate().map(dummy).collect()
+    }
+
+    /// A value's type, where the result of a comparison is a default logical.
+    pub(super) fn kind_as_argument(&self, value: &Value) -> Type {
+        let is_stored = match value {
+            Value::Scalar(scalar) => loaded(scalar).is_some(),
+            Value::Array(array) => array.is_variable,
+        };
+        if *value.ty() == Type::BOOL && !is_stored { Type::Bool(self.kinds().integer) } else { value.ty().clone() }
+    }
+
+    /// Each dummy's actual argument.
+    pub(super) fn associate_arguments(
+        &self,
+        name: &str,
+        dummies: &[Dummy],
+        actuals: Vec<Actual>,
+    ) -> Fallible<Vec<Option<Actual>>> {
+        let names: Vec<&str> = dummies.iter().map(|dummy| &dummy.name[..]).collect();
+        let given = self.by_keyword(name, &names, actuals)?;
+        match dummies.iter().zip(&given).find(|(dummy, actual)| actual.is_none() && !dummy.is_optional) {
+            Some((dummy, _)) => Err(self.invalid(format!("the call of `{name}` lacks the argument `{}`", dummy.name))),
+            None => Ok(given),
+        }
+    }
+
+    pub(super) fn by_keyword(
+        &self,
+        name: &str,
+        keywords: &[&str],
+        actuals: Vec<Actual>,
+    ) -> Fallible<Vec<Option<Actual>>> {
+        let mut given = vec![None; keywords.len()];
+        for (position, actual) in actuals.into_iter().enumerate() {
+            let position = actual
+                .keyword
+                .as_ref()
+                .map_or(Some(position), |keyword| keywords.iter().position(|known| known == keyword));
+            match position.and_then(|position| given.get_mut(position)) {
+                Some(slot @ None) => *slot = Some(actual),
+                _ => {
+                    return Err(self.invalid(format!("these arguments do not match `{name}({})`", keywords.join(", "))));
+                }
+            }
+        }
+        Ok(given)
+    }
+
+    /// Whether a specific procedure of a generic takes these arguments.
+    pub(super) fn accepts(&mut self, procedure: &Procedure, actuals: &[Actual], elementally: bool) -> bool {
+        let Some(dummies) = procedure.scope.and_then(|scope| self.dummies(scope, false).ok()) else { return false };
+        let Ok(given) = self.associate_arguments(&procedure.name, &dummies, actuals.to_vec()) else { return false };
+        let fits = |(dummy, actual): (&Dummy, &Option<Actual>)| {
+            actual.as_ref().is_none_or(|Actual { value, .. }| {
+                let is_extension = dummy.is_polymorphic
+                    && self.lineage(value.ty()).any(|(record, _)| Type::Record(record) == dummy.element);
+                let is_text = self.text_length(value.ty()).is_some() && self.text_length(&dummy.element).is_some();
+                (self.kind_as_argument(value) == dummy.element || is_extension || is_text)
+                    && (elementally || value.rank() == dummy.rank)
+            })
+        };
+        (!elementally || self.is_elemental(procedure)) && dummies.iter().zip(&given).all(fits)
+    }
+
+    /// Emits what an argument needs before the call, and adds to `after` what it needs then.
+    pub(super) fn pass(&mut self, dummy: &Dummy, actual: Option<Actual>, after: &mut Block) -> Fallible<Argument> {
+        let null = zero(&dummy.element.clone().pointer());
+        let Some(actual) = actual else {
+            let Type::View(view) = &dummy.ty else { return Ok(Argument::Value(null)) };
+            let shape = view.lower.iter().map(|lower| (wide(int(lower.unwrap_or(1))), wide(int(0))));
+            return Ok(Argument::View(null, contiguous_axes(shape.collect())));
+        };
+        let may_be_absent = dummy.is_optional || dummy.symbol.is_some_and(|symbol| self.names[symbol].is_deferred());
+        let exists = if may_be_absent && actual.is_variable { self.exists(&actual.value) } else { Expr::truth(true) };
+        match (actual.value, dummy.passing) {
+            (Value::Scalar(value), Passing::Value) => {
+                let value = self.known(value);
+                self.scalar_for(dummy, value).map(Argument::Value)
+            }
+            (Value::Scalar(value), Passing::Reference) => {
+                self.place_for(dummy, value, actual.is_variable, exists).map(Argument::Reference)
+            }
+            (Value::Scalar(value), Passing::Address) => {
+                let place = self.place_for(dummy, value, actual.is_variable, exists.clone())?;
+                Ok(Argument::Value(select(exists, place.address(), null)))
+            }
+            (Value::Array(array), Passing::Address | Passing::View)
+                if dummy.passing == Passing::Address && dummy.rank > 0 || array.rank() == dummy.rank =>
+            {
+                let array = Array { is_variable: array.is_variable && actual.is_variable, ..array };
+                let (base, strides) = self.array_for(dummy, &array, after)?;
+                let base = select(exists, base, null);
+                let Type::View(view) = &dummy.ty else { return Ok(Argument::Value(base)) };
+                let axis = |(d, stride): (usize, Expr)| Axis {
+                    lower: wide(view.lower[d].map_or_else(|| array.lower(d), int)),
+                    extent: wide(array.extents[d].clone()),
+                    stride: wide(if view.unit_stride && d == 0 { int(1) } else { stride }),
+                };
+                Ok(Argument::View(base, strides.into_iter().enumerate().map(axis).collect()))
+            }
+            (value, _) => Err(self.invalid(format!(
+                "`{}` has rank {}, and is given rank {}",
+                dummy.name,
+                dummy.rank,
+                value.rank()
+            ))),
+        }
+    }
+
+    fn mismatch(&self, dummy: &Dummy, given: &Type) -> crate::diag::Diagnostic {
+        self.invalid(format!(
+            "`{}` is {}, and is given {}",
+            dummy.name,
+            self.spelled(&dummy.element),
+            self.spelled(given)
+        ))
+    }
+
+    fn scalar_for(&mut self, dummy: &Dummy, value: Expr) -> Fallible<Expr> {
+        let is_text = self.text_length(&value.ty).is_some() && self.text_length(&dummy.element).is_some();
+        match (&value.ty, &dummy.element) {
+            (given, wanted) if given == wanted || is_text => self.assignable(value, wanted),
+            (Type::Bool(_), wanted @ Type::Bool(_)) => self.assignable(value, wanted),
+            (given, _) => Err(self.mismatch(dummy, given)),
+        }
+    }
+
+    /// The variable itself if the procedure can be given it, and otherwise a copy of the value.
+    fn place_for(&mut self, dummy: &Dummy, value: Expr, is_variable: bool, exists: Expr) -> Fallible<Place> {
+        let is_own = !dummy.symbol.is_some_and(|symbol| self.names[symbol].is("value"));
+        let is_constant = loaded(&value).is_some_and(|place| {
+            matches!(self.unit[place.variable].storage, Storage::Static { is_constant: true, .. })
+        });
+        let is_sequence = dummy.rank > 0 || dummy.symbol.is_none();
+        if let Some(place) = loaded(&value).filter(|_| {
+            (is_variable && is_own && (!is_constant || is_sequence)) || dummy.is_polymorphic && !is_constant
+        }) {
+            if let Some(place) = self.as_ancestor(place.clone(), &dummy.element) {
+                return Ok(place);
+            }
+            if dummy.is_written {
+                return Err(self.mismatch(dummy, &value.ty));
+            }
+        }
+        let copy = self.local(&dummy.name, dummy.element.clone(), None);
+        let value = self.known(value);
+        let value = self.scalar_for(dummy, value)?;
+        self.when(exists, |this| {
+            this.emit(crate::ir::StmtKind::Assign(copy.clone(), value));
+            Ok(())
+        })?;
+        Ok(copy)
+    }
+
+    /// The part of an object that has its own type or that of an ancestor.
+    fn as_ancestor(&mut self, mut place: Place, wanted: &Type) -> Option<Place> {
+        while place.ty != *wanted {
+            let derived = self.derived(&place.ty)?;
+            let parent = Type::Record(derived.parent?);
+            let has_part = derived.components.first().is_some_and(|first| first.kind == ComponentKind::Parent);
+            place = if has_part { place.field(0, parent) } else { self.local("empty", parent, None) };
+        }
+        Some(place)
+    }
+
+    /// The address and strides of the array itself, or of a contiguous copy where the dummy needs one.
+    fn array_for(&mut self, dummy: &Dummy, array: &Array, after: &mut Block) -> Fallible<(Expr, Vec<Expr>)> {
+        if array.ty != dummy.element
+            && (array.is_variable || !matches!((&array.ty, &dummy.element), (Type::Bool(_), Type::Bool(_))))
+        {
+            return Err(self.mismatch(dummy, &array.ty));
+        }
+        let needs_sequence = !matches!(&dummy.ty, Type::View(view) if !view.unit_stride);
+        let is_usable = match &array.memory {
+            None => Expr::truth(false),
+            Some(_) if !needs_sequence => Expr::truth(true),
+            Some(_) => is_contiguous(array),
+        };
+        let own =
+            array.memory.as_ref().map(|memory| Ok((self.base_address(array)?, memory.strides.clone()))).transpose()?;
+        if let (Some(1), Some(own)) = (is_usable.as_int(), own.clone()) {
+            return Ok(own);
+        }
+        let is_usable = self.hold("is_contiguous", is_usable);
+        let needs_copy = Expr::unary(UnaryOp::Not, is_usable.clone());
+        let mut extents = array.extents.clone();
+        if extents[0].as_int().is_none() {
+            extents[0] = select(is_usable.clone(), zero(&extents[0].ty), extents[0].clone());
+        }
+        let copy = self.temporary(&dummy.name, dummy.element.clone(), &extents);
+        if dummy.is_read {
+            self.when(needs_copy.clone(), |this| this.copy(&copy, array))?;
+        }
+        if dummy.is_written && array.is_variable {
+            after.extend(self.block(|this| this.when(needs_copy, |this| this.copy(array, &copy)))?);
+        }
+        let base = self.base_address(&copy)?;
+        let strides = contiguous_axes(array.extents.iter().map(|extent| (int(1), wide(extent.clone()))).collect());
+        Ok((
+            own.map_or(base.clone(), |(own, _)| select(is_usable, own, base)),
+            strides.into_iter().map(|axis| axis.stride).collect(),
+        ))
+    }
+}
+
+pub fn is_contiguous(array: &Array) -> Expr {
+    let Some(memory) = &array.memory else { return Expr::truth(false) };
+    if let Some(known) = memory.is_contiguous {
+        return Expr::truth(known);
+    }
+    let (mut all, mut expected) = (Expr::truth(true), wide(int(1)));
+    for (stride, extent) in memory.strides.iter().zip(&array.extents) {
+        all = binary(BinaryOp::And, all, arithmetic(BinaryOp::Equal, stride.clone(), expected.clone()));
+        expected = multiply(expected, wide(extent.clone()));
+    }
+    all
+}

@@ -1,0 +1,200 @@
+//! Assignment: of scalars, of arrays, of pointers, and by a user's procedure.
+
+use super::Lowerer;
+use super::arrays::ANY_ORDER;
+use super::calls::Actual;
+use super::overlap::Accesses;
+use super::types::ComponentKind;
+use super::value::{Array, Value, add, int, loaded, subtract, wide, zero};
+use super::variables::contiguous_axes;
+use crate::diag::Fallible;
+use crate::front::fortran::ast::{self, Argument, Subscript};
+use crate::ir::{Axis, Expr, ExprKind, Place, Projection, StmtKind, Storage, Type};
+
+impl Lowerer<'_> {
+    pub(super) fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Fallible<()> {
+        let (target, value) = (self.target(target)?, self.expression(value)?);
+        if self.defined_assignment(vec![Actual::variable(target.clone()), Actual::positional(value.clone())])? {
+            return Ok(());
+        }
+        match (target, value) {
+            (Value::Scalar(target), Value::Scalar(value)) => self.assign_scalar(target, value),
+            (Value::Array(target), value) => self.assign_array(&target, value, None),
+            _ => Err(self.invalid("an array is assigned to a scalar")),
+        }
+    }
+
+    /// The variable on the left of `=`.
+    pub(super) fn target(&mut self, target: &ast::Expr) -> Fallible<Value> {
+        if let ast::ExprKind::Apply(base, arguments) = &target.kind
+            && let ast::ExprKind::Name(name) = &base.kind
+            && !self.is_subscripted(name, arguments)?
+        {
+            self.named(name)?;
+            return Err(self.invalid(format!("`{name}` is not an array")));
+        }
+        let value = self.reference(target)?;
+        let is_local =
+            |place: &Place| matches!(self.unit[place.variable].storage, Storage::Local) && place.path.is_empty();
+        if let (ast::ExprKind::Name(name), true) = (&target.kind, value.place().is_some_and(is_local)) {
+            let symbol = self.names.variable(self.frame.scope, name, target.extent)?;
+            if self.names[symbol].is("allocatable") && !self.names[symbol].is("dummy") {
+                return Err(self.unsupported("assignment to an allocatable local", super::stmt::USE_AUTOMATIC));
+            }
+        }
+        Ok(value)
+    }
+
+    /// `target` is the variable's own value.
+    pub(super) fn assign_scalar(&mut self, target: Expr, value: Expr) -> Fallible<()> {
+        let value = self.assignable(value, &target.ty)?;
+        if let (ExprKind::Aggregate(_), Some(_)) = (&target.kind, self.text_length(&target.ty)) {
+            let value = self.hold("text", value);
+            let mut pairs = self.characters(target)?.into_iter().zip(self.characters(value)?);
+            return pairs.try_for_each(|(target, value)| self.assign_scalar(target, value));
+        }
+        self.require_layout(&target.ty)?;
+        if self.has_component(&target.ty, &|component| component.kind == ComponentKind::Allocatable) {
+            let what = format!("assignment of {}, which has an allocatable component,", self.spelled(&target.ty));
+            return Err(self.unsupported(what, "assign the components one by one"));
+        }
+        let place = self.place_of(&target)?;
+        self.check_not_index(&place)?;
+        self.emit(StmtKind::Assign(place, value));
+        Ok(())
+    }
+
+    /// Assigns the elements that a mask selects, through a temporary if the two sides may overlap.
+    pub(super) fn assign_array(&mut self, target: &Array, mut value: Value, mask: Option<&Array>) -> Fallible<()> {
+        let extents = self.common_extents(&[Value::Array(target.clone()), value.clone()])?;
+        let masked_copy = |this: &mut Self, target: &Array, value: &Value| {
+            this.nest(&extents, ANY_ORDER, |this, position| {
+                let selected = mask.map_or(Ok(Expr::truth(true)), |mask| this.element(mask, position))?;
+                this.when(this.truth(selected)?, |this| {
+                    let value = this.value_at(value, position)?;
+                    this.store(target, position, value)
+                })
+            })
+        };
+        let mut direct = self.block(|this| masked_copy(this, target, &value))?;
+        let accesses = Accesses::of(&direct);
+        let hazards = self.hazards(&accesses);
+        if hazards.iter().all(|read| read.subscripts().into_iter().all(|at| !accesses.varies(at)))
+            && self.hoist(&mut direct, &hazards)
+        {
+            self.frame.out.extend(direct);
+            return Ok(());
+        }
+        match &value {
+            Value::Scalar(scalar) => value = Value::Scalar(self.hold("value", scalar.clone())),
+            Value::Array(_) => {
+                let temporary = self.temporary("values", target.ty.clone(), &extents);
+                masked_copy(self, &temporary, &value)?;
+                value = Value::Array(temporary);
+            }
+        }
+        masked_copy(self, target, &value)
+    }
+
+    /// Reads each of some scalars once, before a nest, unless the nest does more with one than load it.
+    pub(super) fn hoist(&mut self, nest: &mut [crate::ir::Stmt], scalars: &[Place]) -> bool {
+        let mut is_loaded =
+            !crate::ir::any_stmt(nest, &|stmt| stmt.places().into_iter().any(|place| scalars.contains(place)));
+        crate::ir::walk_exprs(nest, &mut |expr| {
+            is_loaded &= !matches!(&expr.kind, ExprKind::Address(place) if scalars.contains(place))
+        });
+        for (position, place) in scalars.iter().enumerate().filter(|_| is_loaded) {
+            if !scalars[..position].contains(place) {
+                let value = self.hold("before", place.clone().load());
+                crate::ir::rewrite_exprs(nest, &mut |expr| {
+                    if loaded(expr) == Some(place) {
+                        *expr = value.clone();
+                    }
+                });
+            }
+        }
+        is_loaded
+    }
+
+    /// `pointer => target`, or with no target `nullify`.
+    pub(super) fn pointer_assignment(&mut self, pointer: &ast::Expr, target: Option<&ast::Expr>) -> Fallible<()> {
+        let (pointer, bounds): (_, &[Argument]) = match &pointer.kind {
+            ast::ExprKind::Apply(base, bounds) => (&**base, bounds),
+            _ => (pointer, &[]),
+        };
+        let is_own = match &pointer.kind {
+            ast::ExprKind::Name(name) => {
+                let symbol = self.names.variable(self.frame.scope, name, pointer.extent)?;
+                !self.names[symbol].is("dummy")
+                    || self.frame.bound.contains_key(&symbol) && self.frame.mode == super::Mode::Host
+            }
+            _ => false,
+        };
+        let place = self.reference(pointer)?.place().cloned();
+        let Some(mut place) =
+            place.filter(|place| is_own && matches!(self.unit[place.variable].storage, Storage::Local))
+        else {
+            let instead = "use a pointer that is private to the loop or local to the routine, or use `associate`";
+            return Err(self.unsupported(format!("pointer assignment to `{pointer}`"), instead));
+        };
+        let is_null =
+            |target: &&ast::Expr| matches!(&target.kind, ast::ExprKind::Apply(base, _) if base.root() == Some("null"));
+        let target = target.filter(|target| !is_null(target)).map(|target| self.reference(target)).transpose()?;
+        if let Some(Projection::Deref(_)) = place.path.pop() {
+            let pointer = self.unit.place(place.variable);
+            let address = match target {
+                Some(Value::Scalar(target)) if target.ty == place.ty => self.place_of(&target)?.address(),
+                Some(_) => return Err(self.invalid("the target does not have the pointer's type and rank")),
+                None => zero(&pointer.ty),
+            };
+            self.emit(StmtKind::Assign(pointer, address));
+            return Ok(());
+        }
+        let (base, axes) = match target {
+            Some(Value::Array(target)) => (self.base_address(&target)?, self.pointer_axes(&target, bounds)?),
+            Some(Value::Scalar(_)) => return Err(self.invalid("the target is not an array")),
+            None => {
+                let null = zero(&place.ty.element().cloned().unwrap_or(Type::Opaque).pointer());
+                (null, contiguous_axes(vec![(wide(int(1)), wide(int(0))); place.ty.rank()]))
+            }
+        };
+        if axes.len() != place.ty.rank() || base.ty.element() != place.ty.element() {
+            return Err(self.invalid("the target does not have the pointer's type and rank"));
+        }
+        self.emit(StmtKind::Bind(place.variable, base, axes));
+        Ok(())
+    }
+
+    fn pointer_axes(&mut self, target: &Array, bounds: &[Argument]) -> Fallible<Vec<Axis>> {
+        let Some(memory) = &target.memory else {
+            return Err(self.unsupported("a pointer to a component of each element of an array", "use `associate`"));
+        };
+        let (mut lowers, mut remapped) = (Vec::new(), Vec::new());
+        for bound in bounds {
+            let Subscript::Range(Some(lower), upper, None) = &bound.value else {
+                return Err(self.unparsed("pointer's bounds"));
+            };
+            let lower = self.subscript_value(lower)?;
+            if let Some(upper) = upper {
+                remapped.push((
+                    wide(lower.clone()),
+                    wide(add(subtract(self.subscript_value(upper)?, lower.clone()), int(1))),
+                ));
+            }
+            lowers.push(lower);
+        }
+        if !remapped.is_empty() {
+            let scaled = |axis: Axis| Axis {
+                stride: wide(super::value::multiply(axis.stride, memory.strides[0].clone())),
+                ..axis
+            };
+            return Ok(contiguous_axes(remapped).into_iter().map(scaled).collect());
+        }
+        let axis = |d: usize| Axis {
+            lower: wide(lowers.get(d).cloned().unwrap_or_else(|| target.lower(d))),
+            extent: wide(target.extents[d].clone()),
+            stride: wide(memory.strides[d].clone()),
+        };
+        Ok((0..target.rank()).map(axis).collect())
+    }
+}

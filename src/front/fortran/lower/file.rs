@@ -1,0 +1,213 @@
+//! One file from start to finish: its units, its modules' summaries, and what is known only at the end.
+
+use std::collections::{BTreeMap, HashSet};
+
+use typed_arena::Arena;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::{Frame, Lowerer, Mode};
+use crate::diag::{Diagnostics, codes};
+use crate::front::fortran::ast::{Extent, ProgramUnit, Specification, StmtKind, UnitKind};
+use crate::front::fortran::names::{Names, Parsed, ScopeId, module_key};
+use crate::front::fortran::summary::{self, DefaultKinds, Header, Summary};
+use crate::front::fortran::visit::{walk, words};
+use crate::front::fortran::{HostText, syntax};
+use crate::front::{CompilerFamily, Environment, Input};
+use crate::ir::{DescriptorLayout, Unit, VarId};
+use crate::source::{Sources, quoted};
+
+pub fn lower(
+    input: Input,
+    environment: &dyn Environment,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> (Unit, HostText, Vec<Summary>) {
+    let source = syntax::expand(input, environment, sources, diagnostics);
+    let outline = syntax::outline(&source, input.dialect);
+    let mentions = |word: &[u8]| source.text.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word));
+    let is_followed = |module: &String| {
+        environment
+            .module_summary(module)
+            .is_some_and(|(_, contents)| summary::read(&contents).is_ok_and(|(header, _)| header.follows_allocation))
+    };
+    let allocates = mentions(b"allocate");
+    let mut imports = outline.uses.iter().filter(|module| !outline.defines.contains(module));
+    let follows_allocation = (allocates || !outline.defines.is_empty()) && imports.any(is_followed);
+    let header = Header { kinds: DefaultKinds::of(input.dialect), stamp: None, follows_allocation };
+    let host = HostText { text: source.text.clone(), ..HostText::default() };
+    // Most files have no directive, and need not be parsed.
+    if !outline.has_directives && !(allocates && follows_allocation) && outline.defines.len() < 2 {
+        let summaries = outline.defines.iter().map(|module| Summary::new(module, &header, &source.text)).collect();
+        return (Unit::default(), host, summaries);
+    }
+
+    let (files, file_hash) = (Arena::new(), xxh3_64(&source.text));
+    let file = syntax::parse_source(source, input.dialect, sources, diagnostics);
+    let current: &Parsed = files.alloc(Parsed { file, header, is_imported: false });
+    let mut names = Names::new(current, &files, input.dialect, environment, sources);
+    let descriptors =
+        if input.dialect.family == CompilerFamily::Llvm { DescriptorLayout::Flang } else { DescriptorLayout::Gfortran };
+    let mut lowerer = Lowerer {
+        frame: Frame::new(Mode::Host, names.file_scope(), Extent::default()),
+        names,
+        diagnostics,
+        unit: Unit { descriptors, ..Unit::default() },
+        host,
+        types: Default::default(),
+        host_variables: Default::default(),
+        routines: Default::default(),
+        annotations: Default::default(),
+        constants: Default::default(),
+        stand_ins: Default::default(),
+        traits: Default::default(),
+        regions: Vec::new(),
+        checked_for_hiding: HashSet::new(),
+        follows_allocations: follows_allocation || current.file.units.iter().any(|unit| has_directive(unit, "declare")),
+        file_hash,
+        depth: 0,
+        work: 0,
+    };
+    let summaries = lowerer.file();
+    (lowerer.unit, lowerer.host, summaries)
+}
+
+impl<'a> Lowerer<'a> {
+    fn file(&mut self) -> Vec<Summary> {
+        let file = &self.names.current.file;
+        for source in &file.stray_directives {
+            if let Some(directive) = self
+                .parse_directive(source)
+                .filter(|directive| !directive.needs_device_code && directive.api == crate::directive::Api::OpenAcc)
+            {
+                self.diagnostics.push(
+                    codes::MISPLACED_DIRECTIVE.at(directive.span, "this directive stands outside every program unit"),
+                );
+            }
+        }
+        file.units.iter().for_each(|unit| self.program_unit(unit, None));
+        self.mark_renamed_globals();
+        self.mark_unread_locals();
+        self.host.translated_openmp.sort();
+        self.host.translated_openmp.dedup();
+        let mut headers = BTreeMap::new();
+        file.units.iter().filter_map(|unit| self.summary(unit, &mut headers)).collect()
+    }
+
+    /// `headers` holds those of the file's earlier modules.
+    fn summary(&mut self, unit: &'a ProgramUnit, headers: &mut BTreeMap<String, Header>) -> Option<Summary> {
+        let (key, current) = (module_key(unit)?, self.names.current);
+        let mut header = current.header.clone();
+        let has_routines = unit.kind == UnitKind::Module
+            && !unit.procedures.is_empty()
+            && (has_directive(unit, "routine") || has_directive(unit, "declare"));
+        let used: Vec<Header> = match has_routines || self.follows_allocations {
+            true => used_modules(unit)
+                .into_iter()
+                .filter_map(|module| headers.get(module).cloned().or_else(|| self.names.module_header(module)))
+                .collect(),
+            false => Vec::new(),
+        };
+        if self.follows_allocations {
+            let scope = self.names.unit_scope(unit, None);
+            header.follows_allocation |=
+                self.declares_allocatable(scope) || used.iter().any(|used| used.follows_allocation);
+        }
+        if has_routines {
+            header.stamp = Some(self.stamp(unit, &used));
+        }
+        let origin = current.file.source.origin(unit.extent.start as usize);
+        let path = quoted(self.names.sources.file(origin.file).path.as_os_str().as_encoded_bytes());
+        let text = &current.file.source.text;
+        // Blanks stand for what precedes it on its line, which keeps the columns.
+        let indent = text[..unit.extent.start as usize].iter().rev().take_while(|&&byte| byte != b'\n').count();
+        let source =
+            [format!("# {} {path}\n{:indent$}", origin.line, "").as_bytes(), &text[unit.extent.range()], b"\n"]
+                .concat();
+        let summary = Summary::new(&key, &header, &source);
+        headers.insert(key, header);
+        Some(summary)
+    }
+
+    /// Gives a module a variable that is named after the text that other files may copy from it. An edit to that
+    /// text then changes the `.mod` file, so its users are rebuilt; one that is not rebuilt fails to link.
+    fn stamp(&mut self, unit: &'a ProgramUnit, used: &[Header]) -> String {
+        let (text, mut hash) = (&self.names.current.file.source.text, Xxh3::new());
+        let scope = self.names.unit_scope(unit, None);
+        let mut parts = vec![unit.header.to(unit.contains.unwrap_or(unit.end.extent))];
+        let launches = |procedure: &&ProgramUnit| {
+            self.regions.iter().any(|region| procedure.extent.range().contains(&(region.start as usize)))
+        };
+        parts.extend(unit.procedures.iter().filter(|procedure| !launches(procedure)).map(|procedure| procedure.extent));
+        let lines =
+            parts.into_iter().flat_map(|part| text[part.range()].split(|&byte| byte == b'\n')).map(<[u8]>::trim_ascii);
+        let is_code = |line: &&[u8]| !line.starts_with(b"#") && (!line.starts_with(b"!") || line.starts_with(b"!$"));
+        lines.filter(|line| !line.is_empty()).filter(is_code).for_each(|line| hash.update(&[line, b"\n"].concat()));
+        used.iter().flat_map(|header| &header.stamp).for_each(|stamp| hash.update(stamp.as_bytes()));
+        let stamp = format!("accx_version_of_{:.28}_{:016x}", unit.name, hash.digest());
+        self.host
+            .declarations
+            .push((self.specification_end(scope), format!("integer(4), bind(c), public :: {stamp} = 0")));
+        stamp
+    }
+
+    /// Finds the locals that nothing names outside compute regions and declarations.
+    fn mark_unread_locals(&mut self) {
+        let mut locals: BTreeMap<ScopeId, Vec<(VarId, String)>> = BTreeMap::new();
+        for (&variable, known) in &self.host_variables.known {
+            let (id, symbol) = (known.symbol, &self.names[known.symbol]);
+            let is_shared = self.names.is_global(id)
+                || self.names.is_saved(id)
+                || symbol.is("dummy")
+                || self.traits(known.root).is_target;
+            if !is_shared && self.names[symbol.scope].unit.is_some() && self.names[symbol.scope].result != Some(id) {
+                locals.entry(symbol.scope).or_default().push((variable, symbol.name.clone()));
+            }
+        }
+        self.regions.sort();
+        for (scope, variables) in locals {
+            let mentioned = self.names[scope].unit.map(|unit| self.host_words(unit)).unwrap_or_default();
+            for (variable, name) in variables {
+                self.host_mut(variable).into_iter().for_each(|host| host.read_by_host = mentioned.contains(&name));
+            }
+        }
+    }
+
+    fn host_words(&self, unit: &ProgramUnit) -> HashSet<String> {
+        let first = self.regions.partition_point(|region| region.start < unit.extent.start);
+        let regions = self.regions[first..].iter().take_while(|region| region.start < unit.extent.end).copied();
+        let declarations =
+            unit.body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::Specification(Specification::Declaration(_))));
+        let mut skipped: Vec<Extent> = regions.chain(declarations.map(|stmt| stmt.extent)).collect();
+        skipped.sort();
+        skipped.push(Extent { start: unit.extent.end, end: unit.extent.end });
+        let (mut mentioned, mut from) = (HashSet::new(), unit.extent.start as usize);
+        for part in skipped {
+            mentioned
+                .extend(words(self.names.current.file.source.text.get(from..part.start as usize).unwrap_or_default()));
+            from = from.max(part.end as usize);
+        }
+        mentioned
+    }
+}
+
+/// Whether a directive in a unit or in its procedures starts with a word.
+fn has_directive(unit: &ProgramUnit, word: &str) -> bool {
+    let own = unit
+        .body
+        .iter()
+        .filter_map(|stmt| if let StmtKind::Directive(directive) = &stmt.kind { Some(directive) } else { None });
+    own.chain(&unit.stray_directives).any(|directive| directive.starts_with(word))
+        || unit.procedures.iter().any(|procedure| has_directive(procedure, word))
+}
+
+fn used_modules(unit: &ProgramUnit) -> Vec<&str> {
+    let mut modules: Vec<&str> = unit.procedures.iter().flat_map(used_modules).collect();
+    walk(&unit.body, &mut |stmt| {
+        if let StmtKind::Specification(Specification::Use(statement)) = &stmt.kind {
+            modules.push(&statement.module);
+        }
+    });
+    modules.sort();
+    modules.dedup();
+    modules
+}

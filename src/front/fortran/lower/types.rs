@@ -1,0 +1,376 @@
+//! Declared types as IR types. A derived type becomes a record laid out as the host compiler lays it out.
+
+use std::collections::HashMap;
+
+use super::Lowerer;
+use crate::diag::{Fallible, codes};
+use crate::front::fortran::ast::{self, BaseType, Declaration, Entity, ExprKind, Subscript, TypeDefinition, TypeSpec};
+use crate::front::fortran::names::{Role, ScopeId, SymbolId};
+use crate::ir::{DescriptorLayout, Dimension, Field, Place, Projection, Record, RecordId, Type};
+
+#[derive(Default)]
+pub struct Types<'a> {
+    records: HashMap<SymbolId, RecordId>,
+    pub derived: HashMap<RecordId, Derived<'a>>,
+    /// The record that holds a character value of each length above 1.
+    pub texts: HashMap<usize, RecordId>,
+}
+
+#[derive(Clone)]
+pub struct Derived<'a> {
+    pub definition: &'a TypeDefinition,
+    pub scope: ScopeId,
+    pub parent: Option<RecordId>,
+    /// One for each field of the record.
+    pub components: Vec<Component<'a>>,
+    /// Its definition has been read to the end.
+    is_complete: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Component<'a> {
+    pub kind: ComponentKind,
+    pub is_contiguous: bool,
+    pub is_polymorphic: bool,
+    pub initial: Option<&'a ast::Expr>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum ComponentKind {
+    #[default]
+    Inline,
+    Parent,
+    Allocatable,
+    Pointer,
+    /// Something that the compiler adds, and the user cannot name.
+    Hidden,
+}
+
+impl<'a> Lowerer<'a> {
+    /// The type of a symbol, or of its elements.
+    pub(super) fn element_type(&mut self, symbol: SymbolId) -> Fallible<Type> {
+        let Some((spec, scope)) = self.names.type_spec(symbol) else {
+            let message = format!("`{}` has no type", self.names[symbol].name);
+            return Err(codes::UNRESOLVED_NAME.at(self.span(self.frame.at), message));
+        };
+        let (length, at) = (self.names[symbol].length, self.names[symbol].extent);
+        let at = if scope == self.names[symbol].scope { at } else { Default::default() };
+        self.probe(scope, at, |this| this.specified_type(spec, length))
+    }
+
+    pub(super) fn is_polymorphic(&self, symbol: SymbolId) -> bool {
+        self.names[symbol].ty.is_some_and(|ty| matches!(ty.base, BaseType::Class(_)))
+    }
+
+    /// The type of a variable: an `Array` if its bounds are constant, and a `View` if they are not.
+    pub(super) fn variable_type(&mut self, id: SymbolId) -> Fallible<Type> {
+        let symbol = self.names[id].clone();
+        if let Role::Associate(selector) = symbol.role {
+            return self.associate_type(id, selector);
+        }
+        let element = self.element_type(id)?;
+        let Some(dimensions) = symbol.dimensions else { return Ok(element) };
+        if is_assumed_rank(dimensions) {
+            let what = format!("the assumed-rank array `{}`", symbol.name);
+            return Err(self.unsupported(what, "pass it on to a procedure that gives its dummy a rank"));
+        }
+        let is_contiguous = symbol.is("contiguous") || symbol.is("allocatable");
+        if symbol.is_deferred() {
+            return Ok(Type::view(element, vec![None; dimensions.len()], is_contiguous));
+        }
+        let bounds = self.constant_bounds(symbol.scope, dimensions);
+        Ok(match fixed_shape(&bounds) {
+            Some(shape) => Type::Array(Box::new(element), shape),
+            None => {
+                let lower = bounds.iter().map(|&(lower, _)| lower).collect();
+                Type::view(element, lower, is_contiguous || !is_assumed_shape(dimensions))
+            }
+        })
+    }
+
+    /// Each dimension's lower and upper bound, where it is constant.
+    pub(super) fn constant_bounds(
+        &mut self,
+        scope: ScopeId,
+        dimensions: &[Subscript],
+    ) -> Vec<(Option<i64>, Option<i64>)> {
+        let mut constant =
+            |bound: &ast::Expr| self.probe(scope, bound.extent, |this| this.constant_integer(bound)).ok();
+        let bounds = dimensions.iter().map(declared_bounds);
+        bounds.map(|(lower, upper)| (lower.map_or(Some(1), &mut constant), upper.and_then(&mut constant))).collect()
+    }
+
+    /// `length` is the one that an entity gives itself.
+    pub(super) fn specified_type(&mut self, spec: &TypeSpec, length: Option<&ast::Expr>) -> Fallible<Type> {
+        let kinds = self.kinds();
+        let parameter = |keyword: &str| {
+            let named = spec.parameters.iter().find(|given| given.keyword.as_deref() == Some(keyword));
+            named.or(spec.parameters.first().filter(|given| given.keyword.is_none())).map(|given| &given.value)
+        };
+        let default = match &spec.base {
+            BaseType::Integer => Type::Int(kinds.integer),
+            BaseType::Logical => Type::Bool(kinds.integer),
+            BaseType::Real => Type::Real(kinds.real),
+            BaseType::Complex => Type::Complex(kinds.real),
+            BaseType::DoublePrecision => return self.with_kind(&Type::F64, kinds.double.into()),
+            BaseType::DoubleComplex => return self.with_kind(&Type::Complex(8), kinds.double.into()),
+            BaseType::Character => {
+                return match (length.or(spec.star.as_ref()), parameter("len")) {
+                    (Some(length), _) | (None, Some(Subscript::Value(length))) => self.declared_text(Some(length)),
+                    (None, Some(_)) => self.declared_text(None),
+                    (None, None) => Ok(self.text_type(1)),
+                };
+            }
+            BaseType::Derived(name) | BaseType::Class(name) if name == "*" => {
+                return Err(self.unsupported("a variable of no declared type", "give it a type, with `select type`"));
+            }
+            BaseType::Derived(name) | BaseType::Class(name) => return self.named_type(name),
+            BaseType::Procedure(_) => {
+                return Err(self.unsupported("a procedure pointer", "call the procedure by its name"));
+            }
+        };
+        let kind = match (length.or(spec.star.as_ref()), parameter("kind")) {
+            (Some(bytes), _) => self.constant_integer(bytes)? / if spec.base == BaseType::Complex { 2 } else { 1 },
+            (None, Some(Subscript::Value(kind))) => self.constant_integer(kind)?,
+            _ => return Ok(default),
+        };
+        self.with_kind(&default, kind)
+    }
+
+    /// The type of `like`'s family that has this kind.
+    pub(super) fn with_kind(&self, like: &Type, kind: i64) -> Fallible<Type> {
+        let real = if kind == 4 { self.kinds().real_4 } else { 8 };
+        match (like, kind) {
+            (Type::Int(_), 1 | 2 | 4 | 8) => Ok(Type::Int(kind as u8)),
+            (Type::Bool(_), 1 | 2 | 4 | 8) => Ok(Type::Bool(kind as u8)),
+            (Type::Real(_), 4 | 8) => Ok(Type::Real(real)),
+            (Type::Complex(_), 4 | 8) => Ok(Type::Complex(real)),
+            (Type::Real(_) | Type::Complex(_), 16) if self.kinds().double == 16 => Err(self.unsupported(
+                "a real of kind 16, which -fdefault-real-8 makes of double precision,",
+                "add -fdefault-double-8",
+            )),
+            (Type::Real(_) | Type::Complex(_), _) => {
+                Err(self.unsupported(format!("a real of kind {kind}"), "use kind 4 or 8, which the device has"))
+            }
+            _ => Err(self.unsupported(format!("kind {kind}"), "use kind 1, 2, 4 or 8")),
+        }
+    }
+
+    fn named_type(&mut self, name: &str) -> Fallible<Type> {
+        let found = self.names.lookup(self.frame.scope, name, self.frame.at)?;
+        let Some(record) = found.into_iter().find_map(|symbol| self.record_of(symbol)) else {
+            self.names.explain_missing(self.frame.scope, name, self.frame.at)?;
+            return Err(codes::UNRESOLVED_NAME.at(self.span(self.frame.at), format!("type `{name}` is not declared")));
+        };
+        Ok(Type::Record(record))
+    }
+
+    /// The record for a symbol that names a type. A component that cannot be represented is `Opaque`, which leaves
+    /// the record without a layout but the other components usable one by one.
+    pub(super) fn record_of(&mut self, symbol: SymbolId) -> Option<RecordId> {
+        let Role::Type(definition) = self.names[symbol].role else { return None };
+        if let Some(&record) = self.types.records.get(&symbol) {
+            return Some(record);
+        }
+        let (scope, at) = (self.names[symbol].scope, self.names[symbol].extent);
+        let record = self.unit.add_record(Record { name: definition.name.clone(), ..Record::default() });
+        self.types.records.insert(symbol, record);
+        let mut derived = Derived { definition, scope, parent: None, components: Vec::new(), is_complete: false };
+        self.types.derived.insert(record, derived.clone());
+
+        let mut fields = Vec::new();
+        if let Some(name) = &definition.extends {
+            let parent = self.probe(scope, at, |this| this.named_type(name)).ok().filter(|ty| self.is_complete(ty));
+            derived.parent = parent.as_ref().and_then(record_id);
+            // An empty parent takes no room in Fortran, but would in C++.
+            if derived.parent.is_none_or(|parent| !self.unit[parent].fields.is_empty()) {
+                let component = Component { kind: ComponentKind::Parent, ..Component::default() };
+                fields.push((name.clone(), parent.unwrap_or(Type::Opaque), component));
+            }
+        }
+        for declaration in &definition.components {
+            for entity in &declaration.entities {
+                self.add_component(&mut fields, scope, declaration, entity);
+            }
+        }
+        if definition.is_incomplete {
+            fields.push((
+                "unknown".into(),
+                Type::Opaque,
+                Component { kind: ComponentKind::Hidden, ..Component::default() },
+            ));
+        }
+        for (name, ty, component) in fields {
+            self.unit[record].fields.push(Field { name, ty, bits: None });
+            derived.components.push(component);
+        }
+        self.types.derived.insert(record, Derived { is_complete: true, ..derived });
+        Some(record)
+    }
+
+    fn is_complete(&self, ty: &Type) -> bool {
+        self.derived(ty).is_none_or(|derived| derived.is_complete)
+    }
+
+    fn add_component(
+        &mut self,
+        fields: &mut Vec<(String, Type, Component<'a>)>,
+        scope: ScopeId,
+        declaration: &'a Declaration,
+        entity: &'a Entity,
+    ) {
+        let has = |attribute: &str| declaration.attributes.iter().any(|given| given == attribute);
+        let Some(spec) = &declaration.ty else { return };
+        let hidden = Component { kind: ComponentKind::Hidden, ..Component::default() };
+        if let BaseType::Procedure(_) = spec.base {
+            return fields.push((entity.name.clone(), Type::Opaque.pointer(), hidden));
+        }
+        let kind = match (has("allocatable"), has("pointer")) {
+            (true, _) => ComponentKind::Allocatable,
+            (_, true) => ComponentKind::Pointer,
+            _ => ComponentKind::Inline,
+        };
+        let dimensions = entity.dimensions.as_deref().or(declaration.dimensions.as_deref()).unwrap_or_default();
+        let element = self.probe(scope, entity.extent, |this| this.specified_type(spec, entity.length.as_ref())).ok();
+        let ty = element.and_then(|element| match kind {
+            ComponentKind::Inline if !self.is_complete(&element) => None,
+            ComponentKind::Inline if dimensions.is_empty() => Some(element),
+            ComponentKind::Inline => {
+                Some(Type::Array(Box::new(element), fixed_shape(&self.constant_bounds(scope, dimensions))?))
+            }
+            _ => Some(Type::Descriptor(Box::new(element), dimensions.len().try_into().ok()?)),
+        });
+        let is_polymorphic = matches!(spec.base, BaseType::Class(_));
+        let is_contiguous = kind != ComponentKind::Pointer || has("contiguous");
+        let initial = entity.initial.as_ref().filter(|_| kind == ComponentKind::Inline);
+        let ty = ty.or_else(|| self.filler(spec, kind, dimensions.len())).unwrap_or(Type::Opaque);
+        fields.push((entity.name.clone(), ty, Component { kind, is_contiguous, is_polymorphic, initial }));
+        if is_polymorphic && self.unit.descriptors == DescriptorLayout::Gfortran {
+            fields.push((format!("{}_type", entity.name), Type::Opaque.pointer(), hidden));
+        }
+    }
+
+    /// What takes the room of an allocatable character component, whose length is not constant.
+    /// gfortran keeps that length elsewhere in the record, so there the layout is not known.
+    fn filler(&self, spec: &TypeSpec, kind: ComponentKind, rank: usize) -> Option<Type> {
+        let is_descriptor = spec.base == BaseType::Character && kind != ComponentKind::Inline;
+        (is_descriptor && self.unit.descriptors == DescriptorLayout::Flang)
+            .then(|| Type::Descriptor(Box::new(Type::Opaque), rank as u8))
+    }
+
+    pub(super) fn derived(&self, ty: &Type) -> Option<&Derived<'a>> {
+        self.types.derived.get(&record_id(ty)?)
+    }
+
+    /// A derived type and its ancestors.
+    pub(super) fn lineage(&self, ty: &Type) -> impl Iterator<Item = (RecordId, &Derived<'a>)> {
+        let with_definition = |record: RecordId| Some((record, self.types.derived.get(&record)?));
+        std::iter::successors(record_id(ty).and_then(with_definition), move |(_, derived)| {
+            with_definition(derived.parent?)
+        })
+    }
+
+    /// The fields that lead to a component, through the parents that it is inherited from.
+    pub(super) fn component_path(&self, ty: &Type, name: &str) -> Option<Vec<(usize, Type, Component<'a>)>> {
+        let mut path = Vec::new();
+        for (record, derived) in self.lineage(ty) {
+            let step = |position: usize| {
+                (position, self.unit[record].fields[position].ty.clone(), derived.components[position])
+            };
+            let own = self.unit[record].fields.iter().position(|field| field.name == name);
+            if let Some(position) = own {
+                path.push(step(position));
+                return Some(path);
+            }
+            derived.components.first().filter(|first| first.kind == ComponentKind::Parent)?;
+            path.push(step(0));
+        }
+        None
+    }
+
+    /// For each projection of a place, the component that it selects, if it selects one.
+    pub(super) fn components_along(&self, place: &Place) -> Vec<Option<Component<'a>>> {
+        let mut ty = Some(&self.unit[place.variable].ty);
+        let step = |projection: &Projection| {
+            let outer = ty.take()?;
+            let Projection::Field(position) = projection else {
+                ty = outer.element();
+                return None;
+            };
+            ty = self.unit[record_id(outer)?].fields.get(*position).map(|field| &field.ty);
+            self.derived(outer)?.components.get(*position).copied()
+        };
+        place.path.iter().map(step).collect()
+    }
+
+    /// Whether a value of this type holds, at any depth, a component that passes `test`.
+    pub(super) fn has_component(&self, ty: &Type, test: &dyn Fn(&Component) -> bool) -> bool {
+        match ty {
+            Type::Array(element, _) => self.has_component(element, test),
+            Type::Record(record) => self.derived(ty).is_some_and(|derived| {
+                let mut fields = self.unit[*record].fields.iter();
+                derived.components.iter().any(test) || fields.any(|field| self.has_component(&field.ty, test))
+            }),
+            _ => false,
+        }
+    }
+
+    /// Refuses a type whose layout is not known.
+    pub(super) fn require_layout(&self, ty: &Type) -> Fallible<()> {
+        let element = ty.element().unwrap_or(ty);
+        let Type::Record(record) = element else { return Ok(()) };
+        let Record { name, fields, .. } = &self.unit[*record];
+        match fields.iter().find(|field| self.unit.layout(&field.ty).is_none()) {
+            None => Ok(()),
+            Some(field) => Err(self.unsupported(
+                format!("a whole value of type `{name}`, whose component `{}` has no device form,", field.name),
+                "name the components that are needed, with subscripts that do not change in the region",
+            )),
+        }
+    }
+
+    /// A type as Fortran spells it.
+    pub(super) fn spelled(&self, ty: &Type) -> String {
+        match (ty, self.text_length(ty)) {
+            (_, Some(length)) => format!("character(len={length})"),
+            (Type::Bool(kind), _) => format!("logical(kind={kind})"),
+            (Type::Int(kind), _) => format!("integer(kind={kind})"),
+            (Type::Real(kind), _) => format!("real(kind={kind})"),
+            (Type::Complex(kind), _) => format!("complex(kind={kind})"),
+            (Type::Record(record), _) => format!("type({})", self.unit[*record].name),
+            _ => "an unknown type".into(),
+        }
+    }
+}
+
+pub fn record_id(ty: &Type) -> Option<RecordId> {
+    if let Type::Record(record) = ty { Some(*record) } else { None }
+}
+
+/// The lower and upper bound that a dimension of a declaration gives.
+pub fn declared_bounds(dimension: &Subscript) -> (Option<&ast::Expr>, Option<&ast::Expr>) {
+    let (lower, upper) = match dimension {
+        Subscript::Value(upper) => (None, Some(upper)),
+        Subscript::Range(lower, upper, _) => (lower.as_deref(), upper.as_deref()),
+    };
+    (lower, upper.filter(|upper| upper.kind != ExprKind::Star))
+}
+
+fn fixed_shape(bounds: &[(Option<i64>, Option<i64>)]) -> Option<Vec<Dimension>> {
+    let dimension = |&(lower, upper): &(Option<i64>, Option<i64>)| {
+        Some(Dimension { lower: lower?, extent: upper?.checked_sub(lower?)?.checked_add(1)?.max(0) })
+    };
+    bounds.iter().map(dimension).collect()
+}
+
+pub fn is_assumed_shape(dimensions: &[Subscript]) -> bool {
+    matches!(dimensions.last(), Some(Subscript::Range(_, None, _)))
+}
+
+pub fn is_assumed_size(dimensions: &[Subscript]) -> bool {
+    dimensions.last().and_then(|last| last.exprs().pop()).is_some_and(|upper| upper.kind == ExprKind::Star)
+}
+
+pub fn is_assumed_rank(dimensions: &[Subscript]) -> bool {
+    matches!(dimensions, [Subscript::Value(ast::Expr { kind: ExprKind::AssumedRank, .. })])
+}

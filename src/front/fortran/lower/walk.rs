@@ -1,0 +1,398 @@
+//! Goes through host code for its directives, and makes each a construct with a place in the text.
+
+use std::collections::HashSet;
+
+use super::declare::{actions, as_action};
+use super::flatten::written_places;
+use super::stmt::{Exit, Flow};
+use super::structure::{Governed, Node};
+use super::{Frame, Lowerer, Mode};
+use crate::diag::{Fallible, codes};
+use crate::directive::Kind;
+use crate::front::constructs::{self, Resolver, ValueKind};
+use crate::front::fortran::ast::{self, Extent, ProgramUnit, Stmt, StmtKind, TypeGuard, UnitKind};
+use crate::front::fortran::host::{
+    DeviceName, Guard, HostData, HostInput, INTRINSICS, Placement, Procedure, Region, Site,
+};
+use crate::front::fortran::names::{Role, ScopeId};
+use crate::front::fortran::visit::walk;
+use crate::ir::{self, Construct, ConstructId, DataAction, DataClause, Type, VarId};
+
+/// A host loop around the code being walked.
+#[derive(Clone, Copy)]
+struct HostLoop {
+    header: Extent,
+    terminal: Option<ast::Label>,
+    end: u32,
+    is_in_data_construct: bool,
+}
+
+impl<'a> Lowerer<'a> {
+    /// Handles a program unit or a procedure, and the procedures in it.
+    pub(super) fn program_unit(&mut self, unit: &'a ProgramUnit, parent: Option<ScopeId>) {
+        if !self.follows_allocations
+            && !has_directives(unit)
+            && parent.is_none_or(|parent| self.annotations(parent).is_empty())
+        {
+            return;
+        }
+        let scope = self.names.unit_scope(unit, parent);
+        self.frame = Frame::new(Mode::Host, scope, unit.header);
+        self.declare_directives();
+        let nodes = self.structure(&unit.body);
+        self.host_nodes(&nodes, &mut Vec::new());
+        for source in &unit.stray_directives {
+            self.stray_directive(source);
+        }
+        if self.is_device_routine(scope) {
+            self.frame.at = unit.header;
+            let result = self.offer(scope);
+            self.diagnostics.take(result);
+        }
+        unit.procedures.iter().for_each(|procedure| self.program_unit(procedure, Some(scope)));
+    }
+
+    fn stray_directive(&mut self, source: &ast::Directive) {
+        if let Some(directive) = self
+            .parse_directive(source)
+            .filter(|directive| !matches!(directive.kind, Kind::Routine | Kind::DeclareTarget | Kind::HostOpenMp))
+        {
+            self.diagnostics
+                .push(codes::MISPLACED_DIRECTIVE.at(directive.span, "this directive stands between procedures"));
+        }
+    }
+
+    fn host_nodes(&mut self, nodes: &[Node<'a>], loops: &mut Vec<HostLoop>) {
+        for node in nodes {
+            match node {
+                Node::Statement(stmt) => self.host_statement(stmt, loops),
+                Node::Directive(governed) => {
+                    self.frame.at = governed.extent;
+                    let result = self.host_directive(governed, loops);
+                    self.diagnostics.take(result);
+                }
+            }
+        }
+    }
+
+    fn host_body(&mut self, scope: ScopeId, body: &'a [Stmt], loops: &mut Vec<HostLoop>) {
+        let outer = self.frame.scope;
+        (self.frame.scope, self.frame.site) = (scope, scope);
+        let nodes = self.structure(body);
+        self.host_nodes(&nodes, loops);
+        (self.frame.scope, self.frame.site) = (outer, outer);
+    }
+
+    fn host_statement(&mut self, stmt: &'a Stmt, loops: &mut Vec<HostLoop>) {
+        let outer = self.frame.scope;
+        if let Some((inner, action)) = as_action(stmt) {
+            return if self.follows_allocations {
+                self.allocation(inner, action)
+            };
+        }
+        match &stmt.kind {
+            StmtKind::Do(repeat) => {
+                let is_in_data_construct = !self.frame.data_constructs.is_empty();
+                loops.push(HostLoop {
+                    header: repeat.header,
+                    terminal: repeat.terminal,
+                    end: stmt.extent.end,
+                    is_in_data_construct,
+                });
+                self.host_body(outer, &repeat.body, loops);
+                loops.pop();
+            }
+            StmtKind::Block(body, _) => {
+                let scope = self.names.construct_scope(outer, body);
+                if let Some((directive, _)) =
+                    self.annotations(scope).iter().find(|(directive, _)| directive.kind == Kind::Declare)
+                {
+                    let problem =
+                        codes::MISPLACED_DIRECTIVE.at(directive.span, "`declare` is not supported in a `block`");
+                    self.diagnostics.push(problem.help("use a `data` construct"));
+                }
+                self.host_body(scope, body, loops);
+            }
+            StmtKind::Associate(names, body, _) => {
+                let scope = self.names.construct_scope(outer, &[]);
+                names.iter().for_each(|(name, selector)| self.associate_name(scope, name, selector, None));
+                self.host_body(scope, body, loops);
+            }
+            StmtKind::SelectType(name, selector, arms, _) => {
+                for arm in arms {
+                    let scope = self.names.construct_scope(outer, &[]);
+                    let guard = if let TypeGuard::Type(ty) = &arm.test { Some(ty) } else { None };
+                    name.as_deref()
+                        .or(selector.root())
+                        .into_iter()
+                        .for_each(|name| self.associate_name(scope, name, selector, guard));
+                    self.host_body(scope, &arm.body, loops);
+                }
+            }
+            _ => stmt.bodies().into_iter().for_each(|body| self.host_body(outer, body, loops)),
+        }
+    }
+
+    fn associate_name(
+        &mut self,
+        scope: ScopeId,
+        name: &str,
+        selector: &'a ast::Expr,
+        guard: Option<&'a ast::TypeSpec>,
+    ) {
+        let symbol = self.names.entity(scope, name, selector.extent);
+        (self.names[symbol].role, self.names[symbol].ty) = (Role::Associate(selector), guard);
+    }
+
+    fn host_directive(&mut self, governed: &Governed<'a>, loops: &mut Vec<HostLoop>) -> Fallible<()> {
+        let directive = &governed.directive;
+        let site = self.site(loops.last().is_some_and(|innermost| !innermost.is_in_data_construct));
+        match directive.kind {
+            Kind::Routine | Kind::Declare | Kind::DeclareTarget | Kind::HostOpenMp => return Ok(()),
+            // These matter only if device code calls the procedure.
+            Kind::Loop | Kind::Atomic(_) | Kind::Cache => {
+                self.host_nodes(&governed.body, loops);
+                return Ok(());
+            }
+            _ => self.check_can_launch(governed)?,
+        }
+        match directive.kind {
+            Kind::Compute(_) | Kind::Combined(_) => {
+                let frame = Frame {
+                    span: directive.span,
+                    api: Some(directive.api),
+                    flow: Flow::over(Node::statements(&governed.body), None, Exit::Return),
+                    data_constructs: self.frame.data_constructs.clone(),
+                    ..Frame::new(Mode::Host, self.frame.scope, governed.extent)
+                };
+                let construct = self.in_frame(frame, |this| this.compute(governed, site))?;
+                self.regions.push(Extent { start: governed.extent.start, end: governed.end });
+                self.add_construct(construct, Placement::Around(region_of(governed, loops)));
+            }
+            Kind::Data => {
+                let construct = constructs::host_construct(self, directive, site);
+                let id = self.add_construct(construct, Placement::Around(self.data_region(governed)?));
+                self.frame.data_constructs.push(id);
+                self.host_nodes(&governed.body, loops);
+                self.frame.data_constructs.pop();
+            }
+            Kind::HostData => {
+                let construct = self.host_data(governed);
+                self.host.host_data.extend(self.diagnostics.take(construct));
+                self.host_nodes(&governed.body, loops);
+            }
+            _ => {
+                let construct = constructs::host_construct(self, directive, site);
+                self.add_construct(construct, Placement::Standalone(governed.extent));
+            }
+        }
+        Ok(())
+    }
+
+    /// A directive becomes a call, which must be legal where it stands.
+    fn check_can_launch(&mut self, governed: &Governed) -> Fallible<()> {
+        let (scope, span) = (self.names.unit_of(self.frame.scope), governed.directive.span);
+        let Some(unit) = self.names[scope].unit else { return Ok(()) };
+        let is_pure =
+            self.has_prefix(scope, "pure") || self.has_prefix(scope, "elemental") && !self.has_prefix(scope, "impure");
+        let is_compute = matches!(governed.directive.kind, Kind::Compute(_) | Kind::Combined(_));
+        if let Some(at) = unit.broken_at.filter(|_| is_compute) {
+            let problem = codes::SYNTAX
+                .at(self.span(at), format!("accx cannot match up the constructs of `{}`", self.names.unit_name(scope)));
+            Err(problem.label(span, "so it cannot translate this"))
+        } else if self.names.is_module(scope) || unit.kind == UnitKind::BlockData {
+            Err(codes::MISPLACED_DIRECTIVE
+                .at(span, "this directive must stand among executable statements")
+                .help("use `declare` for a module's variables"))
+        } else if is_pure {
+            Err(codes::MISPLACED_DIRECTIVE
+                .at(span, "this directive cannot stand in a pure procedure")
+                .help("remove `pure`, or make the procedure `impure elemental`"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn compute(&mut self, governed: &Governed<'a>, site: constructs::Site) -> Fallible<Construct> {
+        self.note_private_pointers(governed);
+        let mut region = self.region(governed)?;
+        // What the directive itself makes private decides what may be flattened, so its clauses are read twice.
+        for clause in &governed.directive.clauses {
+            use crate::directive::ClauseKind::{Firstprivate, Private, Reduction};
+            if let Private(items) | Firstprivate(items) | Reduction(_, items) = &clause.kind {
+                items.iter().for_each(|item| drop(self.privates(item)));
+            }
+        }
+        let used = self.settle_host_variables(&mut region.body)?;
+        let passed: Vec<VarId> = used
+            .iter()
+            .copied()
+            .filter(|variable| !self.frame.privatised.contains(variable) && !self.frame.out_of_sight.contains(variable))
+            .collect();
+        let members = passed.iter().flat_map(|&variable| self.members(variable)).collect();
+        let written: HashSet<VarId> = written_places(&region.body).into_iter().map(|place| place.variable).collect();
+        let mut construct = constructs::compute(self, &governed.directive, site, region, members);
+        // An allocatable or pointer is never firstprivate by default, even if it is a scalar (§2.6.2).
+        for variable in passed.into_iter().filter(|variable| written.contains(variable)) {
+            let is_deferred = self.object(variable).guards.iter().any(|guard| !matches!(guard, Guard::Present(_)));
+            let is_plain = self.unit[variable].ty.is_scalar()
+                && self.unit[variable].host().is_some_and(|host| host.parent.is_none());
+            if is_deferred && is_plain && construct.data.iter().all(|clause| clause.operand.variable != variable) {
+                let operand = self.operand(self.whole(variable), self.unit[variable].name.clone(), construct.span);
+                construct.data.push(DataClause { action: DataAction::Copy, operand });
+            }
+        }
+        Ok(construct)
+    }
+
+    /// The extent of a `data` or `host_data` construct, and the statements that branch out of it.
+    fn data_region(&self, governed: &Governed) -> Fallible<Region> {
+        let (statements, mut labels, mut exits) = (Node::statements(&governed.body), HashSet::new(), Vec::new());
+        let mut constructs: Vec<&Stmt> = Vec::new();
+        for &stmt in &statements {
+            walk(std::slice::from_ref(stmt), &mut |stmt| {
+                labels.extend(stmt.label.into_iter().chain(stmt.closing_label()));
+                constructs.extend((stmt.name.is_some() || matches!(stmt.kind, StmtKind::Do(_))).then_some(stmt));
+            });
+        }
+        let mut problem = None;
+        for &stmt in &statements {
+            actions(std::slice::from_ref(stmt), &mut |stmt, action| {
+                let is_target = |name: &Option<String>, around: &Stmt| {
+                    around.extent.range().contains(&(stmt.extent.start as usize))
+                        && if name.is_some() { around.name == *name } else { matches!(around.kind, StmtKind::Do(_)) }
+                };
+                let leaves = match &stmt.kind {
+                    StmtKind::Return(_) => true,
+                    StmtKind::Exit(name) | StmtKind::Cycle(name) => {
+                        !constructs.iter().any(|around| is_target(name, around))
+                    }
+                    _ => stmt.targets().iter().any(|label| !labels.contains(label)),
+                };
+                if leaves && matches!(stmt.kind, StmtKind::ComputedGoto(..) | StmtKind::ArithmeticIf(..)) {
+                    problem =
+                        Some(codes::BRANCH_OUT.at(self.span(stmt.extent), "this branch may leave a data construct"));
+                }
+                exits.extend(leaves.then_some(action));
+            });
+        }
+        match problem {
+            Some(problem) => Err(problem.label(governed.directive.span, "the construct starts here")),
+            None => Ok(Region { directive: governed.extent, end: governed.end, shared_terminal: None, exits }),
+        }
+    }
+
+    fn host_data(&mut self, governed: &Governed<'a>) -> Fallible<HostData> {
+        let request = constructs::host_data(&governed.directive);
+        let condition = request.condition.map(|condition| self.host_value(&condition, ValueKind::Truth)).transpose()?;
+        let mut variables = Vec::new();
+        for item in &request.variables {
+            variables
+                .extend(self.for_each_item(item, |this, designator| this.device_name(designator, &governed.body))?);
+        }
+        let span = governed.directive.span;
+        Ok(HostData {
+            procedure: self.current_procedure(),
+            region: Region { directive: governed.extent, end: governed.end, shared_terminal: None, exits: Vec::new() },
+            file: self.names.sources.file(span.file).path.as_os_str().as_encoded_bytes().to_vec(),
+            line: self.names.sources.line(span),
+            condition: condition.map(|condition| match &self.host[condition.input] {
+                HostInput::Logical(text) => text.clone(),
+                _ => format!(".{}.", condition.constant != Some(0)),
+            }),
+            if_present: request.if_present,
+            variables,
+        })
+    }
+
+    fn device_name(&mut self, designator: &ast::Expr, body: &[Node]) -> Fallible<DeviceName> {
+        // A section stands for its array.
+        let designator = if let ast::ExprKind::Apply(base, _) = &designator.kind { base } else { designator };
+        let designated = self.designated(designator)?;
+        if designated.element == Type::Opaque || designated.object.rank.is_none() || designated.part != ir::Part::Whole
+        {
+            self.require_device_form(designated.variable)?;
+            return Err(
+                self.unsupported(format!("the device address of `{designator}`"), "name a variable or a component")
+            );
+        }
+        let (text, mut uses) = (designator.to_string(), Vec::new());
+        self.visit_host_code(body, &mut |expr| {
+            let is_same = matches!(expr.kind, ast::ExprKind::Name(_) | ast::ExprKind::Component(..))
+                && expr.root() == designator.root();
+            uses.extend((is_same && expr.to_string() == text).then_some(expr.extent));
+        });
+        Ok(DeviceName { object: designated.object, ty: self.spelled(&designated.element), uses })
+    }
+
+    /// Visits the expressions in statements that are not in a compute construct.
+    fn visit_host_code(&self, nodes: &[Node], visit: &mut impl FnMut(&ast::Expr)) {
+        for node in nodes {
+            match node {
+                Node::Statement(stmt) => walk(std::slice::from_ref(stmt), &mut |stmt| {
+                    stmt.exprs().into_iter().for_each(|expr| expr.walk(visit))
+                }),
+                Node::Directive(governed)
+                    if matches!(governed.directive.kind, Kind::Compute(_) | Kind::Combined(_)) => {}
+                Node::Directive(governed) => self.visit_host_code(&governed.body, visit),
+            }
+        }
+    }
+
+    pub(super) fn site(&self, repeated: bool) -> constructs::Site {
+        let (procedure, parent) =
+            (self.names.unit_name(self.frame.scope).to_owned(), self.frame.data_constructs.last().copied());
+        constructs::Site { procedure, parent, repeated, is_global: false }
+    }
+
+    pub(super) fn add_construct(&mut self, construct: Construct, placement: Placement) -> ConstructId {
+        let procedure = (!matches!(placement, Placement::InHelper)).then(|| self.current_procedure());
+        self.host.sites.push(Site { procedure, placement });
+        self.unit.add_construct(construct)
+    }
+
+    /// The index in `HostText::procedures` of the procedure being walked.
+    fn current_procedure(&mut self) -> usize {
+        let scope = self.names.unit_of(self.frame.scope);
+        let header = self.names[scope].unit.map_or(self.frame.at, |unit| unit.header);
+        if self.host.procedures.last().is_none_or(|last| last.header != header) {
+            self.host.procedures.push(Procedure { header, specification_end: self.specification_end(scope) });
+        }
+        if self.checked_for_hiding.insert(self.frame.scope) {
+            self.host
+                .hidden_intrinsics
+                .extend(INTRINSICS.into_iter().filter(|name| self.names.may_hide(self.frame.scope, name)));
+        }
+        self.host.procedures.len() - 1
+    }
+
+    pub(super) fn specification_end(&self, scope: ScopeId) -> u32 {
+        let Some(unit) = self.names[scope].unit else { return 0 };
+        unit.body[..self.names.specification_length(scope, &unit.body)]
+            .last()
+            .map_or(unit.header.end, |last| last.extent.end)
+    }
+}
+
+fn region_of(governed: &Governed, loops: &[HostLoop]) -> Region {
+    let terminal = match Node::statements(&governed.body).last() {
+        Some(Stmt { kind: StmtKind::Do(repeat), extent, .. }) => repeat.terminal.map(|label| (label, extent.end)),
+        _ => None,
+    };
+    let shared_terminal = terminal.and_then(|(label, end)| {
+        let outer: Vec<Extent> = loops
+            .iter()
+            .filter(|outer| outer.terminal == Some(label) && outer.end == end)
+            .map(|outer| outer.header)
+            .collect();
+        (!outer.is_empty()).then_some((label, outer))
+    });
+    Region { directive: governed.extent, end: governed.end, shared_terminal, exits: Vec::new() }
+}
+
+/// Whether there is a directive in a unit, in its interfaces or in its procedures.
+pub fn has_directives(unit: &ProgramUnit) -> bool {
+    let mut found = !unit.stray_directives.is_empty();
+    walk(&unit.body, &mut |stmt| found |= matches!(stmt.kind, StmtKind::Directive(_)));
+    found || unit.procedures.iter().any(has_directives)
+}

@@ -1,0 +1,58 @@
+! What device code and clauses may take from the modules that come with the compiler or with accx.
+! A procedure declared `intrinsic` here is lowered by its name.
+
+module iso_c_binding
+  integer, parameter :: c_signed_char = 1, c_short = 2, c_int = 4, c_long = 8, c_long_long = 8, c_size_t = 8
+  integer, parameter :: c_int8_t = 1, c_int16_t = 2, c_int32_t = 4, c_int64_t = 8
+  integer, parameter :: c_int_least8_t = 1, c_int_least16_t = 2, c_int_least32_t = 4, c_int_least64_t = 8
+  integer, parameter :: c_intmax_t = 8, c_intptr_t = 8, c_ptrdiff_t = 8, c_bool = 1, c_char = 1
+  integer, parameter :: c_float = 4, c_double = 8, c_long_double = 10, c_float128 = 16
+  integer, parameter :: c_float_complex = 4, c_double_complex = 8, c_long_double_complex = 10
+  character, parameter :: c_null_char = achar(0), c_horizontal_tab = achar(9), c_new_line = achar(10)
+  type :: c_ptr
+    integer(8) :: address
+  end type
+  type :: c_funptr
+    integer(8) :: address
+  end type
+  type(c_ptr), parameter :: c_null_ptr = c_ptr(0)
+  intrinsic :: c_sizeof, c_loc, c_associated, c_f_pointer
+end module
+
+module iso_fortran_env
+  integer, parameter :: int8 = 1, int16 = 2, int32 = 4, int64 = 8, real32 = 4, real64 = 8, real128 = 16
+  integer, parameter :: logical8 = 1, logical16 = 2, logical32 = 4, logical64 = 8
+  integer, parameter :: integer_kinds(5) = [1, 2, 4, 8, 16], atomic_int_kind = 4, atomic_logical_kind = 4
+  integer, parameter :: input_unit = 5, output_unit = 6, error_unit = 0, iostat_end = -1, iostat_eor = -2
+  integer, parameter :: character_storage_size = 8, file_storage_size = 8, numeric_storage_size = bit_size(0)
+end module
+
+module ieee_arithmetic
+  type :: ieee_class_type
+    integer :: class
+  end type
+  type(ieee_class_type), parameter :: ieee_signaling_nan = ieee_class_type(1), ieee_quiet_nan = ieee_class_type(2)
+  type(ieee_class_type), parameter :: ieee_negative_inf = ieee_class_type(3), ieee_positive_inf = ieee_class_type(10)
+  intrinsic :: ieee_is_nan, ieee_is_finite, ieee_is_negative, ieee_is_normal, ieee_unordered, ieee_value
+  intrinsic :: ieee_copy_sign, ieee_next_after, ieee_rem, ieee_rint, ieee_scalb, ieee_logb, ieee_fma
+  intrinsic :: ieee_selected_real_kind
+end module
+
+module ieee_exceptions
+end module
+
+module ieee_features
+end module
+
+module openacc
+  integer, parameter :: openacc_version = 202211
+  integer, parameter :: acc_device_kind = 4, acc_handle_kind = 4, acc_device_property_kind = 4
+  integer(4), parameter :: acc_device_current = -1, acc_device_none = 0, acc_device_default = 1, acc_device_host = 2
+  integer(4), parameter :: acc_device_not_host = 4, acc_device_nvidia = 5, acc_device_radeon = 8
+  integer(4), parameter :: acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3
+  intrinsic :: acc_on_device
+end module
+
+module omp_lib
+  intrinsic :: omp_is_initial_device
+end module

@@ -1,0 +1,308 @@
+//! Builds a scope from its specification statements.
+
+use super::{Names, Parsed, Role, Scope, ScopeId, Symbol, SymbolId};
+use crate::front::fortran::ast::{
+    Declaration, Entity, Expr, ExprKind, Extent, Interface, ProgramUnit, Specification, Stmt, StmtKind, Subscript,
+    UnitKind,
+};
+use crate::front::fortran::visit::words;
+
+impl<'a> Names<'a> {
+    /// The scope of a program unit of the current file, or of a procedure inside `parent`.
+    pub fn unit_scope(&mut self, unit: &'a ProgramUnit, parent: Option<ScopeId>) -> ScopeId {
+        let parsed = parent.map_or(self.current, |parent| self[parent].parsed);
+        self.build(unit, parsed, parent, false)
+    }
+
+    /// The scope of the procedure or interface body that a symbol stands for.
+    pub fn procedure_scope(&mut self, symbol: SymbolId) -> Option<ScopeId> {
+        let parent = self[symbol].scope;
+        match self[symbol].role {
+            Role::Procedure(unit) => Some(self.build(unit, self[parent].parsed, Some(parent), false)),
+            Role::InterfaceBody(unit) => Some(self.build(unit, self[parent].parsed, Some(parent), true)),
+            _ => None,
+        }
+    }
+
+    /// The scope of a construct, with what the specification statements that open `body` declare.
+    pub fn construct_scope(&mut self, parent: ScopeId, body: &'a [Stmt]) -> ScopeId {
+        let scope = self.new_scope(self[parent].parsed, Some(parent));
+        self.absorb(scope, body);
+        scope
+    }
+
+    /// An empty scope, for what stands outside every program unit.
+    pub fn file_scope(&mut self) -> ScopeId {
+        self.new_scope(self.current, None)
+    }
+
+    /// The variable of this name that a scope declares; it is added if there is none yet.
+    pub fn entity(&mut self, scope: ScopeId, name: &str, extent: Extent) -> SymbolId {
+        let known = self[scope].names.get(name).and_then(|all| {
+            all.iter().copied().find(|&symbol| !matches!(self[symbol].role, Role::Generic(_) | Role::Type(_)))
+        });
+        known.unwrap_or_else(|| self.add(scope, name, extent, Role::Variable))
+    }
+
+    pub(super) fn build(
+        &mut self,
+        unit: &'a ProgramUnit,
+        parsed: &'a Parsed,
+        parent: Option<ScopeId>,
+        is_interface_body: bool,
+    ) -> ScopeId {
+        if let Some(&scope) = self.unit_scopes.get(&std::ptr::from_ref(unit)) {
+            return scope;
+        }
+        let scope = self.new_scope(parsed, parent);
+        self.unit_scopes.insert(unit, scope);
+        if let UnitKind::Submodule { ancestor, parent } = &unit.kind {
+            let key = parent.as_ref().map_or_else(|| ancestor.clone(), |parent| format!("{ancestor}@{parent}"));
+            let parent = self.module(&key).or_else(|_| self.module(ancestor)).ok();
+            self[scope].parent = parent.filter(|&parent| self.chain(parent).all(|outer| outer != scope));
+        }
+        let signature =
+            parent.filter(|_| unit.kind == UnitKind::SeparateProcedure).and_then(|p| self.interface_of(p, unit));
+        if let Some(interface) = signature {
+            self.absorb(scope, &interface.body);
+        }
+        let signature = signature.unwrap_or(unit);
+        (self[scope].unit, self[scope].signature) = (Some(unit), Some(signature));
+        self[scope].is_interface_body = is_interface_body;
+        for dummy in &signature.dummies {
+            let symbol = self.entity(scope, dummy, unit.header);
+            self[symbol].attributes.push("dummy");
+        }
+        if signature.kind == UnitKind::Function {
+            let result = self.entity(scope, signature.result.as_ref().unwrap_or(&unit.name), unit.header);
+            self[result].ty = self[result].ty.or(signature.result_type.as_ref());
+            self[scope].result = Some(result);
+        }
+        self.absorb(scope, &unit.body);
+        self[scope].directives.extend(&unit.stray_directives);
+        for procedure in &unit.procedures {
+            let symbol = self.add(scope, &procedure.name, procedure.header, Role::Procedure(procedure));
+            // A separate module procedure that is defined beside its interface comes before that interface.
+            self[scope].names.entry(procedure.name.clone()).or_default().sort_by_key(|&other| other != symbol);
+        }
+        scope
+    }
+
+    fn interface_of(&self, parent: ScopeId, procedure: &ProgramUnit) -> Option<&'a ProgramUnit> {
+        let mut named = self.chain(parent).filter_map(|scope| self[scope].names.get(&procedure.name)).flatten();
+        named.find_map(|&symbol| if let Role::InterfaceBody(unit) = self[symbol].role { Some(unit) } else { None })
+    }
+
+    fn new_scope(&mut self, parsed: &'a Parsed, parent: Option<ScopeId>) -> ScopeId {
+        self.scopes.push(Scope {
+            parsed,
+            parent,
+            unit: None,
+            signature: None,
+            is_interface_body: false,
+            result: None,
+            commons: Default::default(),
+            data: Vec::new(),
+            directives: Vec::new(),
+            names: Default::default(),
+            uses: Vec::new(),
+            implicit: Vec::new(),
+            implicit_none: false,
+            saves_all: false,
+            private_by_default: false,
+            access: Default::default(),
+            unparsed: Default::default(),
+            words: None,
+        });
+        ScopeId(self.scopes.len() as u32 - 1)
+    }
+
+    fn add(&mut self, scope: ScopeId, name: &str, extent: Extent, role: Role<'a>) -> SymbolId {
+        let id = SymbolId(self.symbols.len() as u32);
+        self.symbols.push(Symbol {
+            name: name.to_owned(),
+            scope,
+            extent,
+            role,
+            ty: None,
+            length: None,
+            dimensions: None,
+            initial: None,
+            common: None,
+            attributes: Vec::new(),
+        });
+        self[scope].names.entry(name.to_owned()).or_default().push(id);
+        id
+    }
+
+    fn absorb(&mut self, scope: ScopeId, body: &'a [Stmt]) {
+        let mut in_specification = true;
+        for stmt in body {
+            match &stmt.kind {
+                StmtKind::Specification(specification) => self.specification(scope, specification, stmt.extent),
+                StmtKind::Directive(directive) => self[scope].directives.push(directive),
+                StmtKind::Format(_) => {}
+                StmtKind::Unparsed if in_specification => {
+                    let text = self[scope].parsed.file.source.text.get(stmt.extent.range()).unwrap_or_default();
+                    if looks_like_declaration(text) {
+                        self[scope].unparsed.extend(words(text).map(|word| (word, stmt.extent)));
+                    }
+                }
+                StmtKind::Assign(target, value) if in_specification => {
+                    in_specification = self.statement_function(scope, target, value, stmt.extent);
+                }
+                _ => in_specification = false,
+            }
+        }
+    }
+
+    /// Declares `name(a, b) = value` unless it assigns to an array, and says whether it did.
+    fn statement_function(&mut self, scope: ScopeId, target: &'a Expr, value: &'a Expr, extent: Extent) -> bool {
+        let ExprKind::Apply(base, arguments) = &target.kind else { return false };
+        let ExprKind::Name(name) = &base.kind else { return false };
+        let dummies = arguments.iter().map(|argument| match &argument.value {
+            Subscript::Value(Expr { kind: ExprKind::Name(dummy), .. }) => Some(&dummy[..]),
+            _ => None,
+        });
+        let Some(dummies) = dummies.collect::<Option<Vec<_>>>().filter(|_| self[scope].unit.is_some()) else {
+            return false;
+        };
+        let Ok(found) = self.search(scope, name, extent) else { return false };
+        let is_array = |&symbol: &SymbolId| self[symbol].dimensions.is_some();
+        if found.symbols.iter().any(is_array) || found.symbols.is_empty() && found.unreadable.is_some() {
+            return false;
+        }
+        let symbol = self.entity(scope, name, extent);
+        (self[symbol].role, self[symbol].extent) = (Role::StatementFunction(dummies, value), extent);
+        true
+    }
+
+    /// Where a unit's specification part ends, as a count of its statements. Directives after it are not in it.
+    pub fn specification_length(&self, scope: ScopeId, body: &[Stmt]) -> usize {
+        let is_statement_function = |stmt: &Stmt, target: &Expr| {
+            let named = target.root().and_then(|name| self[scope].names.get(name));
+            named.into_iter().flatten().any(|&symbol| self[symbol].extent == stmt.extent)
+        };
+        let text = |stmt: &Stmt| self[scope].parsed.file.source.text.get(stmt.extent.range()).unwrap_or_default();
+        let belongs = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Specification(_) | StmtKind::Directive(_) | StmtKind::Format(_) => true,
+            StmtKind::Assign(target, _) => is_statement_function(stmt, target),
+            StmtKind::Unparsed => looks_like_declaration(text(stmt)),
+            _ => false,
+        };
+        let leading = &body[..body.iter().position(|stmt| !belongs(stmt)).unwrap_or(body.len())];
+        leading.iter().rposition(|stmt| !matches!(stmt.kind, StmtKind::Directive(_))).map_or(0, |last| last + 1)
+    }
+
+    fn specification(&mut self, scope: ScopeId, specification: &'a Specification, extent: Extent) {
+        match specification {
+            Specification::Use(statement) => self[scope].uses.push(statement),
+            Specification::ImplicitNone => self[scope].implicit_none = true,
+            Specification::Implicit(rules) => {
+                let ranges = rules.iter().flat_map(|(ty, ranges)| ranges.iter().map(move |&range| (ty, range)));
+                self[scope].implicit.extend(ranges);
+            }
+            Specification::Declaration(declaration) => self.declaration(scope, declaration),
+            Specification::Common(blocks) => {
+                for (block, entity) in blocks.iter().flat_map(|(block, all)| all.iter().map(move |one| (block, one))) {
+                    let symbol = self.shaped(scope, entity);
+                    let members = self[scope].commons.entry(block).or_default();
+                    members.push(symbol);
+                    self[symbol].common = Some((block, members.len() - 1));
+                }
+            }
+            Specification::Equivalence(sets) => {
+                sets.iter().flatten().for_each(|object| self.mark(scope, object, "equivalence"));
+            }
+            Specification::Data(sets) => {
+                self[scope].data.extend(sets);
+                sets.iter().flat_map(|set| &set.objects).for_each(|object| self.mark(scope, object, "data"));
+            }
+            Specification::Type(definition) => {
+                self.add(scope, &definition.name, extent, Role::Type(definition));
+                self.grant_access(scope, &definition.name, &definition.attributes);
+            }
+            Specification::Interface(interface) => self.interface(scope, interface, extent),
+            Specification::Enum(enumerators) => {
+                let (mut base, mut offset) = (None, -1);
+                for entity in enumerators {
+                    (base, offset) = entity.initial.as_ref().map_or((base, offset + 1), |value| (Some(value), 0));
+                    self.add(scope, &entity.name, entity.extent, Role::Enumerator(base, offset));
+                }
+            }
+            Specification::CrayPointer(pairs) => {
+                for (_, pointee) in pairs {
+                    let symbol = self.shaped(scope, pointee);
+                    self[symbol].attributes.push("pointee");
+                }
+            }
+            Specification::Import | Specification::Other => {}
+        }
+    }
+
+    fn mark(&mut self, scope: ScopeId, object: &Expr, attribute: &'static str) {
+        if let ExprKind::ImpliedDo(objects, _) = &object.kind {
+            objects.iter().for_each(|object| self.mark(scope, object, attribute));
+        } else if let Some(name) = object.root() {
+            let symbol = self.entity(scope, name, object.extent);
+            self[symbol].attributes.push(attribute);
+        }
+    }
+
+    fn shaped(&mut self, scope: ScopeId, entity: &'a Entity) -> SymbolId {
+        let id = self.entity(scope, &entity.name, entity.extent);
+        let symbol = &mut self[id];
+        symbol.dimensions = entity.dimensions.as_deref().or(symbol.dimensions);
+        symbol.length = entity.length.as_ref().or(symbol.length);
+        symbol.initial = entity.initial.as_ref().or(symbol.initial);
+        id
+    }
+
+    fn grant_access(&mut self, scope: ScopeId, name: &'a str, attributes: &[String]) {
+        if let Some(access) = attributes.iter().find(|attribute| matches!(&attribute[..], "public" | "private")) {
+            self[scope].access.insert(name, access == "public");
+        }
+    }
+
+    fn declaration(&mut self, scope: ScopeId, declaration: &'a Declaration) {
+        let statement = declaration.attributes.first().filter(|_| declaration.ty.is_none()).map(String::as_str);
+        match statement.filter(|_| declaration.entities.is_empty()) {
+            Some("private") => self[scope].private_by_default = true,
+            Some("save") => self[scope].saves_all = true,
+            _ => {}
+        }
+        for entity in &declaration.entities {
+            self.grant_access(scope, &entity.name, &declaration.attributes);
+            // These may name what another scope declares.
+            if matches!(statement, Some("public" | "private" | "volatile" | "asynchronous" | "protected" | "bind")) {
+                continue;
+            }
+            let id = self.shaped(scope, entity);
+            let symbol = &mut self[id];
+            if let Some(ty) = &declaration.ty {
+                (symbol.ty, symbol.extent) = (Some(ty), entity.extent);
+            }
+            symbol.dimensions = symbol.dimensions.or(declaration.dimensions.as_deref());
+            symbol.attributes.extend(declaration.attributes.iter().map(String::as_str));
+        }
+    }
+
+    fn interface(&mut self, scope: ScopeId, interface: &'a Interface, extent: Extent) {
+        self[scope].directives.extend(&interface.stray_directives);
+        for body in &interface.bodies {
+            let symbol = self.entity(scope, &body.name, body.header);
+            self[symbol].role = Role::InterfaceBody(body);
+        }
+        if let Some(name) = &interface.generic {
+            let specifics = interface.bodies.iter().map(|body| &body.name).chain(&interface.procedures);
+            self.add(scope, name, extent, Role::Generic(specifics.map(String::as_str).collect()));
+        }
+    }
+}
+
+/// Whether a statement that was not understood starts as only a specification statement does.
+fn looks_like_declaration(text: &[u8]) -> bool {
+    const STARTS: &str = "integer real double complex logical character byte type class procedure record structure \
+        dimension common parameter equivalence pointer target allocatable save data external use implicit";
+    words(text).next().is_some_and(|word| STARTS.split_whitespace().any(|start| word.starts_with(start)))
+}

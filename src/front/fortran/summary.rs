@@ -1,0 +1,106 @@
+//! Module summaries: what a later file needs to use a module in device code.
+//!
+//! A summary is one line of JSON followed by the module's expanded source. It costs almost nothing to write, and is
+//! parsed only by a file whose device code needs a name from it.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::front::Dialect;
+
+const FORMAT: u32 = 1;
+
+/// What later files need to know of a module.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// In lower case; a submodule is `ancestor@name`.
+    pub module: String,
+    pub contents: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Header {
+    pub kinds: DefaultKinds,
+    /// The symbol that the module's object defines for this version of its routines.
+    pub stamp: Option<String>,
+    /// It or a module that it uses has an allocatable in a `declare` directive.
+    pub follows_allocation: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    format: u32,
+    checksum: u64,
+    header: T,
+}
+
+/// The kinds that the compiler's flags give to types.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct DefaultKinds {
+    /// Also that of `logical`.
+    pub integer: u8,
+    pub real: u8,
+    pub double: u8,
+    /// What `real(4)` means.
+    pub real_4: u8,
+}
+
+impl Default for DefaultKinds {
+    fn default() -> DefaultKinds {
+        DefaultKinds::of(&Dialect::default())
+    }
+}
+
+impl DefaultKinds {
+    pub fn of(dialect: &Dialect) -> DefaultKinds {
+        DefaultKinds {
+            integer: if dialect.default_integer_8 { 8 } else { 4 },
+            real: if dialect.default_real_8 || dialect.real_4_is_8 { 8 } else { 4 },
+            double: if dialect.default_real_8 && !dialect.default_double_8 { 16 } else { 8 },
+            real_4: if dialect.real_4_is_8 { 8 } else { 4 },
+        }
+    }
+}
+
+impl Summary {
+    pub fn new(module: &str, header: &Header, source: &[u8]) -> Summary {
+        let envelope = Envelope { format: FORMAT, checksum: xxh3_64(source), header };
+        let mut contents = serde_json::to_vec(&envelope).unwrap_or_default();
+        contents.push(b'\n');
+        contents.extend(source);
+        Summary { module: module.to_owned(), contents }
+    }
+}
+
+/// A summary's header and source, or what is wrong with it.
+pub fn read(contents: &[u8]) -> Result<(Header, &[u8]), &'static str> {
+    const DAMAGED: &str = "is damaged";
+    let line_end = contents.iter().position(|&byte| byte == b'\n').ok_or(DAMAGED)?;
+    let envelope: Envelope<serde_json::Value> = serde_json::from_slice(&contents[..line_end]).map_err(|_| DAMAGED)?;
+    let source = &contents[line_end + 1..];
+    if envelope.format != FORMAT {
+        return Err("was written by another version of accx");
+    }
+    if envelope.checksum != xxh3_64(source) {
+        return Err(DAMAGED);
+    }
+    Ok((serde_json::from_value(envelope.header).map_err(|_| DAMAGED)?, source))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_intact_summary_of_this_format_is_read() {
+        let header = Header { stamp: Some("s".into()), ..Header::default() };
+        let contents = Summary::new("m", &header, b"module m\nend\n").contents;
+        let (header, source) = read(&contents).unwrap();
+        assert_eq!((header.stamp.as_deref(), source), (Some("s"), &b"module m\nend\n"[..]));
+        for length in 0..contents.len() {
+            assert_eq!(read(&contents[..length]).err(), Some("is damaged"));
+        }
+        let older = String::from_utf8(contents).unwrap().replace("\"format\":1", "\"format\":0");
+        assert_eq!(read(older.as_bytes()).err(), Some("was written by another version of accx"));
+    }
+}
