@@ -3,3 +3,9 @@
 pub mod affine;
 
 pub mod dependence;
+
+pub mod effects;
+
+pub mod flow;
+
+pub mod reduction;

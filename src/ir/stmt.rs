@@ -1,6 +1,6 @@
 //! Statements, and what a `loop` directive asks for.
 
-use super::{Expr, HostId, HostValue, LabelId, Place, RoutineId, VarId};
+use super::{BinaryOp, Expr, HostId, HostValue, LabelId, Place, RoutineId, Type, UnaryOp, VarId};
 use crate::source::Span;
 
 /// A scope: a variable introduced in a block lives until the block ends.
@@ -110,6 +110,35 @@ pub struct Loop {
     pub request: Option<Box<LoopRequest>>,
     /// Added by `plan`: the threads that share the iterations. Without one, each thread runs them all in order.
     pub schedule: Option<Schedule>,
+}
+
+impl Loop {
+    /// How often the body runs, as `I64`. A count below zero means none.
+    pub fn trips(&self) -> Expr {
+        let [first, limit, step] = [&self.first, &self.limit, &self.step].map(|bound| bound.clone().convert(&Type::I64));
+        let subtract = |left: Expr, right: Expr| match right.as_int() {
+            Some(right) => left.plus(right.wrapping_neg()),
+            None => Expr::binary(BinaryOp::Subtract, left, right),
+        };
+        let (distance, stride) = match self.ascending {
+            Some(false) => (subtract(first, limit), Expr::unary(UnaryOp::Negate, step)),
+            _ => (subtract(limit, first), step),
+        };
+        let span = Expr::binary(BinaryOp::Add, distance, stride.clone()).plus(-i64::from(self.excludes_limit));
+        Expr::binary(BinaryOp::Divide, span, stride)
+    }
+
+    pub fn constant_trips(&self) -> Option<i64> {
+        self.limit.as_int().and_then(|_| self.trips().as_int()).map(|trips| trips.max(0))
+    }
+
+    pub fn bounds(&self) -> [&Expr; 3] {
+        [&self.first, &self.limit, &self.step]
+    }
+
+    pub fn reductions(&self) -> &[Reduction] {
+        self.request.as_ref().map_or(&[], |request| &request.reductions)
+    }
 }
 
 /// Runs `body` and then `latch` while `condition` holds. `Continue` goes to the latch.

@@ -1,5 +1,116 @@
-//! From what the user asked for to what will run.
+//! Decides how each compute construct runs: where its variables live, which kernels it becomes, and which threads
+//! take which iterations. Each decision is reported as a remark.
+//!
+//! The passes run in the order of [`Planner::region`]. All of them rewrite IR, so the back end only prints.
 
+mod attributes;
+mod captures;
+mod coarsen;
+mod extents;
+mod grid;
+mod homes;
+mod inline;
+mod levels;
+mod nest;
+mod nesting;
 mod options;
+mod parallelism;
+mod privates;
+mod reductions;
+mod region;
+mod relax;
+mod rewrite;
+mod scalars;
+mod schedule;
+mod split;
+mod stride;
+mod teams;
 
-pub use options::{Options, Pass, Sanitizer};
+use std::collections::BTreeMap;
+
+use self::attributes::Attributes;
+pub use self::{options::*, region::*};
+use crate::analysis::effects::{Callees, Scan};
+use crate::diag::{Code, Diagnostics};
+use crate::ir::*;
+use crate::source::Span;
+
+#[derive(Debug)]
+pub struct Plan {
+    /// One for each compute construct.
+    pub regions: BTreeMap<ConstructId, Region>,
+    pub callees: Callees,
+}
+
+pub fn plan(unit: &mut Unit, options: &Options, diagnostics: &mut Diagnostics) -> Plan {
+    let mut planner = Planner { callees: Callees::new(unit), unit, options, diagnostics };
+    planner.each_routine(|planner, routine, body| {
+        planner.check_nesting(body, nesting::Outside::Routine(routine));
+        rewrite::flatten_blocks(body);
+        planner.privatise_requests(body);
+        planner.relax_math(body);
+    });
+    let mut regions = BTreeMap::new();
+    for id in planner.unit.construct_ids() {
+        if let ConstructKind::Compute(compute) = planner.unit[id].kind.clone() {
+            regions.insert(id, planner.region(id, *compute));
+        }
+    }
+    planner.each_routine(Planner::schedule_routine);
+    Plan { regions, callees: planner.callees }
+}
+
+struct Planner<'a> {
+    unit: &'a mut Unit,
+    callees: Callees,
+    options: &'a Options,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl Planner<'_> {
+    fn region(&mut self, id: ConstructId, mut compute: Compute) -> Region {
+        let mut body = std::mem::take(&mut compute.body);
+        self.check_nesting(&mut body, nesting::Outside::Construct(compute.kind));
+        if compute.kind != ComputeKind::Serial {
+            self.inline_parallel_routines(&mut body);
+        }
+        rewrite::flatten_blocks(&mut body);
+        let mut attributes = Attributes::new(self.scan(), id, compute, &body);
+        self.check_default_none(&body, &attributes);
+        let preserved = attributes.private_to_host(self.scan(), &body);
+        self.privatise_requests(&mut body);
+        self.privatise_construct(&mut body, &mut attributes);
+        self.relax_math(&mut body);
+        let parallelism = self.find_parallelism(&mut body, &mut attributes);
+        let split = self.split(body, &attributes);
+        let context = schedule::Context { attributes: &attributes, parallelism: &parallelism, resident: &split.resident };
+        let kernels = split.kernels.into_iter().map(|body| self.schedule(body, context)).collect();
+        let mut region = Region { captures: Vec::new(), steps: split.steps, kernels, resident: split.resident, preserved };
+        self.capture(&mut region, &attributes);
+        region
+    }
+
+    fn each_routine(&mut self, mut pass: impl FnMut(&mut Self, RoutineId, &mut Block)) {
+        for routine in self.unit.routine_ids() {
+            if let Some(mut body) = self.unit[routine].body.clone() {
+                pass(self, routine, &mut body);
+                self.unit[routine].body = Some(body);
+            }
+        }
+        self.callees = Callees::new(self.unit);
+    }
+
+    fn scan(&self) -> Scan<'_> {
+        Scan { unit: self.unit, callees: &self.callees }
+    }
+
+    fn report(&mut self, code: &'static Code, span: Span, message: impl Into<String>) {
+        self.diagnostics.push(code.at(span, message));
+    }
+
+    /// A new local with a variable's name and type.
+    fn twin(&mut self, variable: VarId) -> VarId {
+        let Variable { name, ty, span, .. } = self.unit[variable].clone();
+        self.unit.add_local(name, ty, span)
+    }
+}

@@ -16,7 +16,9 @@ pub struct Options {
 
 impl Options {
     pub fn runs(&self, pass: Pass) -> bool {
-        !self.disabled.contains(&pass)
+        // The sanitizers report on the loops as they were written.
+        let is_checked = !self.sanitizers.is_empty() && matches!(pass, Pass::Coarsen | Pass::Specialise);
+        !self.disabled.contains(&pass) && !is_checked
     }
 }
 

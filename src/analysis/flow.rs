@@ -1,0 +1,214 @@
+//! Where values flow: which variables code reads before it sets them, and which are still wanted after a loop.
+//!
+//! Only an assignment to all of a variable sets it, so an array that is read is always exposed.
+
+use std::collections::BTreeMap;
+
+use super::effects::{Scan, Variables};
+use crate::ir::*;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Flow {
+    /// May be read before the code sets them.
+    pub exposed: Variables,
+    /// Set on every path through the code.
+    pub set: Variables,
+}
+
+pub fn of(scan: Scan, block: &[Stmt]) -> Flow {
+    let mut forward = Forward { scan, exposed: Variables::new(), at_jumps: BTreeMap::new(), at_exits: None };
+    let mut end = forward.block(block, Some(Variables::new()));
+    // A second pass knows what holds at backward jumps.
+    if any_stmt(block, &|stmt| matches!(stmt.kind, StmtKind::Label(_))) {
+        end = forward.block(block, Some(Variables::new()));
+    }
+    let inside = labels_in(block);
+    let leaving = forward.at_jumps.into_iter().filter(|(label, _)| !inside.contains(label));
+    let set = leaving.fold(meet(end, forward.at_exits), |set, (_, at_jump)| meet(set, Some(at_jump)));
+    Flow { exposed: forward.exposed, set: set.unwrap_or_default() }
+}
+
+/// The labels of the loops, switches and `Label` statements in a block.
+pub fn labels_in(block: &[Stmt]) -> Vec<LabelId> {
+    let mut labels = Vec::new();
+    walk(block, &mut |stmt| labels.extend(label_of(stmt)));
+    labels
+}
+
+pub fn label_of(stmt: &Stmt) -> Option<LabelId> {
+    match &stmt.kind {
+        StmtKind::Loop(counted) => Some(counted.label),
+        StmtKind::While(repeat) => Some(repeat.label),
+        StmtKind::Switch(switch) => Some(switch.label),
+        StmtKind::Label(label) => Some(*label),
+        _ => None,
+    }
+}
+
+/// Whether control can leave the block other than at its end, or by `Continue` to the label `except`.
+pub fn jumps_out(block: &[Stmt], except: Option<LabelId>) -> bool {
+    let inside = labels_in(block);
+    any_stmt(block, &|stmt| match stmt.kind {
+        StmtKind::Continue(label) if Some(label) == except => false,
+        StmtKind::Break(label) | StmtKind::Continue(label) | StmtKind::Goto(label) => !inside.contains(&label),
+        StmtKind::Return(_) => true,
+        _ => false,
+    })
+}
+
+/// The variables that are set at a point; `None` if it cannot be reached.
+type State = Option<Variables>;
+
+fn meet(a: State, b: State) -> State {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(&a & &b),
+        (a, b) => a.or(b),
+    }
+}
+
+struct Forward<'a> {
+    scan: Scan<'a>,
+    exposed: Variables,
+    at_jumps: BTreeMap<LabelId, Variables>,
+    at_exits: State,
+}
+
+impl Forward<'_> {
+    fn block(&mut self, block: &[Stmt], state: State) -> State {
+        block.iter().fold(state, |state, stmt| self.stmt(stmt, state))
+    }
+
+    fn stmt(&mut self, stmt: &Stmt, state: State) -> State {
+        if let StmtKind::Label(label) = stmt.kind {
+            return meet(state, self.at_jumps.get(&label).cloned());
+        }
+        let mut set = state?;
+        let (read, sets) = reads_and_sets(self.scan, stmt);
+        self.exposed.extend(read.difference(&set));
+        set.extend(sets);
+        match &stmt.kind {
+            StmtKind::If(_, then, otherwise) => {
+                meet(self.block(then, Some(set.clone())), self.block(otherwise, Some(set)))
+            }
+            StmtKind::Block(block) => self.block(block, Some(set)),
+            StmtKind::Loop(counted) => {
+                let end = self.block(&counted.body, Some(set.clone()));
+                let always_runs = counted.constant_trips().is_some_and(|trips| trips > 0);
+                if always_runs { meet(end, self.at_jumps.get(&counted.label).cloned()) } else { Some(set) }
+            }
+            StmtKind::While(repeat) => {
+                let end = self.block(&repeat.body, Some(set.clone()));
+                let at_latch = meet(end, self.at_jumps.get(&repeat.label).cloned());
+                self.block(&repeat.latch, at_latch);
+                Some(set)
+            }
+            StmtKind::Switch(switch) => {
+                let end = switch.cases.iter().fold(None, |_, case| self.block(&case.body, Some(set.clone())));
+                let unmatched = (!switch.cases.iter().any(|case| case.is_default)).then_some(set);
+                meet(meet(end, unmatched), self.at_jumps.get(&switch.label).cloned())
+            }
+            StmtKind::Break(label) | StmtKind::Continue(label) | StmtKind::Goto(label) => {
+                let both = meet(self.at_jumps.remove(label), Some(set));
+                self.at_jumps.extend(both.map(|both| (*label, both)));
+                None
+            }
+            StmtKind::Return(_) => {
+                self.at_exits = meet(self.at_exits.take(), Some(set));
+                None
+            }
+            StmtKind::Stop(..) => None,
+            _ => Some(set),
+        }
+    }
+}
+
+/// What a statement itself reads the old value of, and what it then sets.
+fn reads_and_sets(scan: Scan, stmt: &Stmt) -> (Variables, Vec<VarId>) {
+    let mut read = scan.header(stmt).read;
+    let mut set = Vec::new();
+    match &stmt.kind {
+        StmtKind::Declare(variable, _) | StmtKind::Allocate(variable, _) => set.push(*variable),
+        StmtKind::Assign(target, _) => set.extend(target.whole()),
+        StmtKind::Atomic(atomic) => set.extend(atomic.capture.as_ref().and_then(Place::whole)),
+        StmtKind::Loop(counted) => set.push(counted.index),
+        StmtKind::Call(call) => {
+            set.extend(call.result.as_ref().and_then(Place::whole));
+            let (routine, inside) = (&scan.unit[call.routine], scan.callees.flow(call.routine));
+            let arguments = call.arguments.iter().zip(&routine.parameters).filter(|_| routine.body.is_some());
+            for (argument, parameter) in arguments {
+                let Argument::Reference(place) = argument else { continue };
+                let Some(variable) = place.whole() else { continue };
+                let is_named_once = stmt.places().iter().filter(|other| other.variable == variable).count() == 1
+                    && !stmt.exprs().iter().any(|expr| expr.mentions(variable))
+                    && !scan.callees.effects(call.routine).touches(variable);
+                if is_named_once && !inside.exposed.contains(parameter) {
+                    read.remove(&variable);
+                }
+                set.extend(inside.set.contains(parameter).then_some(variable));
+            }
+        }
+        _ => {}
+    }
+    (read, set)
+}
+
+/// For each counted loop, the variables whose values may be read after it, given those read after the block.
+pub fn live_after_loops(scan: Scan, block: &[Stmt], at_end: &Variables) -> BTreeMap<LabelId, Variables> {
+    let has_goto = any_stmt(block, &|stmt| matches!(stmt.kind, StmtKind::Goto(_)));
+    let mut backward = Backward { scan, at_end, after: BTreeMap::new(), at_targets: BTreeMap::new() };
+    backward.block(block, at_end.clone());
+    // Each further pass carries what is live over one more backward jump.
+    let mut known = BTreeMap::new();
+    while has_goto && known != backward.at_targets {
+        known = backward.at_targets.clone();
+        backward.block(block, at_end.clone());
+    }
+    backward.after
+}
+
+struct Backward<'a> {
+    scan: Scan<'a>,
+    at_end: &'a Variables,
+    after: BTreeMap<LabelId, Variables>,
+    /// What is live where `Continue` or `Goto` lands.
+    at_targets: BTreeMap<LabelId, Variables>,
+}
+
+impl Backward<'_> {
+    fn block(&mut self, block: &[Stmt], live: Variables) -> Variables {
+        block.iter().rev().fold(live, |live, stmt| self.stmt(stmt, live))
+    }
+
+    fn stmt(&mut self, stmt: &Stmt, live: Variables) -> Variables {
+        let (read, set) = reads_and_sets(self.scan, stmt);
+        if let Some(label) = label_of(stmt) {
+            self.after.insert(label, live.clone());
+        }
+        let mut live = match &stmt.kind {
+            StmtKind::If(_, then, otherwise) => &self.block(then, live.clone()) | &self.block(otherwise, live),
+            StmtKind::Block(block) => self.block(block, live),
+            StmtKind::Loop(_) | StmtKind::While(_) => {
+                let mut looping = &live | &read;
+                stmt.blocks().into_iter().for_each(|block| looping.extend(of(self.scan, block).exposed));
+                self.at_targets.extend(label_of(stmt).map(|label| (label, looping.clone())));
+                stmt.blocks().into_iter().fold(live, |live, block| &live | &self.block(block, looping.clone()))
+            }
+            StmtKind::Switch(switch) => {
+                switch.cases.iter().rev().fold(live, |next, case| &self.block(&case.body, next.clone()) | &next)
+            }
+            StmtKind::Label(label) => {
+                self.at_targets.entry(*label).or_default().extend(&live);
+                live
+            }
+            StmtKind::Break(label) => self.after.get(label).unwrap_or(self.at_end).clone(),
+            StmtKind::Continue(label) | StmtKind::Goto(label) => {
+                self.at_targets.get(label).unwrap_or(self.at_end).clone()
+            }
+            StmtKind::Return(_) => self.at_end.clone(),
+            _ => live,
+        };
+        live.retain(|variable| !set.contains(variable));
+        live.extend(read);
+        live
+    }
+}

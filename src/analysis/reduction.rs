@@ -1,0 +1,140 @@
+//! Recognises statements that accumulate into a place: `s = s + x`, `m = max(m, x)`, `if (x > m) m = x`.
+
+use super::effects::Scan;
+use crate::ir::*;
+
+/// `target = value`, where `value` combines the old `target`, once, with other things by `op`.
+#[derive(Clone, Debug)]
+pub struct Accumulation<'a> {
+    pub target: &'a Place,
+    pub op: ReductionOp,
+    pub value: Expr,
+}
+
+pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
+    let (target, value) = match &stmt.kind {
+        StmtKind::Assign(target, value) => (target, value.clone()),
+        StmtKind::If(condition, then, otherwise) if otherwise.is_empty() => {
+            let [Stmt { kind: StmtKind::Assign(target, value), .. }] = sole_content(then) else { return None };
+            (target, Expr::select(condition.clone(), value.clone(), target.clone().load()))
+        }
+        _ => return None,
+    };
+    let result = match &value.kind {
+        ExprKind::Convert(result) if keeps_meaning(&result.ty, &value.ty) => result,
+        _ => &value,
+    };
+    let op = operator(result, target)??;
+    let is_logical = matches!(op, ReductionOp::And | ReductionOp::Or);
+    let changes_family = matches!(value.ty, Type::Bool(_)) != matches!(result.ty, Type::Bool(_));
+    let has_own_subscript = target.subscripts().iter().any(|subscript| subscript.mentions(target.variable));
+    (target.ty.is_scalar() && (is_logical || !changes_family) && !has_own_subscript)
+        .then_some(Accumulation { target, op, value })
+}
+
+fn sole_content(block: &[Stmt]) -> &[Stmt] {
+    match block {
+        [Stmt { kind: StmtKind::Block(inner), .. }] => sole_content(inner),
+        _ => block,
+    }
+}
+
+/// The operator by which a block accumulates into a variable, if it does nothing else with it.
+pub fn accumulator(scan: Scan, block: &[Stmt], variable: VarId) -> Option<ReductionOp> {
+    fn collect(scan: Scan, block: &[Stmt], variable: VarId, ops: &mut Vec<ReductionOp>) -> bool {
+        block.iter().all(|stmt| {
+            let requested = match &stmt.kind {
+                StmtKind::Loop(counted) => counted.reductions().iter().find(|r| r.target.variable == variable),
+                _ => None,
+            };
+            let found = accumulation(stmt).filter(|found| found.target.variable == variable);
+            match found.map(|found| found.op).or(requested.map(|reduction| reduction.op)) {
+                Some(op) => {
+                    ops.push(op);
+                    true
+                }
+                None => !scan.header(stmt).touches(variable) && stmt.blocks().into_iter().all(|inner| collect(scan, inner, variable, ops)),
+            }
+        })
+    }
+    let mut ops = Vec::new();
+    let is_only_use = collect(scan, block, variable, &mut ops);
+    ops.first().copied().filter(|first| is_only_use && ops.iter().all(|op| op == first))
+}
+
+/// `Some(None)` if `expr` is the target itself, and `Some(Some(op))` if it combines the target with other values.
+fn operator(expr: &Expr, target: &Place) -> Option<Option<ReductionOp>> {
+    let is_target = |expr: &Expr| operator(expr, target) == Some(None);
+    let has_target = |expr: &Expr| expr.mentions(target.variable);
+    let combine = |op: ReductionOp, left: &Expr, right: &Expr| {
+        let side = match (has_target(left), has_target(right)) {
+            (true, false) => left,
+            (false, true) => right,
+            _ => return None,
+        };
+        let side = if matches!(op, ReductionOp::And | ReductionOp::Or) { without_truth_test(side) } else { side };
+        operator(side, target)?.is_none_or(|inner| inner == op).then_some(Some(op))
+    };
+    match &expr.kind {
+        ExprKind::Load(place) => (place == target).then_some(None),
+        ExprKind::Unary(UnaryOp::Parenthesised, inner) => operator(inner, target),
+        ExprKind::Convert(inner) if widens(&inner.ty, &expr.ty) => is_target(inner).then_some(None),
+        ExprKind::Intrinsic(function @ (Intrinsic::Min | Intrinsic::Max), arguments) => {
+            let op = if *function == Intrinsic::Min { ReductionOp::Min } else { ReductionOp::Max };
+            combine(op, arguments.first()?, arguments.get(1)?)
+        }
+        ExprKind::Binary(op, left, right) => {
+            let op = match (op, &left.ty) {
+                (BinaryOp::Add, _) => ReductionOp::Add,
+                (BinaryOp::Subtract, _) if !has_target(right) => ReductionOp::Add,
+                (BinaryOp::Multiply, _) => ReductionOp::Multiply,
+                (BinaryOp::BitAnd, _) => ReductionOp::BitAnd,
+                (BinaryOp::BitOr, _) => ReductionOp::BitOr,
+                (BinaryOp::BitXor, _) => ReductionOp::BitXor,
+                (BinaryOp::And, _) => ReductionOp::And,
+                (BinaryOp::Or, _) => ReductionOp::Or,
+                (BinaryOp::Equal, Type::Bool(_)) => ReductionOp::Equivalent,
+                (BinaryOp::NotEqual, Type::Bool(_)) => ReductionOp::NotEquivalent,
+                _ => return None,
+            };
+            combine(op, left, right)
+        }
+        ExprKind::Select(condition, then, otherwise) => {
+            let ExprKind::Binary(comparison, left, right) = &condition.kind else { return None };
+            let left_is_larger = match comparison {
+                BinaryOp::Greater | BinaryOp::GreaterEqual => true,
+                BinaryOp::Less | BinaryOp::LessEqual => false,
+                _ => return None,
+            };
+            let takes_left = (left, right) == (then, otherwise);
+            if !takes_left && (right, left) != (then, otherwise) {
+                return None;
+            }
+            combine(if left_is_larger == takes_left { ReductionOp::Max } else { ReductionOp::Min }, left, right)
+        }
+        _ => None,
+    }
+}
+
+fn without_truth_test(expr: &Expr) -> &Expr {
+    match &expr.kind {
+        ExprKind::Convert(inner) if inner.ty.is_integer() || matches!(inner.ty, Type::Bool(_)) => {
+            without_truth_test(inner)
+        }
+        ExprKind::Binary(BinaryOp::NotEqual, inner, zero) if zero.as_int() == Some(0) => without_truth_test(inner),
+        _ => expr,
+    }
+}
+
+fn widens(from: &Type, to: &Type) -> bool {
+    match (from, to) {
+        (Type::Int(from) | Type::Unsigned(from), Type::Int(to) | Type::Unsigned(to)) => from < to,
+        (Type::Real(from), Type::Real(to)) | (Type::Complex(from), Type::Complex(to)) => from < to,
+        _ => matches!((from, to), (Type::Bool(_), Type::Bool(_))),
+    }
+}
+
+/// Whether storing a result as another type leaves an accumulation free to be reordered.
+fn keeps_meaning(from: &Type, to: &Type) -> bool {
+    matches!(from, Type::Bool(_)) || widens(to, from)
+}

@@ -1,0 +1,123 @@
+//! What the clauses of a compute construct, and of the data constructs around it, say of each variable (§2.6).
+
+use super::rewrite::{as_loop, loops};
+use crate::analysis::effects::{Scan, Variables};
+use crate::analysis::reduction;
+use crate::ir::*;
+use crate::source::Span;
+
+#[derive(Debug)]
+pub struct Attributes {
+    /// Without its body.
+    pub compute: Compute,
+    pub span: Span,
+    pub default: Option<DefaultData>,
+    /// Innermost first.
+    clauses: Vec<Visible>,
+    /// Scalars that are not firstprivate by default: reductions, and the globals of routines.
+    pub copied: Variables,
+    /// Host data that the region reads from a copy of its own.
+    pub snapshots: Variables,
+}
+
+/// A data clause that reaches the construct.
+#[derive(Clone, Debug)]
+pub struct Visible {
+    pub clause: DataClause,
+    pub is_own: bool,
+    /// Its data construct has an `if` clause, so the data may not be mapped.
+    pub is_conditional: bool,
+}
+
+impl Attributes {
+    pub fn new(scan: Scan, id: ConstructId, compute: Compute, body: &Block) -> Attributes {
+        let unit = scan.unit;
+        let (mut clauses, mut default) = (Vec::new(), compute.default);
+        for around in std::iter::successors(Some(id), |&inner| unit[inner].parent) {
+            let (construct, is_own) = (&unit[around], around == id);
+            let is_conditional = !is_own && construct.condition.is_some();
+            let maps = |clause: &&DataClause| clause.action != DataAction::Attach;
+            let visible = |clause: &DataClause| Visible { clause: clause.clone(), is_own, is_conditional };
+            clauses.extend(construct.data.iter().filter(maps).map(visible));
+            if let ConstructKind::Data { default: outer } = construct.kind {
+                default = default.or(outer);
+            }
+        }
+        let own_loop = body.iter().rev().find_map(as_loop).filter(|_| compute.is_combined);
+        let reductions = compute.reductions.iter().chain(own_loop.map_or(&[][..], Loop::reductions));
+        let mut copied = scan.block(body).used_by_callees;
+        copied.extend(reductions.map(|reduction| reduction.target.variable));
+        Attributes { compute, span: unit[id].span, default, clauses, copied, snapshots: Variables::new() }
+    }
+
+    /// The innermost clause that names a variable or a section of it.
+    pub fn clause(&self, variable: VarId) -> Option<&Visible> {
+        self.naming(variable).find(|visible| visible.clause.operand.part != Part::Member)
+    }
+
+    /// Every clause that names any part of a variable.
+    pub fn naming(&self, variable: VarId) -> impl Iterator<Item = &Visible> {
+        self.clauses.iter().filter(move |visible| visible.clause.operand.variable == variable)
+    }
+
+    /// The clause that names a variable, or the variable that it is a component of.
+    pub fn covering(&self, unit: &Unit, variable: VarId) -> Option<&Visible> {
+        let mut lineage = std::iter::successors(Some(variable), |&part| unit[part].host()?.parent);
+        lineage.find_map(|whole| self.clause(whole))
+    }
+
+    pub fn is_device_pointer(&self, variable: VarId) -> bool {
+        self.clause(variable).is_some_and(|visible| visible.clause.action == DataAction::DevicePointer)
+    }
+
+    pub fn is_firstprivate(&self, variable: VarId) -> bool {
+        self.compute.firstprivates.iter().any(|private| private.variable == variable)
+    }
+
+    /// Whether a directive, and not only a default, puts the variable itself on the device.
+    pub fn is_mapped(&self, unit: &Unit, variable: VarId) -> bool {
+        self.covering(unit, variable).is_some() || unit[variable].host().is_some_and(|host| host.declared)
+    }
+
+    /// Whether all gangs see one copy of the variable, which outlives the region.
+    pub fn is_shared(&self, unit: &Unit, variable: VarId) -> bool {
+        let Variable { ty, storage, .. } = &unit[variable];
+        match storage {
+            Storage::Static { .. } => true,
+            Storage::Local | Storage::Reference => false,
+            Storage::Host(_) if matches!(ty, Type::Pointer(_)) || self.is_firstprivate(variable) => false,
+            Storage::Host(host) => {
+                !ty.is_scalar()
+                    || self.compute.kind == ComputeKind::Kernels
+                    || host.parent.is_some()
+                    || self.copied.contains(&variable)
+                    || self.is_mapped(unit, variable)
+            }
+        }
+    }
+
+    /// The host objects that the region's own code would change if the host ran it, though it treats them as private.
+    pub fn private_to_host(&self, scan: Scan, body: &Block) -> Vec<HostId> {
+        let (unit, effects) = (scan.unit, scan.block(body));
+        let all_loops = loops(body);
+        let on_loops = all_loops.iter().filter_map(|counted| counted.request.as_ref()).flat_map(|r| &r.privates);
+        let named: Vec<&Private> = self.compute.privates.iter().chain(&self.compute.firstprivates).chain(on_loops).collect();
+        let is_reduced = |variable: VarId| {
+            all_loops.iter().flat_map(|counted| counted.reductions()).any(|r| r.target.variable == variable)
+                || reduction::accumulator(scan, body, variable).is_some()
+        };
+        let mut preserved = Vec::new();
+        for variable in effects.written() {
+            let Some(HostVariable { source: HostSource::Site(input), .. }) = unit[variable].host() else { continue };
+            let private = named.iter().find(|private| private.variable == variable);
+            let is_assigned = effects.assigned.contains(&variable);
+            match private.and_then(|private| private.section) {
+                Some(section) => preserved.push(section),
+                None if !is_assigned => {}
+                None if private.is_some() || !self.is_shared(unit, variable) && !is_reduced(variable) => preserved.push(*input),
+                None => {}
+            }
+        }
+        preserved
+    }
+}

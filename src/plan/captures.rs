@@ -1,0 +1,153 @@
+//! Decides how each host variable reaches the kernels, adding the implicit data clauses of §2.6.2.
+
+use super::attributes::Attributes;
+use super::rewrite::loops;
+use super::{Access, Capture, Geometry, Lookup, Planner, Region, extents};
+use crate::analysis::effects::{Effects, Variables};
+use crate::analysis::flow;
+use crate::diag::codes;
+use crate::ir::*;
+
+impl Planner<'_> {
+    pub(super) fn check_default_none(&mut self, body: &Block, attributes: &Attributes) {
+        if attributes.default != Some(DefaultData::None) {
+            return;
+        }
+        let Compute { privates, firstprivates, reductions, .. } = &attributes.compute;
+        let all_loops = loops(body);
+        let requests = || all_loops.iter().filter_map(|counted| counted.request.as_ref());
+        let reduced = reductions.iter().chain(requests().flat_map(|request| &request.reductions)).map(|r| &r.target);
+        let named = privates.iter().chain(firstprivates).chain(requests().flat_map(|request| &request.privates));
+        let mut settled: Variables = named.chain(reduced).map(|private| private.variable).collect();
+        settled.extend(all_loops.iter().map(|counted| counted.index));
+        let (scan, mut errors) = (self.scan(), Vec::new());
+        walk(body, &mut |stmt| {
+            let effects = scan.header(stmt);
+            for variable in &effects.free() - &effects.used_by_callees {
+                let mut lineage = std::iter::successors(Some(variable), |&part| scan.unit[part].host()?.parent);
+                let is_named = lineage.any(|whole| settled.contains(&whole) || attributes.naming(whole).next().is_some());
+                if scan.unit[variable].host().is_some_and(|host| !host.declared) && effects.touches(variable) && !is_named {
+                    let message = format!("`{}` has no data clause", scan.unit[variable].name);
+                    errors.push(codes::MISSING_DATA_CLAUSE.at(stmt.span, message).label(attributes.span, "`default(none)` applies here"));
+                    settled.insert(variable);
+                }
+            }
+        });
+        errors.into_iter().for_each(|error| self.diagnostics.push(error));
+    }
+
+    pub(super) fn capture(&mut self, region: &mut Region, attributes: &Attributes) {
+        // The region's code in order, as if each kernel stood where it is launched.
+        let mut whole = region.steps.clone();
+        walk_mut(&mut whole, &mut |stmt| {
+            if let StmtKind::Launch(number) = stmt.kind {
+                stmt.kind = StmtKind::Block(region.kernels[number].body.clone());
+            }
+        });
+        let (effects, exposed) = (self.scan().block(&whole), flow::of(self.scan(), &whole).exposed);
+        let mut in_launcher = self.scan().block(&region.steps).free();
+        for kernel in &region.kernels {
+            in_launcher.extend(kernel.estimates().into_iter().flat_map(|estimate| self.scan().expr(estimate).free()));
+        }
+        for variable in effects.free().into_iter().filter(|&variable| self.unit[variable].host().is_some()).collect::<Vec<_>>() {
+            let unit = &*self.unit;
+            let (ty, is_written) = (&unit[variable].ty, effects.writes(variable));
+            // A kernel reads a mapped scalar in its queue's order, where the launcher would have to wait for it.
+            if ty.is_scalar() && attributes.is_mapped(unit, variable) && attributes.is_shared(unit, variable) && !in_launcher.contains(&variable) && effects.touches(variable) {
+                region.resident.insert(variable);
+            }
+            let access = match ty {
+                _ if !effects.touches(variable) => Access::Shape,
+                _ if attributes.snapshots.contains(&variable) => Access::Snapshot,
+                Type::Pointer(_) if !exposed.contains(&variable) => Access::HostValue,
+                _ if !ty.is_scalar() || region.resident.contains(&variable) => {
+                    Access::Device(self.lookup(variable, region, &whole, &effects, attributes))
+                }
+                _ if attributes.is_shared(unit, variable) => Access::LatestValue,
+                _ => Access::HostValue,
+            };
+            self.remark_on_capture(variable, &access, is_written, attributes);
+            region.captures.push(Capture { variable, access, is_written });
+        }
+    }
+
+    fn lookup(&self, variable: VarId, region: &Region, whole: &Block, effects: &Effects, attributes: &Attributes) -> Lookup {
+        let unit = &*self.unit;
+        let (ty, clause) = (&unit[variable].ty, attributes.clause(variable));
+        let action = attributes.covering(unit, variable).map(|visible| visible.clause.action);
+        let is_section = clause.is_some_and(|visible| visible.clause.operand.part == Part::Section);
+        let mut lookup = Lookup {
+            section: clause.filter(|visible| visible.is_own && is_section).map(|visible| visible.clause.operand.data),
+            is_enclosed: is_section && clause.is_some_and(|visible| !visible.is_own),
+            is_device_pointer: action == Some(DataAction::DevicePointer),
+            is_optional: action == Some(DataAction::NoCreate),
+            is_result: ty.is_scalar() && is_touched_by_one_thread(self, region, variable),
+            ..Lookup::default()
+        };
+        let is_pointer = matches!(ty, Type::Pointer(_));
+        let is_found = clause.is_some_and(|visible| visible.is_own || (is_section || is_pointer) && !visible.is_conditional);
+        if is_found || lookup.is_device_pointer || lookup.is_optional {
+            return lookup;
+        }
+        if is_pointer {
+            let holds = |other: VarId| unit[other].host().is_some() && !effects.assigned.contains(&other) && !region.resident.contains(&other) && !attributes.is_mapped(unit, other);
+            lookup.touched = extents::touched(self.scan(), &[whole], variable, &holds);
+            lookup.is_optional = attributes.is_firstprivate(variable) || !is_followed(whole, variable) && !effects.used_by_callees.contains(&variable);
+            if lookup.touched.is_empty() || lookup.is_optional {
+                lookup.touched.clear();
+                return lookup;
+            }
+        }
+        let is_named = action.is_some() || attributes.naming(variable).next().is_some();
+        lookup.implicit = Some(match attributes.default {
+            Some(DefaultData::Present) if !ty.is_scalar() && !is_named => DataAction::Present,
+            _ if effects.writes(variable) => DataAction::Copy,
+            _ => DataAction::CopyIn,
+        });
+        lookup
+    }
+
+    fn remark_on_capture(&mut self, variable: VarId, access: &Access, is_written: bool, attributes: &Attributes) {
+        let name = &self.unit[variable].name;
+        let message = match access {
+            _ if attributes.is_mapped(self.unit, variable) || attributes.is_firstprivate(variable) => return,
+            Access::Device(Lookup { implicit: Some(DataAction::Present), .. }) => format!("implicit `present({name})`"),
+            Access::Device(Lookup { implicit: Some(action), touched, .. }) => {
+                let clause = if *action == DataAction::Copy { "copy" } else { "copyin" };
+                let part = if touched.is_empty() { "" } else { " of the elements that the loops touch" };
+                format!("implicit `{clause}({name})`{part}, unless it is present")
+            }
+            Access::LatestValue if is_written => format!("implicit `copy({name})`, unless it is present"),
+            Access::HostValue if is_written => format!("implicit `firstprivate({name})`"),
+            _ => return,
+        };
+        self.report(&codes::IMPLICIT_DATA, attributes.span, message);
+    }
+}
+
+/// Whether only reductions and one-thread kernels use a scalar.
+fn is_touched_by_one_thread(planner: &Planner, region: &Region, variable: VarId) -> bool {
+    let scan = planner.scan();
+    region.kernels.iter().all(|kernel| {
+        let is_light = |stmt: &Stmt| match (&stmt.kind, &kernel.geometry) {
+            (StmtKind::Collective(Team::Grid, _), _) => true,
+            (StmtKind::Assign(..) | StmtKind::If(..), Geometry::Single) if loops(std::slice::from_ref(stmt)).is_empty() => {
+                !scan.stmt(stmt).atomic.contains(&variable)
+            }
+            _ => !scan.stmt(stmt).touches(variable),
+        };
+        kernel.body.iter().all(is_light)
+    })
+}
+
+/// Whether code may use a pointer to reach its target.
+fn is_followed(block: &Block, pointer: VarId) -> bool {
+    any_stmt(block, &|stmt| {
+        let follows = |place: &Place| place.variable == pointer && !place.path.is_empty();
+        let hands_on = matches!(stmt.kind, StmtKind::Call(_) | StmtKind::Bind(..) | StmtKind::Declare(..)) || matches!(&stmt.kind, StmtKind::Assign(target, _) if target.path.is_empty());
+        stmt.places().into_iter().any(follows)
+            || stmt.exprs().iter().any(|expr| {
+                hands_on && matches!(expr.ty, Type::Pointer(_)) && expr.mentions(pointer) || expr.any(&|node| node.place().is_some_and(follows))
+            })
+    })
+}

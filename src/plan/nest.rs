@@ -1,0 +1,100 @@
+//! Finds parallel loops that can share one iteration space, though no `collapse` says so.
+
+use super::rewrite::{as_loop, as_loop_mut, is_parallel};
+use crate::analysis::effects::{Effects, Scan, Variables};
+use crate::ir::*;
+
+/// A loop with this few trips is better unrolled in one thread than spread over several.
+const SHORT_TRIPS: i64 = 8;
+
+pub fn is_short(counted: &Loop) -> bool {
+    counted.constant_trips().is_some_and(|trips| trips <= SHORT_TRIPS)
+}
+
+/// How many loops inside `outer` form a rectangular nest with it, once the set-up between them has moved inwards.
+pub fn depth(scan: Scan, outer: &Loop) -> usize {
+    let whole = scan.block(&outer.body);
+    let is_invariant = |bound: &Expr| {
+        let read = scan.expr(bound).free();
+        read.iter().all(|&read| read != outer.index && !whole.writes(read) && !whole.declared.contains(&read))
+    };
+    let (mut counted, mut depth) = (outer, 0);
+    while let Some((last, setup)) = counted.body.split_last()
+        && let Some(inner) = as_loop(last).filter(|inner| is_parallel(inner))
+        && inner.bounds().into_iter().all(is_invariant)
+        && can_sink(scan, setup, inner)
+    {
+        (counted, depth) = (inner, depth + 1);
+    }
+    depth
+}
+
+/// Whether every iteration of `inner` can repeat `setup` for itself.
+pub fn can_sink(scan: Scan, setup: &[Stmt], inner: &Loop) -> bool {
+    let (before, inside) = (scan.block(setup), scan.block(&inner.body));
+    let mut with_value = Variables::new();
+    let is_repeatable = setup.iter().all(|stmt| match &stmt.kind {
+        StmtKind::Declare(_, None) | StmtKind::Allocate(..) => true,
+        StmtKind::Bind(view, ..) => before.declared.contains(view),
+        StmtKind::Declare(variable, Some(_)) | StmtKind::Assign(Place { variable, .. }, _) => {
+            with_value.insert(*variable);
+            before.declared.contains(variable) && before.stored_through.is_empty() && !matches!(scan.unit[*variable].ty, Type::View(_))
+        }
+        _ => false,
+    });
+    let is_reduced = |variable: &VarId| inner.reductions().iter().any(|reduction| reduction.target.variable == *variable);
+    is_repeatable
+        && with_value.is_disjoint(&inside.assigned)
+        && before.declared.is_disjoint(&inside.atomic)
+        && !before.declared.iter().any(is_reduced)
+        && inner.bounds().iter().all(|bound| scan.expr(bound).free().is_disjoint(&before.declared))
+        && !reads_what_changes(scan, setup, &inside)
+}
+
+fn reads_what_changes(scan: Scan, setup: &[Stmt], inside: &Effects) -> bool {
+    let may_alias = |variable: VarId| match scan.unit[variable].host() {
+        Some(host) => host.may_alias,
+        None => matches!(scan.unit[variable].ty, Type::Pointer(_) | Type::View(_)),
+    };
+    let mut found = false;
+    walk_exprs(setup, &mut |expr| {
+        if let ExprKind::Load(place) = &expr.kind {
+            let is_memory = !place.path.is_empty();
+            found |= inside.assigned.contains(&place.variable)
+                || is_memory && (inside.writes(place.variable) || may_alias(place.variable) && inside.written().any(may_alias));
+        }
+    });
+    found
+}
+
+/// Moves the set-up between the loops into the innermost of `depth` inner loops.
+pub fn tighten(counted: &mut Loop, depth: usize) {
+    if depth > 0 {
+        sink_setup(&mut counted.body);
+        counted.body.iter_mut().filter_map(as_loop_mut).for_each(|inner| tighten(inner, depth - 1));
+    }
+}
+
+/// Moves all but the last statement of a block into the loop that ends it.
+pub fn sink_setup(block: &mut Block) {
+    let setup: Block = block.drain(..block.len().saturating_sub(1)).collect();
+    if let Some(inner) = block.last_mut().and_then(as_loop_mut) {
+        inner.body.splice(0..0, setup);
+    }
+}
+
+/// Makes a tight nest one iteration space.
+pub fn join(counted: &mut Loop, depth: usize) {
+    tighten(counted, depth);
+    let mut reductions = Vec::new();
+    for member in super::rewrite::nest(counted, depth) {
+        for reduction in member.reductions() {
+            if !reductions.iter().any(|known: &Reduction| known.target.variable == reduction.target.variable) {
+                reductions.push(reduction.clone());
+            }
+        }
+    }
+    if let Some(request) = &mut counted.request {
+        (request.joined, request.reductions) = (depth, reductions);
+    }
+}

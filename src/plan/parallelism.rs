@@ -1,0 +1,230 @@
+//! Decides which loops may run in parallel (§2.9.6-7).
+//!
+//! Afterwards such a loop has an `Independent` request that lists all its reductions, it declares its index and its
+//! private variables, and every other loop is sequential.
+
+use std::collections::BTreeMap;
+
+use super::attributes::Attributes;
+use super::rewrite::{self, as_loop_mut, has_directive, rename, requested_levels};
+use super::scalars::{Role, Surroundings};
+use super::{Pass, Planner};
+use crate::analysis::dependence::{self, Conflict, Verdict};
+use crate::analysis::effects::Variables;
+use crate::analysis::{flow, reduction};
+use crate::diag::{Diagnostic, codes};
+use crate::ir::*;
+use crate::source::Span;
+
+#[derive(Debug, Default)]
+pub struct Parallelism {
+    /// Loops that are independent only if these pairs of variables do not overlap.
+    pub conditions: BTreeMap<LabelId, Vec<(VarId, VarId)>>,
+    /// More gangs than one would repeat work, or read a result that is not yet complete.
+    pub needs_one_gang: bool,
+    /// Scalars that the last iteration of a parallel loop stores for later code.
+    pub last_values: Variables,
+}
+
+pub(super) struct Search<'a, 'p> {
+    pub planner: &'a mut Planner<'p>,
+    pub attributes: &'a mut Attributes,
+    pub found: Parallelism,
+    /// Variables that the region does nothing with but accumulate.
+    pub only_accumulated: Variables,
+    /// What the region itself may read after each loop.
+    live: BTreeMap<LabelId, Variables>,
+}
+
+impl Planner<'_> {
+    pub(super) fn find_parallelism(&mut self, body: &mut Block, attributes: &mut Attributes) -> Parallelism {
+        let scan = self.scan();
+        let live = flow::live_after_loops(scan, body, &Variables::new());
+        let mut only_accumulated = scan.block(body).assigned;
+        only_accumulated.retain(|&variable| reduction::accumulator(scan, body, variable).is_some());
+        let mut search = Search { planner: self, attributes, found: Parallelism::default(), only_accumulated, live };
+        let mut around = Surroundings::default();
+        for reduction in search.attributes.compute.reductions.clone() {
+            let variable = reduction.target.variable;
+            if search.planner.unit[variable].ty.is_scalar() {
+                around.reductions.insert(variable, reduction.op);
+            } else if !search.planner.accumulate_atomically(body, variable) {
+                search.found.needs_one_gang = true;
+            }
+        }
+        search.block(body, &around);
+        search.found
+    }
+}
+
+impl Search<'_, '_> {
+    fn block(&mut self, block: &mut Block, around: &Surroundings) {
+        for mut stmt in std::mem::take(block) {
+            let (span, mut afterwards) = (stmt.span, None);
+            match as_loop_mut(&mut stmt) {
+                Some(counted) => afterwards = self.counted(counted, span, around),
+                None => stmt.blocks_mut().into_iter().for_each(|inner| self.block(inner, around)),
+            }
+            block.extend(std::iter::once(stmt).chain(afterwards));
+        }
+    }
+
+    /// Gives the statement that must follow the loop, if any.
+    fn counted(&mut self, counted: &mut Loop, span: Span, around: &Surroundings) -> Option<Stmt> {
+        let live = self.live.get(&counted.label).cloned().unwrap_or_default();
+        let independence = self.stated_independence(counted);
+        self.share_with_joined(counted, independence);
+        let mut inside = around.clone();
+        let roles = match independence {
+            Independence::Sequential => None,
+            _ => match self.examine(counted, independence == Independence::Independent, &live, around) {
+                Ok(roles) => Some(roles),
+                Err(reason) => {
+                    self.explain_sequential(counted, span, reason);
+                    None
+                }
+            },
+        };
+        let index = counted.index;
+        let keeps_index = !counted.declares_index
+            && (live.contains(&index) || !has_directive(counted) && !around.is_parallel && self.host_wants(index));
+        let is_parallel = roles.is_some();
+        if let Some(roles) = roles {
+            let request = counted.request.get_or_insert_with(|| Box::new(LoopRequest { span, from_language: true, ..Default::default() }));
+            request.independence = Independence::Independent;
+            self.apply(counted, roles, &live, around);
+            inside.is_parallel = true;
+        } else if let Some(request) = &mut counted.request {
+            (request.independence, request.joined) = (Independence::Sequential, 0);
+            request.levels.clear();
+        }
+        inside.reductions.extend(counted.reductions().iter().map(|reduction| (reduction.target.variable, reduction.op)));
+        let is_shared_with_callee = self.planner.scan().block(&counted.body).used_by_callees.contains(&index);
+        if !counted.declares_index && (is_parallel || !keeps_index) && !is_shared_with_callee {
+            counted.index = self.planner.twin(index);
+            counted.declares_index = true;
+            rename(&mut counted.body, index, counted.index);
+        }
+        if is_parallel {
+            self.live.extend(flow::live_after_loops(self.planner.scan(), &counted.body, &self.carried(counted, &live)));
+        }
+        self.block(&mut counted.body, &inside);
+        self.drop_broken_join(counted);
+        (is_parallel && keeps_index).then(|| {
+            let target = self.planner.unit.place(index);
+            let value = rewrite::index_at(counted, rewrite::at_least_zero(counted.trips())).convert(&target.ty);
+            StmtKind::Assign(target, value).at(span)
+        })
+    }
+
+    /// What may be read after one iteration of a loop.
+    fn carried(&self, counted: &Loop, live: &Variables) -> Variables {
+        live | &flow::of(self.planner.scan(), &counted.body).exposed
+    }
+
+    /// `Independent`, `Auto` or `Sequential`.
+    fn stated_independence(&self, counted: &Loop) -> Independence {
+        let kind = self.attributes.compute.kind;
+        let stated = counted.request.as_ref().map_or(Independence::Auto, |request| request.independence);
+        let may_infer = has_directive(counted) || self.planner.options.runs(Pass::AutoParallel);
+        match stated {
+            _ if kind == ComputeKind::Serial => Independence::Sequential,
+            Independence::Unstated if kind == ComputeKind::Parallel => Independence::Independent,
+            Independence::Unstated | Independence::Auto if may_infer => Independence::Auto,
+            Independence::Unstated | Independence::Auto => Independence::Sequential,
+            stated => stated,
+        }
+    }
+
+    /// What a directive says of its loop holds for the loop that `collapse` joins to it.
+    fn share_with_joined(&mut self, counted: &mut Loop, independence: Independence) {
+        let Some(request) = counted.request.as_ref().filter(|request| request.joined > 0) else { return };
+        let LoopRequest { span, from_language, joined, ref reductions, .. } = **request;
+        let shared = LoopRequest { span, from_language, independence, joined: joined - 1, reductions: reductions.clone(), ..Default::default() };
+        if let Some(inner) = counted.body.last_mut().and_then(as_loop_mut) {
+            inner.request = Some(Box::new(shared));
+        }
+    }
+
+    fn drop_broken_join(&mut self, counted: &mut Loop) {
+        let inner = match counted.body.as_slice() {
+            [only] => rewrite::as_loop(only).filter(|inner| rewrite::is_parallel(inner)),
+            _ => None,
+        };
+        let most = inner.map_or(0, |inner| rewrite::joined(inner) + 1);
+        if let Some(request) = &mut counted.request {
+            request.joined = request.joined.min(most);
+        }
+    }
+
+    /// The roles of the variables that a loop writes, or why it cannot run in parallel.
+    fn examine(&mut self, counted: &mut Loop, is_asserted: bool, live: &Variables, around: &Surroundings) -> Result<Vec<(VarId, Role)>, Obstacle> {
+        let effects = self.planner.scan().block(&counted.body);
+        if flow::jumps_out(&counted.body, Some(counted.label)) {
+            return Err(Obstacle::Plain("it can end early".to_owned()));
+        }
+        if effects.called.iter().any(|&routine| self.planner.unit[routine].level == Some(Level::Gang)) {
+            return Err(Obstacle::Plain("it calls a `gang` routine".to_owned()));
+        }
+        let bound_reads = counted.bounds().map(|bound| self.planner.scan().expr(bound).read);
+        if !is_asserted && counted.reevaluates_bounds && bound_reads[1..].iter().flatten().any(|&read| effects.writes(read)) {
+            return Err(Obstacle::Plain("its body can change its bounds".to_owned()));
+        }
+        let roles = self.roles(counted, &effects, is_asserted, live, around).map_err(Obstacle::Plain)?;
+        let mut pairs = Vec::new();
+        if !is_asserted {
+            let requested = counted.reductions().iter().map(|reduction| reduction.target.variable);
+            let own = roles.iter().map(|(variable, _)| *variable).chain(requested).chain(self.found.last_values.clone());
+            match dependence::check(self.planner.unit, counted, &own.collect()) {
+                Verdict::Independent => {}
+                Verdict::IfDisjoint(needed) => pairs = needed,
+                Verdict::Dependent(conflict) => return Err(Obstacle::Conflict(conflict)),
+            }
+        }
+        let has_fixed_gangs = self.attributes.compute.kind == ComputeKind::Parallel
+            && self.attributes.compute.sizes.iter().any(|(level, _)| *level == Level::Gang);
+        let is_checkable = |variable: VarId| self.planner.unit[variable].host().is_some() && !self.planner.unit[variable].ty.is_scalar();
+        if let Some(&(a, b)) = pairs.iter().find(|&&(a, b)| has_fixed_gangs && !around.is_parallel || !is_checkable(a) || !is_checkable(b)) {
+            let unit = &self.planner.unit;
+            return Err(Obstacle::Plain(format!("`{}` and `{}` may overlap", unit[a].name, unit[b].name)));
+        }
+        for variable in counted.reductions().iter().map(|reduction| reduction.target.variable).collect::<Vec<_>>() {
+            if !self.planner.unit[variable].ty.is_scalar() && !self.planner.accumulate_atomically(&mut counted.body, variable) {
+                let name = &self.planner.unit[variable].name;
+                return Err(Obstacle::Plain(format!("it uses the reduction variable `{name}` other than to accumulate")));
+            }
+        }
+        if !pairs.is_empty() {
+            self.found.conditions.insert(counted.label, pairs);
+        }
+        Ok(roles)
+    }
+
+    fn explain_sequential(&mut self, counted: &Loop, span: Span, obstacle: Obstacle) {
+        let levels = requested_levels(counted);
+        // Every gang would run all of a loop that was meant to be shared among them.
+        self.found.needs_one_gang |= levels.contains(&Level::Gang) || has_directive(counted) && self.stated_independence(counted) == Independence::Independent && levels.is_empty();
+        let span = counted.request.as_ref().map_or(span, |request| request.span);
+        let name = &self.planner.unit[counted.index].name;
+        let remark = |reason: &str| codes::LOOP_SEQUENTIAL.at(span, format!("the loop over `{name}` runs in order: {reason}"));
+        let remark: Diagnostic = match obstacle {
+            Obstacle::Plain(reason) => remark(&reason),
+            Obstacle::Conflict(Conflict { first, second, reason, .. }) => {
+                remark(&reason).label(first, "this reference").label(second, "conflicts with this one")
+            }
+        };
+        self.planner.diagnostics.push(remark);
+    }
+
+    /// Whether the value that the region leaves in a variable may matter to the host.
+    pub fn host_wants(&self, variable: VarId) -> bool {
+        let unit = &*self.planner.unit;
+        let is_read = unit[variable].host().is_none_or(|host| host.read_by_host);
+        self.attributes.is_shared(unit, variable) && (is_read || self.attributes.is_mapped(unit, variable))
+    }
+}
+
+enum Obstacle {
+    Plain(String),
+    Conflict(Conflict),
+}

@@ -1,0 +1,131 @@
+//! Turns `private` and `firstprivate` clauses into locals: a variable is private to the scope that declares it.
+
+use super::Planner;
+use super::attributes::Attributes;
+use super::rewrite::{self, as_loop_mut, element_loop, rename};
+use crate::ir::*;
+use crate::source::Span;
+
+impl Planner<'_> {
+    pub(super) fn privatise_requests(&mut self, block: &mut Block) {
+        walk_mut(block, &mut |stmt| {
+            let Some(counted) = as_loop_mut(stmt) else { return };
+            let Some(request) = &mut counted.request else { return };
+            let reduced: Vec<VarId> = request.reductions.iter().map(|reduction| reduction.target.variable).collect();
+            for private in std::mem::take(&mut request.privates) {
+                if !reduced.contains(&private.variable) {
+                    self.privatise_named(rewrite::joined_body(counted), &private);
+                }
+            }
+        });
+    }
+
+    pub(super) fn privatise_construct(&mut self, body: &mut Block, attributes: &mut Attributes) {
+        for private in attributes.compute.privates.clone() {
+            if !attributes.is_firstprivate(private.variable) {
+                self.privatise_named(body, &private);
+            }
+        }
+        for private in attributes.compute.firstprivates.clone() {
+            let Private { variable, span, .. } = private;
+            let (ty, effects) = (&self.unit[variable].ty, self.scan().block(body));
+            let snapshot = match (ty, private.section) {
+                _ if !effects.touches(variable) => continue,
+                (Type::Pointer(_), Some(section)) => self.section_view(variable, section),
+                (Type::Array(..) | Type::View(_) | Type::Record(_), _) => variable,
+                _ => continue,
+            };
+            attributes.snapshots.insert(snapshot);
+            let (mut setup, mut storage) = (Block::new(), snapshot);
+            if effects.writes(variable) {
+                storage = self.storage_like(snapshot, &mut setup, span);
+                setup.push(self.copy(snapshot, storage, span));
+            }
+            let local = if snapshot == variable { storage } else { self.point_at(variable, storage, &mut setup, span) };
+            rename(body, variable, local);
+            body.splice(0..0, setup);
+        }
+    }
+
+    /// A clause on something that the block only reads, such as an enclosing loop's index, is ignored.
+    fn privatise_named(&mut self, body: &mut Block, private: &Private) {
+        let (variable, effects) = (private.variable, self.scan().block(body));
+        match (&self.unit[variable].ty, private.section) {
+            _ if !effects.writes(variable) || effects.declared.contains(&variable) => {}
+            (Type::Pointer(_), Some(section)) => {
+                let (shape, mut setup) = (self.section_view(variable, section), Block::new());
+                let storage = self.storage_like(shape, &mut setup, private.span);
+                let local = self.point_at(variable, storage, &mut setup, private.span);
+                rename(body, variable, local);
+                body.splice(0..0, setup);
+            }
+            (Type::Pointer(_), None) if !effects.assigned.contains(&variable) => {}
+            _ => drop(self.privatise(body, variable, private.span)),
+        }
+    }
+
+    /// Gives a block its own uninitialised copy of a variable.
+    pub(super) fn privatise(&mut self, body: &mut Block, variable: VarId, span: Span) -> VarId {
+        let mut setup = Block::new();
+        let is_rebound = any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Bind(view, ..) if view == variable));
+        let local = if is_rebound {
+            let local = self.twin(variable);
+            setup.push(StmtKind::Declare(local, None).at(span));
+            local
+        } else {
+            self.storage_like(variable, &mut setup, span)
+        };
+        rename(body, variable, local);
+        body.splice(0..0, setup);
+        local
+    }
+
+    fn storage_like(&mut self, variable: VarId, setup: &mut Block, span: Span) -> VarId {
+        let (local, original) = (self.twin(variable), self.unit.place(variable));
+        let kind = if let Type::View(view) = &mut self.unit[local].ty {
+            view.unit_stride = true;
+            let bounds = |d: usize| (original.shape(Measure::Lower, d), original.shape(Measure::Extent, d));
+            StmtKind::Allocate(local, (0..original.ty.rank()).map(bounds).collect())
+        } else {
+            StmtKind::Declare(local, None)
+        };
+        setup.push(kind.at(span));
+        local
+    }
+
+    /// A host variable that stands for a section of a pointer's target.
+    fn section_view(&mut self, pointer: VarId, section: HostId) -> VarId {
+        let Variable { name, ty, span, .. } = self.unit[pointer].clone();
+        let ty = Type::view(ty.element().cloned().unwrap_or(Type::Opaque), vec![None], true);
+        let source = HostSource::Site(section);
+        let host = HostVariable { source, parent: None, may_alias: false, read_by_host: false, declared: false };
+        self.unit.add_variable(Variable { name: format!("{name}_section"), ty, span, storage: Storage::Host(host) })
+    }
+
+    /// A local pointer whose subscripts are those of `storage`.
+    fn point_at(&mut self, pointer: VarId, storage: VarId, setup: &mut Block, span: Span) -> VarId {
+        let (local, storage) = (self.twin(pointer), self.unit.place(storage));
+        let origin = storage.index(vec![Expr::int(0, Type::I64)]).address();
+        setup.push(StmtKind::Declare(local, Some(origin)).at(span));
+        local
+    }
+
+    fn copy(&mut self, from: VarId, to: VarId, span: Span) -> Stmt {
+        let (from, to) = (self.unit.place(from), self.unit.place(to));
+        copy_elements(self.unit, from, to, Vec::new(), span)
+    }
+}
+
+/// `outer` holds the subscripts of the slower dimensions, which enclosing loops run over.
+fn copy_elements(unit: &mut Unit, from: Place, to: Place, outer: Vec<Expr>, span: Span) -> Stmt {
+    match from.ty.rank().checked_sub(outer.len() + 1) {
+        Some(dimension) => {
+            let (lower, extent) = (from.shape(Measure::Lower, dimension), from.shape(Measure::Extent, dimension));
+            element_loop(unit, lower, extent, span, |unit, index| {
+                vec![copy_elements(unit, from, to, std::iter::once(index).chain(outer).collect(), span)]
+            })
+        }
+        None if outer.is_empty() => StmtKind::Assign(to, from.load()).at(span),
+        None => copy_elements(unit, from.index(outer.clone()), to.index(outer), Vec::new(), span),
+    }
+}

@@ -1,0 +1,158 @@
+//! What planning makes of a compute construct.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::effects::Variables;
+use crate::ir::*;
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub captures: Vec<Capture>,
+    /// What the launcher runs: scalar statements, control flow and `Launch`.
+    pub steps: Block,
+    pub kernels: Vec<Kernel>,
+    /// Scalars and records that live in device memory. Kernels get the others by value.
+    pub resident: Variables,
+    /// Host objects that the region treats as private, and that running it on the host must leave as they were.
+    pub preserved: Vec<HostId>,
+}
+
+/// How a host variable reaches the launcher.
+#[derive(Clone, Debug)]
+pub struct Capture {
+    pub variable: VarId,
+    pub access: Access,
+    pub is_written: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Access {
+    /// Only its bounds or its presence.
+    Shape,
+    /// A firstprivate scalar: the host's value.
+    HostValue,
+    /// A scalar's value on the device if it is there, else on the host. It is stored back if the steps assign it.
+    LatestValue,
+    /// A firstprivate array or record: a copy of the host's data that lasts for the region.
+    Snapshot,
+    /// The device's copy; for a pointer, of its target.
+    Device(Lookup),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Lookup {
+    /// The data action that no clause asked for (§2.6.2).
+    pub implicit: Option<DataAction>,
+    /// For an implicit action on a pointer's target, the ranges of elements that the region touches.
+    pub touched: Vec<(Expr, Expr)>,
+    /// The construct's own operand that names part of it.
+    pub section: Option<HostId>,
+    /// A data construct around this one names part of it.
+    pub is_enclosed: bool,
+    pub is_device_pointer: bool,
+    /// It need not be present.
+    pub is_optional: bool,
+    /// One thread at a time touches it, so it may stay in pinned host memory.
+    pub is_result: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub span: Span,
+    pub body: Block,
+    pub geometry: Geometry,
+    /// Locals that do not simply belong to each thread.
+    pub homes: BTreeMap<VarId, Home>,
+    /// Loops of this kernel run in parallel only if these pairs do not overlap.
+    pub must_be_disjoint: Vec<(VarId, VarId)>,
+    /// It is compiled twice, and a check at launch picks the version.
+    pub is_specialised: bool,
+}
+
+/// Where a local lives.
+#[derive(Clone, Debug)]
+pub enum Home {
+    /// In the block's shared memory.
+    Shared,
+    /// In memory that the launcher reserves: `elements` for each team, or for each thread if there is no `owner`.
+    /// Interleaving puts neighbouring threads' elements side by side.
+    Slab { owner: Option<Team>, elements: Expr, is_interleaved: bool },
+    /// A team's array whose size only the kernel knows.
+    Heap(Team),
+}
+
+/// A count that the launcher can work out, as `I64`, or `None` if only the kernel can.
+pub type Estimate = Option<Expr>;
+
+#[derive(Clone, Debug)]
+pub enum Geometry {
+    /// One thread.
+    Single,
+    /// A nest of loops laid over the grid, a thread for each point; the block's shape is chosen at launch.
+    Nest { axes: Vec<NestAxis>, threads: Size, covers: bool },
+    /// A row of a block for each iteration of the outer loops, with as many lanes as the inner loops can use.
+    Rows { rows: Estimate, length: RowLength, ordered: Option<Level> },
+    /// Gangs, workers and lanes as the directives ask. `ordered` is the outermost level that overlapping data
+    /// reduces to one thread.
+    Levels { gangs: Vec<Gangs>, workers: Size, lanes: Size, rows_meet: bool, ordered: Option<Level> },
+}
+
+#[derive(Clone, Debug)]
+pub struct NestAxis {
+    pub trips: Estimate,
+    pub per_thread: u32,
+    /// Overlapping data reduces this axis to one thread.
+    pub is_ordered: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum RowLength {
+    Trips(Estimate),
+    /// The rows share out the elements of this array, as in a sparse matrix.
+    ShareOf(VarId),
+}
+
+/// The gangs along one axis.
+#[derive(Clone, Debug)]
+pub enum Gangs {
+    Given(Size),
+    /// Enough for each of these loops: its trips, and the levels that share them.
+    Enough(Vec<(Estimate, Vec<Level>)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    Constant(i64),
+    Input(HostId),
+}
+
+impl From<&HostValue> for Size {
+    fn from(value: &HostValue) -> Size {
+        value.constant.map_or(Size::Input(value.input), Size::Constant)
+    }
+}
+
+impl Kernel {
+    /// The expressions that the launcher evaluates to start the kernel.
+    pub fn estimates(&self) -> Vec<&Expr> {
+        let mut all: Vec<&Expr> = Vec::new();
+        match &self.geometry {
+            Geometry::Single => {}
+            Geometry::Nest { axes, .. } => all.extend(axes.iter().flat_map(|axis| &axis.trips)),
+            Geometry::Rows { rows, length, .. } => {
+                all.extend(rows);
+                all.extend(if let RowLength::Trips(trips) = length { trips.as_ref() } else { None });
+            }
+            Geometry::Levels { gangs, .. } => {
+                for axis in gangs {
+                    if let Gangs::Enough(loops) = axis {
+                        all.extend(loops.iter().flat_map(|(trips, _)| trips));
+                    }
+                }
+            }
+        }
+        all.extend(self.homes.values().filter_map(|home| if let Home::Slab { elements, .. } = home { Some(elements) } else { None }));
+        all
+    }
+}
