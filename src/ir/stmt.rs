@@ -247,6 +247,26 @@ pub enum ReductionOp {
     NotEquivalent,
 }
 
+impl ReductionOp {
+    /// As `accx::op` in the device headers names it.
+    pub fn name(self) -> &'static str {
+        use ReductionOp::*;
+        match self {
+            Add => "add",
+            Multiply => "multiply",
+            Max => "max",
+            Min => "min",
+            BitAnd => "bit_and",
+            BitOr => "bit_or",
+            BitXor => "bit_xor",
+            And => "all",
+            Or => "any",
+            Equivalent => "equivalent",
+            NotEquivalent => "not_equivalent",
+        }
+    }
+}
+
 /// Threads that can wait for one another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Team {

@@ -139,14 +139,14 @@ impl Scheduler<'_, '_> {
                 self.remark(member, &format!("{who} (the grid's {} axis)", AXIS_NAMES[axis]));
             }
         }
-        let threads = match (self.sizes.workers, self.sizes.lanes) {
-            _ if !self.sizes.gangs.is_empty() => Size::Constant(THREADS_PER_BLOCK),
-            (Some(Size::Constant(workers)), Some(Size::Constant(lanes))) => Size::Constant(workers.saturating_mul(lanes)),
-            (None, Some(lanes)) => lanes,
-            _ => Size::Constant(THREADS_PER_BLOCK),
+        let given = match (self.sizes.workers, self.sizes.lanes) {
+            _ if !self.sizes.gangs.is_empty() => None,
+            (Some(Size::Constant(workers)), Some(Size::Constant(lanes))) => Some(Size::Constant(workers.saturating_mul(lanes))),
+            (None, lanes) => lanes,
+            _ => None,
         };
         let covers = axes.iter().all(|axis| axis.trips.is_some());
-        Geometry::Nest { axes, threads, covers }
+        Geometry::Nest { axes, threads: given.unwrap_or(Size::Constant(THREADS_PER_BLOCK)), is_given: given.is_some(), covers }
     }
 
     fn lay_out_rows(&mut self, top: &mut Loop, fastest: VarId) -> Geometry {

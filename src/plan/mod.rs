@@ -29,8 +29,8 @@ mod teams;
 use std::collections::BTreeMap;
 
 use self::attributes::Attributes;
-pub use self::{options::*, region::*};
-use crate::analysis::effects::{Callees, Scan};
+pub use self::{options::*, region::*, split::assign_all};
+use crate::analysis::effects::{Callees, Scan, Variables};
 use crate::diag::{Code, Diagnostics};
 use crate::ir::*;
 use crate::source::Span;
@@ -40,10 +40,12 @@ pub struct Plan {
     /// One for each compute construct.
     pub regions: BTreeMap<ConstructId, Region>,
     pub callees: Callees,
+    /// Host variables that `plan` added, each standing for a section of a pointer's target.
+    pub sections: Variables,
 }
 
 pub fn plan(unit: &mut Unit, options: &Options, diagnostics: &mut Diagnostics) -> Plan {
-    let mut planner = Planner { callees: Callees::new(unit), unit, options, diagnostics };
+    let mut planner = Planner { callees: Callees::new(unit), sections: Variables::new(), unit, options, diagnostics };
     planner.each_routine(|planner, routine, body| {
         planner.check_nesting(body, nesting::Outside::Routine(routine));
         rewrite::flatten_blocks(body);
@@ -57,12 +59,13 @@ pub fn plan(unit: &mut Unit, options: &Options, diagnostics: &mut Diagnostics) -
         }
     }
     planner.each_routine(Planner::schedule_routine);
-    Plan { regions, callees: planner.callees }
+    Plan { regions, callees: planner.callees, sections: planner.sections }
 }
 
 struct Planner<'a> {
     unit: &'a mut Unit,
     callees: Callees,
+    sections: Variables,
     options: &'a Options,
     diagnostics: &'a mut Diagnostics,
 }

@@ -99,7 +99,9 @@ impl Planner<'_> {
         let ty = Type::view(ty.element().cloned().unwrap_or(Type::Opaque), vec![None], true);
         let source = HostSource::Site(section);
         let host = HostVariable { source, parent: None, may_alias: false, read_by_host: false, declared: false };
-        self.unit.add_variable(Variable { name: format!("{name}_section"), ty, span, storage: Storage::Host(host) })
+        let view = self.unit.add_variable(Variable { name: format!("{name}_section"), ty, span, storage: Storage::Host(host) });
+        self.sections.insert(view);
+        view
     }
 
     /// A local pointer whose subscripts are those of `storage`.

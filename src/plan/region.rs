@@ -89,8 +89,9 @@ pub type Estimate = Option<Expr>;
 pub enum Geometry {
     /// One thread.
     Single,
-    /// A nest of loops laid over the grid, a thread for each point; the block's shape is chosen at launch.
-    Nest { axes: Vec<NestAxis>, threads: Size, covers: bool },
+    /// A nest of loops laid over the grid, a thread for each point. The block's shape is chosen at launch, and so is
+    /// its size unless a clause gives that. `covers` says that the grid can be as large as the nest.
+    Nest { axes: Vec<NestAxis>, threads: Size, is_given: bool, covers: bool },
     /// A row of a block for each iteration of the outer loops, with as many lanes as the inner loops can use.
     Rows { rows: Estimate, length: RowLength, ordered: Option<Level> },
     /// Gangs, workers and lanes as the directives ask. `ordered` is the outermost level that overlapping data
@@ -134,6 +135,17 @@ impl From<&HostValue> for Size {
 }
 
 impl Kernel {
+    pub fn sizes(&self) -> Vec<Size> {
+        match &self.geometry {
+            Geometry::Single | Geometry::Rows { .. } => Vec::new(),
+            Geometry::Nest { threads, .. } => vec![*threads],
+            Geometry::Levels { gangs, workers, lanes, .. } => {
+                let given = gangs.iter().filter_map(|axis| if let Gangs::Given(size) = axis { Some(*size) } else { None });
+                given.chain([*workers, *lanes]).collect()
+            }
+        }
+    }
+
     /// The expressions that the launcher evaluates to start the kernel.
     pub fn estimates(&self) -> Vec<&Expr> {
         let mut all: Vec<&Expr> = Vec::new();

@@ -15,8 +15,10 @@
 // Unrolls the next loop for a GPU. It would only slow the host compiler down.
 #ifdef __CUDA_ARCH__
 #define ACCX_UNROLL _Pragma("unroll")
+#define ACCX_KEEP_ROLLED _Pragma("unroll 1")
 #else
 #define ACCX_UNROLL
+#define ACCX_KEEP_ROLLED
 #endif
 
 namespace accx {

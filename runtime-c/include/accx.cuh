@@ -1,0 +1,20 @@
+// What a kernels file includes. With ACCX_CPU_TARGET defined, a host C++ compiler can build the same file.
+#pragma once
+#include "accx/array.cuh"
+#include "accx/atomic.cuh"
+#include "accx/automatic.cuh"
+#include "accx/capture.cuh"
+#include "accx/descriptor.cuh"
+#include "accx/launch.cuh"
+#include "accx/loops.cuh"
+#include "accx/slab.cuh"
+#include "accx/team.cuh"
+
+// Kernels built for one target must not link with the other's runtime.
+#ifdef ACCX_CPU_TARGET
+__attribute__((used)) static const char *const accx_runtime = &accx_runtime_for_cpu_target;
+#else
+__attribute__((used)) static const char *const accx_runtime = &accx_runtime_for_cuda_target;
+// A kernel keeps the user's variables, whether or not it needs them.
+#pragma nv_diag_suppress 177, 550
+#endif

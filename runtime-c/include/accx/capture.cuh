@@ -1,0 +1,158 @@
+// How a launcher turns its inputs into the values that kernels take.
+#pragma once
+#include "array.cuh"
+
+namespace accx {
+
+template <class T> constexpr size_t size_of = sizeof(T);
+template <> inline constexpr size_t size_of<void> = 1;
+
+// Guards against a compiler flag that changes sizes, and that accx was not told of.
+template <class T> void check_size(accx_region *region, const char *name, const accx_input &input) {
+  const size_t bytes = input.element_bytes;
+  if (input.base && (__is_class(T) ? bytes && bytes < size_of<T> : bytes != size_of<T>))
+    accx_fail(region, "`%s` has %zu-byte elements, but was translated for %zu\n  give accx the host compiler's flags",
+              name, bytes, size_of<T>);
+}
+
+template <class T> T host_value(accx_region *region, const char *name, const accx_input &input) {
+  T value = {};
+  check_size<T>(region, name, input);
+  if (input.base) __builtin_memcpy(&value, input.base, sizeof value);
+  return value;
+}
+
+// The device's copy if there is one, else the host's.
+template <class T> T latest_value(accx_region *region, const char *name, const accx_input &input) {
+  T value = {};
+  check_size<T>(region, name, input);
+  accx_read_scalar(region, &input, &value);
+  return value;
+}
+
+template <class T> T fetch(accx_region *region, const T *on_device) {
+  T value;
+  accx_read_device(region, &value, on_device, sizeof value);
+  return value;
+}
+
+inline accx_slot slot(const accx_input &owner, size_t offset, size_t bytes) {
+  return {owner.base ? owner.base + offset : nullptr, bytes};
+}
+
+struct subscripts {
+  long long first, last;
+};
+
+// What a pointer points to: the elements that these ranges span, or without any, an unknown number.
+template <class T> struct target : accx_input {
+  template <class... Range> explicit target(const accx_input &pointer, Range... given) {
+    subscripts all = {0, -1};
+    const subscripts ranges[] = {all, given...};
+    for (const subscripts &range : ranges)
+      if (range.first <= range.last) all = all.first > all.last ? range : subscripts{min(all.first, range.first), max(all.last, range.last)};
+    origin = nullptr;
+    if (pointer.base) __builtin_memcpy(&origin, pointer.base, sizeof origin);
+    base = origin ? origin + all.first * accx_int(size_of<T>) : nullptr;
+    value = 0, element_bytes = size_of<T>, rank = 1;
+    dims[0] = {all.first, sizeof...(given) ? all.last - all.first + 1 : -1, element_bytes, 0};
+  }
+
+  const accx_input *input() const { return this; }
+};
+
+// The bytes that an input spans, relative to its first element. `is_known` is false without every extent.
+struct reach {
+  accx_int from = 0, to;
+  bool is_known = true;
+
+  explicit reach(const accx_input &input) : to(input.element_bytes) {
+    bool is_empty = false;
+    for (int d = 0; d < input.rank; d++) {
+      const accx_dim &dim = input.dims[d];
+      is_known &= dim.extent >= 0 && !dim.indirect;
+      is_empty |= dim.extent == 0;
+      (dim.stride < 0 ? from : to) += (dim.extent - 1) * dim.stride;
+    }
+    if (is_empty || !input.base) from = to = 0;
+  }
+};
+
+// A variable's address on the device, and the memory that kernels may reach through it.
+template <class T> struct located {
+  T *data;
+  const char *begin, *end;
+
+  long long elements() const { return size_t(end - begin) / size_of<T>; }
+};
+
+template <class T>
+located<T> locate(accx_region *region, const char *name, const accx_input &variable, int flags = 0, const accx_input *section = nullptr) {
+  const accx_window window = accx_locate(region, name, &variable, section, flags);
+  const reach own(variable);
+  located<T> result = {reinterpret_cast<T *>(window.base), window.begin, window.end};
+  if (own.is_known && window.base + own.from > result.begin) result.begin = window.base + own.from;
+  if (own.is_known && window.base + own.to < result.end) result.end = window.base + own.to;
+  return result;
+}
+
+// A firstprivate array or record: a copy of the host's, with the same strides.
+template <class T> located<T> snapshot(accx_region *region, const char *name, const accx_input &variable) {
+  const reach own(variable);
+  if (!own.is_known) accx_fail(region, "firstprivate `%s` is not one block of known size\n  give a section of it", name);
+  if (own.from == own.to) return {};
+  char *copy = static_cast<char *>(accx_scratch(region, own.to - own.from, variable.base + own.from));
+  return {reinterpret_cast<T *>(copy - own.from), copy, copy + (own.to - own.from)};
+}
+
+template <class A, class B> bool overlap(const located<A> &a, const located<B> &b) {
+  return a.begin < b.end && b.begin < a.end;
+}
+
+template <class... Truth> bool any(Truth... tests) { return (tests || ...); }
+
+// `room` bounds an assumed size: the elements that the array's mapping holds.
+template <class T, int Rank, bool UnitStride = false>
+layout<general, Rank, UnitStride> layout_of(accx_region *region, const char *name, const accx_input &array, long long room = 0) {
+  axis axes[Rank] = {{0, 0, 1}};
+  constexpr accx_int bytes = size_of<T>;
+  for (int d = 0; d < Rank && d < array.rank && array.base; d++) {
+    const accx_dim &dim = array.dims[d];
+    const bool is_used = dim.extent != 0 && dim.extent != 1;
+    if (is_used && (dim.stride % bytes != 0 || (UnitStride && d == 0 && dim.stride != bytes)))
+      accx_fail(region, "the elements of `%s` lie %lld bytes apart, which kernels cannot address\n  pass a contiguous copy",
+                name, (long long)dim.stride);
+    const long long stride = is_used || d > 0 ? dim.stride / bytes : 1;
+    axes[d] = {dim.lower, dim.extent >= 0 ? dim.extent : room / max(abs(stride), 1LL) + 1, stride};
+  }
+  return layout<general, Rank, UnitStride>::of(axes);
+}
+
+// A section of a pointer's target, as the whole elements that hold it.
+template <class T> accx_input whole_elements(accx_region *region, const char *name, accx_input section) {
+  const reach own(section);
+  constexpr accx_int bytes = size_of<T>;
+  if (!own.is_known) accx_fail(region, "private `%s` is not one block of known size", name);
+  const accx_int offset = section.base - section.origin;
+  const accx_int first = (offset - modulo(offset, bytes)) / bytes;
+  section.base = section.origin + first * bytes;
+  section.element_bytes = bytes, section.rank = 1;
+  section.dims[0] = {first, (offset + own.to - first * bytes + bytes - 1) / bytes, bytes, 0};
+  return section;
+}
+
+// Device memory for a local of the region, reused each time its declaration is reached.
+class buffer {
+ public:
+  template <class T> T *reserve(accx_region *region, long long count = 1) {
+    const size_t wanted = max(count, 1LL) * sizeof(T);
+    if (wanted > bytes) memory = accx_scratch(region, bytes = max(wanted, 2 * bytes), nullptr);
+    return static_cast<T *>(memory);
+  }
+
+ private:
+  void *memory = nullptr;
+  size_t bytes = 0;
+};
+
+}  // namespace accx

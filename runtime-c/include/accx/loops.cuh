@@ -1,0 +1,139 @@
+// How threads share the trips of a loop: `for (int i : across<gangs<0>, lanes>(up_to(1, n)))`.
+#pragma once
+#include "array.cuh"
+
+namespace accx {
+
+// The values of a loop's index. The arithmetic is unsigned, so that bounds near the type's limits are exact.
+template <class I> struct range {
+  using count = bits_of<I>;
+  I first, step;
+  count trips;
+
+  ACCX_DEVICE I operator[](count trip) const { return I(count(first) + trip * count(step)); }
+};
+
+// The first two include their limit, and the others stop before it.
+template <class A, class B, class I = common<A, B>> ACCX_DEVICE range<I> up_to(A first, B last, given<I> step = 1) {
+  using U = bits_of<I>;
+  return {first, step, first <= last ? (U(last) - U(first)) / U(step) + 1 : 0};
+}
+
+template <class A, class B, class I = common<A, B>> ACCX_DEVICE range<I> down_to(A first, B last, given<I> step = -1) {
+  using U = bits_of<I>;
+  return {first, step, first >= last ? (U(first) - U(last)) / -U(step) + 1 : 0};
+}
+
+template <class A, class B, class I = common<A, B>> ACCX_DEVICE range<I> below(A first, B limit, given<I> step = 1) {
+  using U = bits_of<I>;
+  return {first, step, first < limit ? (U(limit) - U(first) - 1) / U(step) + 1 : 0};
+}
+
+template <class A, class B, class I = common<A, B>> ACCX_DEVICE range<I> above(A first, B limit, given<I> step = -1) {
+  using U = bits_of<I>;
+  return {first, step, first > limit ? (U(first) - U(limit) - 1) / -U(step) + 1 : 0};
+}
+
+// The step's sign gives the direction.
+template <class I> ACCX_DEVICE range<I> towards(I first, I last, I step) {
+  return step > 0 ? up_to(first, last, step) : down_to(first, last, step);
+}
+
+// Numbers the trips of a collapsed nest.
+template <class... I> ACCX_DEVICE range<long long> collapsed(const range<I> &...loops) {
+  return {0, 1, (1ull * ... * loops.trips)};
+}
+
+// Sets of threads. Each gives this thread's position in it, and its size. A launch has at most 2^31 along any of them.
+template <int Axis> ACCX_DEVICE unsigned component(unsigned x, unsigned y, unsigned z) {
+  return Axis == 0 ? x : Axis == 1 ? y : z;
+}
+
+template <int Axis = 0> struct gangs {
+  static ACCX_DEVICE unsigned position() { return component<Axis>(blockIdx.x, blockIdx.y, blockIdx.z); }
+  static ACCX_DEVICE unsigned size() { return component<Axis>(gridDim.x, gridDim.y, gridDim.z); }
+};
+
+template <int Axis> struct threads {
+  static ACCX_DEVICE unsigned position() { return component<Axis>(threadIdx.x, threadIdx.y, threadIdx.z); }
+  static ACCX_DEVICE unsigned size() { return component<Axis>(blockDim.x, blockDim.y, blockDim.z); }
+};
+
+using lanes = threads<0>;
+using workers = threads<1>;
+
+// Several levels together, outermost first.
+template <class... Level> struct together {
+  static ACCX_DEVICE unsigned position() {
+    unsigned result = 0;
+    ((result = result * Level::size() + Level::position()), ...);
+    return result;
+  }
+  static ACCX_DEVICE unsigned size() { return (1u * ... * Level::size()); }
+};
+
+// Every thread along one axis of the grid.
+using x = together<gangs<0>, threads<0>>;
+using y = together<gangs<1>, threads<1>>;
+using z = together<gangs<2>, threads<2>>;
+
+// `trip + stride`, or `trips` if that is past the end.
+template <class U> ACCX_DEVICE U advance(U trip, given<U> stride, U trips) {
+  return trips - trip > stride ? trip + stride : trips;
+}
+
+// One thread's trips. With `Once` it has at most one.
+template <class I, bool Once = false> struct share {
+  range<I> loop;
+  bits_of<I> trip, stride;
+
+  struct sentinel {};
+  ACCX_DEVICE share begin() const { return *this; }
+  ACCX_DEVICE sentinel end() const { return {}; }
+  ACCX_DEVICE bool operator!=(sentinel) const { return trip < loop.trips; }
+  ACCX_DEVICE I operator*() const { return loop[trip]; }
+  ACCX_DEVICE void operator++() { trip = Once ? loop.trips : advance(trip, stride, loop.trips); }
+};
+
+// Deals the trips out to the threads of these levels, in turn.
+template <class... Level, class I> ACCX_DEVICE share<I> across(range<I> loop) {
+  return {loop, together<Level...>::position(), together<Level...>::size()};
+}
+
+// The same along an axis of the grid, which in the compact fit is as long as the loop.
+template <class Axis, class Fit, class I> ACCX_DEVICE share<I, Fit::is_compact> along(range<I> loop) {
+  return {loop, Axis::position(), Axis::size()};
+}
+
+// `gang(static:)`: the numbers of a loop's chunks, and the trips of one of them.
+template <class I> ACCX_DEVICE range<long long> chunks(range<I> loop, long long size) {
+  return {0, 1, loop.trips == 0 ? 0 : (loop.trips - 1ull) / max(size, 1LL) + 1};
+}
+
+template <class I> ACCX_DEVICE range<I> chunk(range<I> loop, long long size, long long number) {
+  const unsigned long long length = max(size, 1LL), first = number * length;
+  return {loop[first], loop.step, bits_of<I>(min(length, loop.trips - first))};
+}
+
+// Gives a thread `Count` trips at a time, unrolled so that their loads overlap: a block's width apart along x, to
+// stay coalesced, and otherwise adjacent, to share loads. If the grid has a thread for each trip, it takes only that.
+template <class Axis, int Count, class Fit = general, class I, class Body> ACCX_DEVICE void each(range<I> loop, Body body) {
+  using U = bits_of<I>;
+  constexpr bool is_x = is_same<Axis, x>;
+  const bool is_spread = Axis::size() >= loop.trips;
+  const U gap = is_x ? lanes::size() : 1;
+  U first = is_spread ? Axis::position() : is_x ? gangs<0>::position() * gap * Count + lanes::position() : Axis::position() * Count;
+  while (first < loop.trips) {
+    if (!is_spread && loop.trips - first > (Count - 1) * gap) {
+      const I index = loop[first];
+      ACCX_UNROLL
+      for (int k = 0; k < Count; k++) body(index + k * I(gap) * loop.step);
+    } else {
+      ACCX_KEEP_ROLLED
+      for (U trip = first; trip < loop.trips; trip = is_spread ? loop.trips : advance(trip, gap, loop.trips)) body(loop[trip]);
+    }
+    first = Fit::is_compact ? loop.trips : advance(first, U(Axis::size()) * (is_spread ? 1 : Count), loop.trips);
+  }
+}
+
+}  // namespace accx

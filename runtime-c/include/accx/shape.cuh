@@ -1,0 +1,116 @@
+// The sizes of a launch's grid and blocks, chosen from the loops' trip counts.
+#pragma once
+#include "math.cuh"
+
+namespace accx {
+
+// A trip count that only the kernel knows.
+constexpr long long unknown = 0x7fffffffffffffff;
+
+inline long long divide_up(long long count, long long size) { return count / size + (count % size > 0); }
+
+inline long long clamp(long long value, long long least, long long most) { return max(least, min(value, most)); }
+
+struct shape {
+  accx_geometry geometry = {{1, 1, 1}, {1, 1, 1}, 0};
+  bool covers = true;      // every trip has a thread
+  bool may_shrink = true;  // the directives do not fix the number of gangs
+  bool is_blind = false;   // sized without the trip counts
+  bool is_empty = false;
+
+  long long threads() const { return geometry.block[0] * geometry.block[1] * geometry.block[2]; }
+  long long blocks() const { return 1LL * geometry.grid[0] * geometry.grid[1] * geometry.grid[2]; }
+
+  // `num_gangs`.
+  void fix_gangs(int axis, long long gangs) {
+    geometry.grid[axis] = clamp(gangs, 1, most_gangs(axis, threads()));
+    may_shrink = false;
+  }
+
+  // Adds gangs until each has at most `per_gang` of a loop's trips.
+  void cover(int axis, long long trips, long long per_gang) {
+    is_blind |= trips == unknown;
+    const long long wanted = divide_up(trips, per_gang), most = most_gangs(axis, max(per_gang, threads()));
+    geometry.grid[axis] = clamp(wanted, geometry.grid[axis], most);
+    covers &= wanted <= most;
+  }
+
+  // Leaves at most `most` blocks, each with about as much to do.
+  void shrink(long long most) {
+    for (unsigned &gangs : geometry.grid) {
+      gangs = divide_up(gangs, divide_up(gangs, max(most, 1LL)));
+      most /= gangs;
+    }
+  }
+
+  // One thread in each block runs the iterations in order.
+  void use_one_thread() { geometry.block[0] = geometry.block[1] = 1; }
+  void use_one_lane() { geometry.block[0] = 1; }
+  void use_one_gang() { shrink(1), use_one_thread(); }
+
+ private:
+  // Keeps a position along an axis within 31 bits.
+  static long long most_gangs(int axis, long long per_gang) { return axis == 0 ? 0x7fffffff / per_gang : 65535; }
+};
+
+// Blocks of `workers` rows. Rows that wait for their own lanes must each lie within a warp.
+inline shape block(long long workers, long long lanes, long long most_threads, bool rows_meet = false) {
+  lanes = clamp(lanes, 1, most_threads);
+  if (rows_meet && (workers > 1 || lanes < 32)) lanes = 1 << (63 - leadz(min(lanes, 32LL)));
+  shape result;
+  result.geometry.block[0] = lanes;
+  result.geometry.block[1] = clamp(workers, 1, most_threads / lanes);
+  return result;
+}
+
+// A row for each of `rows` iterations, whose inner loops have about `length` trips.
+inline shape rows(accx_region *region, long long rows, long long length, long long threads) {
+  constexpr long long trips_per_lane = 4;
+  const accx_limits &device = *accx_device_limits(region);
+  const long long capacity = 1LL * device.multiprocessors * device.threads_per_multiprocessor;
+  long long lanes = 1;
+  while (lanes < 32 && lanes * trips_per_lane < length) lanes *= 2;
+  // Too few rows to fill the device get more lanes each. A length of 1 says only that rows coalesce better.
+  const auto is_sparse = [&] { return rows < capacity / 4 / lanes && (length == 1 || lanes < length); };
+  while (lanes < 32 && is_sparse()) lanes *= 2;
+  if (is_sparse()) lanes = threads;
+  shape result = block(threads / lanes, lanes, threads);
+  result.cover(0, rows, threads / lanes);
+  return result;
+}
+
+// The loop that one axis of the grid takes, and how many of its trips a thread may take at a time.
+struct loop {
+  long long trips = 1;
+  int per_thread = 1;
+};
+
+enum class block_size { at_most, exactly };
+
+// A thread for each point of a nest.
+inline shape nest(accx_region *region, block_size rule, long long threads, loop x, loop y = {}, loop z = {}) {
+  shape result;
+  if ((result.is_empty = x.trips <= 0 || y.trips <= 0 || z.trips <= 0)) return result;
+  const accx_limits &device = *accx_device_limits(region);
+  const double points = double(x.trips) * double(y.trips) * double(z.trips);
+  const int per_thread = x.per_thread * y.per_thread * z.per_thread;
+  // A small nest is spread over as many multiprocessors as it can use.
+  if (points < 1.0 * per_thread * device.multiprocessors * device.threads_per_multiprocessor)
+    x.per_thread = y.per_thread = z.per_thread = 1;
+  while (rule == block_size::at_most && threads > 32 && points < 2.0 * threads * device.multiprocessors) threads /= 2;
+  const bool is_flat = y.trips == 1 && z.trips == 1;
+  if (x.trips == unknown && !is_flat) x.trips = threads, result.is_blind = true;
+
+  const loop loops[] = {x, y, z};
+  const bool keeps_size = rule == block_size::exactly && is_flat && x.trips > 1;
+  long long room = threads;
+  for (int axis = 0; axis < 3; axis++) {
+    const long long wanted = keeps_size && axis == 0 ? room : divide_up(loops[axis].trips, loops[axis].per_thread);
+    room /= result.geometry.block[axis] = min(wanted, axis == 2 ? min(room, 64LL) : room);
+  }
+  for (int axis = 0; axis < 3; axis++)
+    result.cover(axis, loops[axis].trips, 1LL * result.geometry.block[axis] * loops[axis].per_thread);
+  return result;
+}
+
+}  // namespace accx

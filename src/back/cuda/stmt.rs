@@ -1,0 +1,179 @@
+//! Statements and control flow.
+
+use super::code::file_literal;
+use super::expr::{Precedence, operator, team_name};
+use super::function::{Frame, FrameKind, Function};
+use crate::ir::*;
+use crate::source::quoted;
+
+impl Function<'_> {
+    pub fn block(&mut self, block: &[Stmt]) {
+        // C++ lets a jump pass a declaration only if it has no initialiser.
+        let has_label = block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Label(_)));
+        self.scoped(|this| block.iter().for_each(|stmt| this.stmt(stmt, has_label)));
+    }
+
+    pub fn stmt(&mut self, stmt: &Stmt, may_be_skipped: bool) {
+        if !matches!(stmt.kind, StmtKind::Declare(_, None) | StmtKind::Collective(..)) {
+            self.mark(stmt.span);
+        }
+        let line = match &stmt.kind {
+            StmtKind::Declare(variable, value) => return self.declare(*variable, value.as_ref(), may_be_skipped, stmt),
+            StmtKind::Allocate(view, bounds) => return self.allocate(*view, bounds),
+            StmtKind::Bind(view, base, axes) => return self.bind(*view, base, axes),
+            StmtKind::Assign(target, value) => self.assignment(target, value),
+            StmtKind::Call(call) => self.call(call),
+            StmtKind::Atomic(atomic) => return self.atomic(atomic),
+            StmtKind::If(condition, then, otherwise) => return self.conditional(condition, then, otherwise),
+            StmtKind::Loop(counted) => return self.counted(counted, stmt.span),
+            StmtKind::While(repeat) => return self.repeat(repeat),
+            StmtKind::Switch(switch) => return self.switch(switch),
+            StmtKind::Block(block) => {
+                self.code.open("");
+                self.block(block);
+                return self.code.close();
+            }
+            StmtKind::Break(label) => self.leave(*label, false),
+            StmtKind::Continue(label) => self.leave(*label, true),
+            StmtKind::Goto(label) => format!("goto {}", self.label(*label)),
+            StmtKind::Label(label) => format!("{}:", self.label(*label)),
+            StmtKind::Return(None) => "return".to_owned(),
+            StmtKind::Return(Some(value)) => format!("return {}", self.value(value)),
+            StmtKind::Print(format, values) => format!("printf({})", self.formatted(format, values)),
+            StmtKind::Stop(format, values) => {
+                let (file, line) = (file_literal(self.file.sources, stmt.span), self.file.sources.line(stmt.span));
+                format!("accx::stop({file}, {line}, {})", self.formatted(format, values))
+            }
+            StmtKind::Collective(team, collective) => self.collective(*team, collective),
+            StmtKind::Launch(number) => return self.launches.into_iter().for_each(|launch| launch(self, *number)),
+        };
+        self.code.line(line + ";");
+    }
+
+    fn assignment(&self, target: &Place, value: &Expr) -> String {
+        use BinaryOp::*;
+        let place = self.lvalue(target);
+        match &value.kind {
+            ExprKind::Binary(op @ (Add | Subtract | Multiply | Divide), left, right)
+                if matches!(&left.kind, ExprKind::Load(old) if old == target) && !(*op == Multiply && self.file.options.no_fused_multiply_add) =>
+            {
+                format!("{place} {}= {}", operator(*op).0, self.value(right))
+            }
+            _ => format!("{place} = {}", self.value(value)),
+        }
+    }
+
+    fn formatted(&self, format: &[u8], values: &[Expr]) -> String {
+        let argument = |value: &Expr| match &value.kind {
+            ExprKind::Text(bytes) => quoted(bytes),
+            _ => self.exact(value),
+        };
+        std::iter::once(quoted(format)).chain(values.iter().map(argument)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn collective(&self, team: Team, collective: &Collective) -> String {
+        let name = team_name(team);
+        match collective {
+            Collective::Barrier => format!("{name}::barrier()"),
+            Collective::Broadcast(variable) => format!("{0} = {name}::broadcast({0})", self.binding(*variable).name),
+            Collective::Reduce { op, partial, target } => {
+                let call = format!("{name}::reduce<accx::op::{}>({}", op.name(), self.binding(*partial).name);
+                match team {
+                    Team::Grid => format!("{call}, {}, {})", self.address(target), self.partials[partial]),
+                    _ => format!("{} = {call})", self.lvalue(target)),
+                }
+            }
+        }
+    }
+
+    fn conditional(&mut self, condition: &Expr, then: &Block, mut otherwise: &[Stmt]) {
+        self.code.open(format!("if ({})", self.condition(condition)));
+        self.block(then);
+        while let [Stmt { kind: StmtKind::If(condition, then, rest), span }] = otherwise {
+            self.mark(*span);
+            self.code.reopen(&format!("else if ({})", self.condition(condition)));
+            self.block(then);
+            otherwise = rest;
+        }
+        if !otherwise.is_empty() {
+            self.code.reopen("else");
+            self.block(otherwise);
+        }
+        self.code.close();
+    }
+
+    fn condition(&self, condition: &Expr) -> String {
+        match &condition.kind {
+            ExprKind::Convert(tested) if !matches!(tested.ty, Type::Complex(_)) => self.exact(tested),
+            _ => self.loose(condition).at(Precedence::Select),
+        }
+    }
+
+    fn repeat(&mut self, repeat: &While) {
+        self.code.open(format!("while ({})", self.condition(&repeat.condition)));
+        let done = self.loop_body(repeat.label, FrameKind::Loop, &repeat.body, &repeat.latch);
+        self.code.close();
+        self.landing(done);
+    }
+
+    /// Prints a loop's body and latch, and gives the label that must follow the loop, if any.
+    pub fn loop_body(&mut self, label: LabelId, kind: FrameKind, body: &[Stmt], latch: &[Stmt]) -> Option<String> {
+        let continues = |block: &[Stmt]| any_stmt(block, &|stmt| stmt.kind == StmtKind::Continue(label));
+        let from_inner_loop = any_stmt(body, &|stmt| {
+            matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While(_)) && continues(std::slice::from_ref(stmt))
+        });
+        let needs_label = kind == FrameKind::Loop && (from_inner_loop || !latch.is_empty() && continues(body));
+        let next = needs_label.then(|| self.label_names.fresh(&format!("next_{}", self.unit()[label])));
+        self.frames.push(Frame { label, kind, next: next.clone(), done: None });
+        if next.is_some() {
+            self.code.open("");
+            self.block(body);
+            self.code.close();
+        } else {
+            self.block(body);
+        }
+        self.landing(next);
+        self.block(latch);
+        self.frames.pop().and_then(|frame| frame.done)
+    }
+
+    pub fn landing(&mut self, label: Option<String>) {
+        label.into_iter().for_each(|label| self.code.line(format!("{label}:;")));
+    }
+
+    fn switch(&mut self, switch: &Switch) {
+        self.code.open(format!("switch ({})", self.exact(&switch.value)));
+        self.frames.push(Frame { label: switch.label, kind: FrameKind::Switch, next: None, done: None });
+        for case in &switch.cases {
+            let label = |&value: &i64| format!("case {}:", self.value(&Expr::int(value, switch.value.ty.clone())));
+            let labels: Vec<String> = case.values.iter().map(label).chain(case.is_default.then(|| "default:".to_owned())).collect();
+            self.code.open(labels.join(" "));
+            self.block(&case.body);
+            self.code.close();
+        }
+        self.code.close();
+        let done = self.frames.pop().and_then(|frame| frame.done);
+        self.landing(done);
+    }
+
+    /// `break` or `continue` if that reaches the statement, and otherwise a `goto`.
+    fn leave(&mut self, label: LabelId, continues: bool) -> String {
+        let position = self.frames.iter().rposition(|frame| frame.label == label).expect("a branch names a statement around it");
+        let is_innermost = position + 1 == self.frames.len();
+        let name = format!("after_{}", self.unit()[label]);
+        let frame = &mut self.frames[position];
+        match &frame.next {
+            _ if continues && frame.kind == FrameKind::Lambda => "return".to_owned(),
+            Some(next) if continues => format!("goto {next}"),
+            None if continues => "continue".to_owned(),
+            _ if is_innermost => "break".to_owned(),
+            _ => format!("goto {}", frame.done.get_or_insert_with(|| self.label_names.fresh(&name))),
+        }
+    }
+
+    fn label(&mut self, label: LabelId) -> String {
+        let wanted = &self.unit()[label];
+        let wanted = if wanted.starts_with(|c: char| c.is_ascii_digit()) { format!("label_{wanted}") } else { wanted.clone() };
+        self.labels.entry(label).or_insert_with(|| self.label_names.fresh(&wanted)).clone()
+    }
+}
