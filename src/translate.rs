@@ -1,11 +1,14 @@
 //! The whole translation of one file, from its text to the text of its outputs. It touches no file itself.
 
-use crate::back::host::{self, HostSource};
+use crate::back::cuda;
+pub use crate::back::cuda::Kernels;
+use crate::back::host::{self, HostSource, LauncherCall};
 use crate::diag::{Diagnostic, Diagnostics};
 use crate::front::fortran::Summary;
 use crate::front::{self, Environment, Input, Language};
-use crate::plan::Options;
-use crate::source::{Sources, Span};
+use crate::ir::{self, Unit};
+use crate::plan::{self, Options};
+use crate::source::Sources;
 
 /// The stack that a thread needs to translate input at the limits in [`front::limits`].
 pub const STACK_BYTES: usize = 256 << 20;
@@ -25,30 +28,42 @@ pub struct Output {
     pub summaries: Vec<Summary>,
 }
 
-#[derive(Debug, Default)]
-pub struct Kernels {
-    pub text: String,
-    /// The file defines nothing, and need not be compiled.
-    pub is_empty: bool,
-    /// It calls a routine in another file, or offers one to other files, so it needs `nvcc -rdc` and a device link.
-    pub needs_device_link: bool,
-    /// Each construct's directive, and the part of `text` that it became.
-    pub parts: Vec<(Span, std::ops::Range<usize>)>,
-}
-
 pub fn translate(input: Input, options: &Options, environment: &dyn Environment) -> Translation {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
-    let _ = options;
-    let (host, summaries) = match input.dialect.language {
+    let output = match input.dialect.language {
         Language::Fortran => {
-            let (unit, text, summaries) = front::fortran::lower(input, environment, &mut sources, &mut diagnostics);
-            (host::fortran::rewrite(&text, &unit, &[], &sources), summaries)
+            let (mut unit, text, summaries) = front::fortran::lower(input, environment, &mut sources, &mut diagnostics);
+            generate(&mut unit, options, &sources, &mut diagnostics).map(|(kernels, calls)| Output {
+                host: host::fortran::rewrite(&text, &unit, &calls, &sources),
+                kernels,
+                summaries,
+            })
         }
         Language::C => {
-            let (unit, text) = front::c::lower(input, environment, &mut sources, &mut diagnostics);
-            (host::c::rewrite(&text, &unit, &[], &sources), Vec::new())
+            let (mut unit, text) = front::c::lower(input, environment, &mut sources, &mut diagnostics);
+            generate(&mut unit, options, &sources, &mut diagnostics).map(|(kernels, calls)| Output {
+                host: host::c::rewrite(&text, &unit, &calls, &sources),
+                kernels,
+                summaries: Vec::new(),
+            })
         }
     };
-    let output = (!diagnostics.has_errors()).then(|| Output { host, kernels: Kernels::default(), summaries });
     Translation { sources, diagnostics: diagnostics.into_sorted(), output }
+}
+
+/// The stages that both languages share. Constructs that were lowered are planned even after an error elsewhere,
+/// so that one run reports every problem.
+fn generate(
+    unit: &mut Unit,
+    options: &Options,
+    sources: &Sources,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Kernels, Vec<LauncherCall>)> {
+    match ir::validate(unit) {
+        Ok(()) => {}
+        Err(_) if diagnostics.has_errors() => return None,
+        Err(fault) => panic!("invalid IR: {fault}"),
+    }
+    let plan = plan::plan(unit, options, diagnostics);
+    (!diagnostics.has_errors()).then(|| cuda::print(unit, &plan, options, sources))
 }

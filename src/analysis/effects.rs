@@ -283,7 +283,8 @@ impl Scan<'_> {
             }
         }
         call.result.iter().for_each(|result| self.write(result, effects));
-        let is_global = |variable: &&VarId| !matches!(self.unit[**variable].storage, Storage::Local | Storage::Reference);
+        let is_global =
+            |variable: &&VarId| !matches!(self.unit[**variable].storage, Storage::Local | Storage::Reference);
         effects.used_by_callees.extend(inside.free().iter().filter(is_global));
         effects.read.extend(inside.read.iter().filter(is_global));
         effects.assigned.extend(inside.assigned.iter().filter(is_global));

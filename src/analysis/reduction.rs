@@ -28,8 +28,11 @@ pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
     let is_logical = matches!(op, ReductionOp::And | ReductionOp::Or);
     let changes_family = matches!(value.ty, Type::Bool(_)) != matches!(result.ty, Type::Bool(_));
     let has_own_subscript = target.subscripts().iter().any(|subscript| subscript.mentions(target.variable));
-    (target.ty.is_scalar() && (is_logical || !changes_family) && !has_own_subscript)
-        .then_some(Accumulation { target, op, value })
+    (target.ty.is_scalar() && (is_logical || !changes_family) && !has_own_subscript).then_some(Accumulation {
+        target,
+        op,
+        value,
+    })
 }
 
 fn sole_content(block: &[Stmt]) -> &[Stmt] {
@@ -53,7 +56,10 @@ pub fn accumulator(scan: Scan, block: &[Stmt], variable: VarId) -> Option<Reduct
                     ops.push(op);
                     true
                 }
-                None => !scan.header(stmt).touches(variable) && stmt.blocks().into_iter().all(|inner| collect(scan, inner, variable, ops)),
+                None => {
+                    !scan.header(stmt).touches(variable)
+                        && stmt.blocks().into_iter().all(|inner| collect(scan, inner, variable, ops))
+                }
             }
         })
     }

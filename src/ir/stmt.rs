@@ -48,6 +48,16 @@ pub enum StmtKind {
     Launch(usize),
 }
 
+impl Stmt {
+    pub fn as_loop(&self) -> Option<&Loop> {
+        if let StmtKind::Loop(counted) = &self.kind { Some(counted) } else { None }
+    }
+
+    pub fn as_loop_mut(&mut self) -> Option<&mut Loop> {
+        if let StmtKind::Loop(counted) = &mut self.kind { Some(counted) } else { None }
+    }
+}
+
 impl StmtKind {
     pub fn at(self, span: Span) -> Stmt {
         Stmt { kind: self, span }
@@ -115,7 +125,8 @@ pub struct Loop {
 impl Loop {
     /// How often the body runs, as `I64`. A count below zero means none.
     pub fn trips(&self) -> Expr {
-        let [first, limit, step] = [&self.first, &self.limit, &self.step].map(|bound| bound.clone().convert(&Type::I64));
+        let [first, limit, step] =
+            [&self.first, &self.limit, &self.step].map(|bound| bound.clone().convert(&Type::I64));
         let subtract = |left: Expr, right: Expr| match right.as_int() {
             Some(right) => left.plus(right.wrapping_neg()),
             None => Expr::binary(BinaryOp::Subtract, left, right),
@@ -130,6 +141,17 @@ impl Loop {
 
     pub fn constant_trips(&self) -> Option<i64> {
         self.limit.as_int().and_then(|_| self.trips().as_int()).map(|trips| trips.max(0))
+    }
+
+    /// How many loops are joined to this one.
+    pub fn joined(&self) -> usize {
+        self.request.as_ref().map_or(0, |request| request.joined)
+    }
+
+    /// The loop, and up to `depth` loops that end its body and each other's.
+    pub fn nest(&self, depth: usize) -> Vec<&Loop> {
+        let inner = std::iter::successors(Some(self), |outer| outer.body.last()?.as_loop()).skip(1);
+        std::iter::once(self).chain(inner.take(depth)).collect()
     }
 
     pub fn bounds(&self) -> [&Expr; 3] {

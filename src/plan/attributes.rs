@@ -1,6 +1,6 @@
 //! What the clauses of a compute construct, and of the data constructs around it, say of each variable (§2.6).
 
-use super::rewrite::{as_loop, loops};
+use super::rewrite::loops;
 use crate::analysis::effects::{Scan, Variables};
 use crate::analysis::reduction;
 use crate::ir::*;
@@ -43,7 +43,7 @@ impl Attributes {
                 default = default.or(outer);
             }
         }
-        let own_loop = body.iter().rev().find_map(as_loop).filter(|_| compute.is_combined);
+        let own_loop = body.iter().rev().find_map(Stmt::as_loop).filter(|_| compute.is_combined);
         let reductions = compute.reductions.iter().chain(own_loop.map_or(&[][..], Loop::reductions));
         let mut copied = scan.block(body).used_by_callees;
         copied.extend(reductions.map(|reduction| reduction.target.variable));
@@ -101,7 +101,8 @@ impl Attributes {
         let (unit, effects) = (scan.unit, scan.block(body));
         let all_loops = loops(body);
         let on_loops = all_loops.iter().filter_map(|counted| counted.request.as_ref()).flat_map(|r| &r.privates);
-        let named: Vec<&Private> = self.compute.privates.iter().chain(&self.compute.firstprivates).chain(on_loops).collect();
+        let named: Vec<&Private> =
+            self.compute.privates.iter().chain(&self.compute.firstprivates).chain(on_loops).collect();
         let is_reduced = |variable: VarId| {
             all_loops.iter().flat_map(|counted| counted.reductions()).any(|r| r.target.variable == variable)
                 || reduction::accumulator(scan, body, variable).is_some()
@@ -114,7 +115,9 @@ impl Attributes {
             match private.and_then(|private| private.section) {
                 Some(section) => preserved.push(section),
                 None if !is_assigned => {}
-                None if private.is_some() || !self.is_shared(unit, variable) && !is_reduced(variable) => preserved.push(*input),
+                None if private.is_some() || !self.is_shared(unit, variable) && !is_reduced(variable) => {
+                    preserved.push(*input)
+                }
                 None => {}
             }
         }

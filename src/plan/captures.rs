@@ -25,10 +25,18 @@ impl Planner<'_> {
             let effects = scan.header(stmt);
             for variable in &effects.free() - &effects.used_by_callees {
                 let mut lineage = std::iter::successors(Some(variable), |&part| scan.unit[part].host()?.parent);
-                let is_named = lineage.any(|whole| settled.contains(&whole) || attributes.naming(whole).next().is_some());
-                if scan.unit[variable].host().is_some_and(|host| !host.declared) && effects.touches(variable) && !is_named {
+                let is_named =
+                    lineage.any(|whole| settled.contains(&whole) || attributes.naming(whole).next().is_some());
+                if scan.unit[variable].host().is_some_and(|host| !host.declared)
+                    && effects.touches(variable)
+                    && !is_named
+                {
                     let message = format!("`{}` has no data clause", scan.unit[variable].name);
-                    errors.push(codes::MISSING_DATA_CLAUSE.at(stmt.span, message).label(attributes.span, "`default(none)` applies here"));
+                    errors.push(
+                        codes::MISSING_DATA_CLAUSE
+                            .at(stmt.span, message)
+                            .label(attributes.span, "`default(none)` applies here"),
+                    );
                     settled.insert(variable);
                 }
             }
@@ -49,11 +57,18 @@ impl Planner<'_> {
         for kernel in &region.kernels {
             in_launcher.extend(kernel.estimates().into_iter().flat_map(|estimate| self.scan().expr(estimate).free()));
         }
-        for variable in effects.free().into_iter().filter(|&variable| self.unit[variable].host().is_some()).collect::<Vec<_>>() {
+        for variable in
+            effects.free().into_iter().filter(|&variable| self.unit[variable].host().is_some()).collect::<Vec<_>>()
+        {
             let unit = &*self.unit;
             let (ty, is_written) = (&unit[variable].ty, effects.writes(variable));
             // A kernel reads a mapped scalar in its queue's order, where the launcher would have to wait for it.
-            if ty.is_scalar() && attributes.is_mapped(unit, variable) && attributes.is_shared(unit, variable) && !in_launcher.contains(&variable) && effects.touches(variable) {
+            if ty.is_scalar()
+                && attributes.is_mapped(unit, variable)
+                && attributes.is_shared(unit, variable)
+                && !in_launcher.contains(&variable)
+                && effects.touches(variable)
+            {
                 region.resident.insert(variable);
             }
             let access = match ty {
@@ -71,7 +86,14 @@ impl Planner<'_> {
         }
     }
 
-    fn lookup(&self, variable: VarId, region: &Region, whole: &Block, effects: &Effects, attributes: &Attributes) -> Lookup {
+    fn lookup(
+        &self,
+        variable: VarId,
+        region: &Region,
+        whole: &Block,
+        effects: &Effects,
+        attributes: &Attributes,
+    ) -> Lookup {
         let unit = &*self.unit;
         let (ty, clause) = (&unit[variable].ty, attributes.clause(variable));
         let action = attributes.covering(unit, variable).map(|visible| visible.clause.action);
@@ -85,14 +107,21 @@ impl Planner<'_> {
             ..Lookup::default()
         };
         let is_pointer = matches!(ty, Type::Pointer(_));
-        let is_found = clause.is_some_and(|visible| visible.is_own || (is_section || is_pointer) && !visible.is_conditional);
+        let is_found =
+            clause.is_some_and(|visible| visible.is_own || (is_section || is_pointer) && !visible.is_conditional);
         if is_found || lookup.is_device_pointer || lookup.is_optional {
             return lookup;
         }
         if is_pointer {
-            let holds = |other: VarId| unit[other].host().is_some() && !effects.assigned.contains(&other) && !region.resident.contains(&other) && !attributes.is_mapped(unit, other);
+            let holds = |other: VarId| {
+                unit[other].host().is_some()
+                    && !effects.assigned.contains(&other)
+                    && !region.resident.contains(&other)
+                    && !attributes.is_mapped(unit, other)
+            };
             lookup.touched = extents::touched(self.scan(), &[whole], variable, &holds);
-            lookup.is_optional = attributes.is_firstprivate(variable) || !is_followed(whole, variable) && !effects.used_by_callees.contains(&variable);
+            lookup.is_optional = attributes.is_firstprivate(variable)
+                || !is_followed(whole, variable) && !effects.used_by_callees.contains(&variable);
             if lookup.touched.is_empty() || lookup.is_optional {
                 lookup.touched.clear();
                 return lookup;
@@ -131,7 +160,9 @@ fn is_touched_by_one_thread(planner: &Planner, region: &Region, variable: VarId)
     region.kernels.iter().all(|kernel| {
         let is_light = |stmt: &Stmt| match (&stmt.kind, &kernel.geometry) {
             (StmtKind::Collective(Team::Grid, _), _) => true,
-            (StmtKind::Assign(..) | StmtKind::If(..), Geometry::Single) if loops(std::slice::from_ref(stmt)).is_empty() => {
+            (StmtKind::Assign(..) | StmtKind::If(..), Geometry::Single)
+                if loops(std::slice::from_ref(stmt)).is_empty() =>
+            {
                 !scan.stmt(stmt).atomic.contains(&variable)
             }
             _ => !scan.stmt(stmt).touches(variable),
@@ -144,10 +175,12 @@ fn is_touched_by_one_thread(planner: &Planner, region: &Region, variable: VarId)
 fn is_followed(block: &Block, pointer: VarId) -> bool {
     any_stmt(block, &|stmt| {
         let follows = |place: &Place| place.variable == pointer && !place.path.is_empty();
-        let hands_on = matches!(stmt.kind, StmtKind::Call(_) | StmtKind::Bind(..) | StmtKind::Declare(..)) || matches!(&stmt.kind, StmtKind::Assign(target, _) if target.path.is_empty());
+        let hands_on = matches!(stmt.kind, StmtKind::Call(_) | StmtKind::Bind(..) | StmtKind::Declare(..))
+            || matches!(&stmt.kind, StmtKind::Assign(target, _) if target.path.is_empty());
         stmt.places().into_iter().any(follows)
             || stmt.exprs().iter().any(|expr| {
-                hands_on && matches!(expr.ty, Type::Pointer(_)) && expr.mentions(pointer) || expr.any(&|node| node.place().is_some_and(follows))
+                hands_on && matches!(expr.ty, Type::Pointer(_)) && expr.mentions(pointer)
+                    || expr.any(&|node| node.place().is_some_and(follows))
             })
     })
 }

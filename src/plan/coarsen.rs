@@ -16,13 +16,26 @@ impl Scheduler<'_, '_> {
         let innermost = members.last()?;
         let references = References::of(innermost, &self.effects.declared);
         let is_heavy = any_stmt(&innermost.body, &|stmt| {
-            matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While(_) | StmtKind::Call(_) | StmtKind::Allocate(..) | StmtKind::Print(..))
+            matches!(
+                stmt.kind,
+                StmtKind::Loop(_)
+                    | StmtKind::While(_)
+                    | StmtKind::Call(_)
+                    | StmtKind::Allocate(..)
+                    | StmtKind::Print(..)
+            )
         });
         let has_given_lanes = self.sizes.lanes.is_some() && self.sizes.gangs.is_empty();
-        if !self.planner.options.runs(Pass::Coarsen) || is_heavy || has_given_lanes || references.count() > MOST_REFERENCES {
+        if !self.planner.options.runs(Pass::Coarsen)
+            || is_heavy
+            || has_given_lanes
+            || references.count() > MOST_REFERENCES
+        {
             return None;
         }
-        let transposed = (1..groups.len()).find(|&axis| matches!(groups[axis], [only] if references.walked_by(members[*only].index).next().is_some()));
+        let transposed = (1..groups.len()).find(
+            |&axis| matches!(groups[axis], [only] if references.walked_by(members[*only].index).next().is_some()),
+        );
         let axis = transposed.unwrap_or(usize::from(groups.len() > 1));
         let per_thread = if references.count() <= 8 { 4 } else { 2 };
         axes[axis].per_thread = per_thread;

@@ -1,6 +1,6 @@
 //! Works out which elements of a pointer's target a region touches, so that it can be copied without a clause.
 
-use super::rewrite::{self, as_loop, substitute};
+use super::rewrite::{self, substitute};
 use super::split::is_evaluable;
 use crate::analysis::affine::{Slope, slope};
 use crate::analysis::effects::{self, Scan};
@@ -11,7 +11,8 @@ use crate::ir::*;
 /// the launcher knows when the region starts.
 pub fn touched(scan: Scan, kernels: &[&Block], pointer: VarId, holds: &dyn Fn(VarId) -> bool) -> Vec<(Expr, Expr)> {
     let mut search = Search { scan, pointer, holds, loops: Vec::new(), guards: Vec::new(), ranges: Vec::new() };
-    let is_known = kernels.iter().all(|body| !scan.block(body).escaped.contains(&pointer) && search.block(body).is_some());
+    let is_known =
+        kernels.iter().all(|body| !scan.block(body).escaped.contains(&pointer) && search.block(body).is_some());
     if is_known { search.ranges } else { Vec::new() }
 }
 
@@ -35,8 +36,8 @@ impl<'a> Search<'a> {
             stmt.places().into_iter().try_for_each(|place| self.place(place))?;
             stmt.exprs().into_iter().try_for_each(|expr| self.expr(expr))?;
             let (loops, guards) = (self.loops.len(), self.guards.len());
-            self.loops.extend(as_loop(stmt));
-            if as_loop(stmt).is_none() {
+            self.loops.extend(stmt.as_loop());
+            if stmt.as_loop().is_none() {
                 self.guards.extend(stmt.exprs());
             }
             stmt.blocks().into_iter().try_for_each(|inner| self.block(inner))?;
@@ -52,7 +53,8 @@ impl<'a> Search<'a> {
 
     fn expr(&mut self, expr: &'a Expr) -> Option<()> {
         expr.place().into_iter().try_for_each(|place| self.place(place))?;
-        let short_circuits = matches!(expr.kind, ExprKind::Select(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
+        let short_circuits =
+            matches!(expr.kind, ExprKind::Select(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
         let guards = self.guards.len();
         for (position, operand) in expr.operands().into_iter().enumerate() {
             self.expr(operand)?;
@@ -88,7 +90,11 @@ impl<'a> Search<'a> {
                     Slope::Unknown => return None,
                 };
                 let is_at_end = (grows == counted.ascending?) == wants_largest;
-                substitute(bound, counted.index, &if is_at_end { rewrite::last_index(counted) } else { counted.first.clone() });
+                substitute(
+                    bound,
+                    counted.index,
+                    &if is_at_end { rewrite::last_index(counted) } else { counted.first.clone() },
+                );
             }
         }
         let range = (first, last);

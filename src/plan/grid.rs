@@ -3,7 +3,7 @@
 //! Usually each point of the nest gets a thread, with the unit stride along the lanes. If loops further in need the
 //! lanes, each point gets a row of a block.
 
-use super::rewrite::{self, as_loop, as_loop_mut, descend, has_directive, is_parallel, requested_levels};
+use super::rewrite::{self, descend, has_directive, is_parallel, requested_levels};
 use super::schedule::{Scheduler, scheduled_levels};
 use super::stride::References;
 use super::{Geometry, NestAxis, RowLength, Size, nest};
@@ -16,14 +16,15 @@ const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
 impl Scheduler<'_, '_> {
     /// `None` leaves the kernel to the levels and sizes that the directives give.
     pub fn lay_out_freely(&mut self, body: &mut Block) -> Option<Geometry> {
-        let top = body.last().and_then(as_loop)?;
+        let top = body.last().and_then(Stmt::as_loop)?;
         let depth = self.useful_depth(top);
-        let members = rewrite::nest(top, depth);
+        let members = top.nest(depth);
         let innermost = *members.last()?;
         let has_vector = members.iter().any(|member| requested_levels(member).contains(&Level::Vector));
         let fastest = members[self.fastest(top, &members)].index;
         let needs_rows = !has_vector && self.needs_lanes_inside(&innermost.body, fastest, depth == 0);
-        let has_worker_level = rewrite::loops(&innermost.body).iter().any(|inner| requested_levels(inner) == [Level::Worker]);
+        let has_worker_level =
+            rewrite::loops(&innermost.body).iter().any(|inner| requested_levels(inner) == [Level::Worker]);
         let has_sizes = self.sizes.workers.is_some() || self.sizes.lanes.is_some();
         let is_declined = match needs_rows {
             true => has_worker_level || has_sizes && self.sizes.gangs.is_empty(),
@@ -37,7 +38,7 @@ impl Scheduler<'_, '_> {
             self.planner.report(&codes::OPTIMISED, self.context.attributes.span, message);
         }
         nest::sink_setup(body);
-        let top = body.last_mut().and_then(as_loop_mut)?;
+        let top = body.last_mut().and_then(Stmt::as_loop_mut)?;
         nest::join(top, depth);
         let geometry = if needs_rows { self.lay_out_rows(top, fastest) } else { self.lay_out_points(top, depth) };
         self.remark_on_unshared(body);
@@ -47,7 +48,7 @@ impl Scheduler<'_, '_> {
     /// Leaves out inner loops that a thread does better to run itself.
     fn useful_depth(&self, top: &Loop) -> usize {
         let mut depth = nest::depth(self.planner.scan(), top);
-        let all = rewrite::nest(top, depth);
+        let all = top.nest(depth);
         // Conditional loops keep their order, so they need an axis each.
         if all.iter().any(|member| self.context.parallelism.conditions.contains_key(&member.label)) {
             depth = depth.min(AXIS_NAMES.len() - 1);
@@ -55,10 +56,12 @@ impl Scheduler<'_, '_> {
         while depth > 0 {
             let (members, last) = (&all[..=depth], all[depth]);
             let has_vector = all[..depth].iter().any(|member| requested_levels(member).contains(&Level::Vector));
-            let is_asked = rewrite::joined(all[depth - 1]) > 0 || !requested_levels(last).is_empty();
-            let is_unwanted = nest::is_short(last) && !all[..depth].iter().all(|outer| nest::is_short(outer)) || has_vector;
+            let is_asked = all[depth - 1].joined() > 0 || !requested_levels(last).is_empty();
+            let is_unwanted =
+                nest::is_short(last) && !all[..depth].iter().all(|outer| nest::is_short(outer)) || has_vector;
             let references = References::of(top, &self.effects.declared);
-            let is_only_unit_stride = members[..depth].iter().all(|outer| references.cost(last.index) < references.cost(outer.index));
+            let is_only_unit_stride =
+                members[..depth].iter().all(|outer| references.cost(last.index) < references.cost(outer.index));
             if is_asked || !is_unwanted || is_only_unit_stride {
                 break;
             }
@@ -82,9 +85,11 @@ impl Scheduler<'_, '_> {
         if inner.iter().any(|counted| is_parallel(counted) && !requested_levels(counted).is_empty()) {
             return true;
         }
-        let has_arrays = self.planner.scan().block(body).declared.iter().any(|&local| self.planner.unit[local].ty.rank() > 0);
+        let has_arrays =
+            self.planner.scan().block(body).declared.iter().any(|&local| self.planner.unit[local].ty.rank() > 0);
         let wants = |counted: &Loop| {
-            let may_fill_the_device = is_alone && !has_arrays && has_directive(counted) && is_parallel(counted) && !nest::is_short(counted);
+            let may_fill_the_device =
+                is_alone && !has_arrays && has_directive(counted) && is_parallel(counted) && !nest::is_short(counted);
             self.prefers_lanes(counted, outer_index) || may_fill_the_device
         };
         inner.iter().any(|counted| wants(counted)) && !leaves_lanes_idle(body, &wants)
@@ -93,18 +98,21 @@ impl Scheduler<'_, '_> {
     /// Whether a loop with no level of its own coalesces better than the loop around it.
     pub fn prefers_lanes(&self, counted: &Loop, outer_index: VarId) -> bool {
         let references = References::of(counted, &self.effects.declared);
-        is_parallel(counted) && !nest::is_short(counted) && references.cost(counted.index) < references.cost(outer_index)
+        is_parallel(counted)
+            && !nest::is_short(counted)
+            && references.cost(counted.index) < references.cost(outer_index)
     }
 
     fn lay_out_points(&mut self, top: &mut Loop, depth: usize) -> Geometry {
-        let members = rewrite::nest(top, depth);
+        let members = top.nest(depth);
         let conditions = &self.context.parallelism.conditions;
         let ordered_from = members.iter().position(|member| conditions.contains_key(&member.label));
         let fastest = self.fastest(top, &members);
         // The positions of the loops that take x, y and z.
         let mut order: Vec<usize> = (0..=depth).rev().filter(|&position| position != fastest).collect();
         order.insert(0, fastest);
-        let groups: Vec<&[usize]> = (0..order.len().min(3)).map(|axis| if axis < 2 { &order[axis..=axis] } else { &order[2..] }).collect();
+        let groups: Vec<&[usize]> =
+            (0..order.len().min(3)).map(|axis| if axis < 2 { &order[axis..=axis] } else { &order[2..] }).collect();
         let trips = |position: &usize| match position {
             0 => self.estimate(members[0].trips()),
             _ => self.safe_estimate(members[*position].trips()),
@@ -122,8 +130,12 @@ impl Scheduler<'_, '_> {
             for &position in *group {
                 let member = descend(top, position);
                 let is_first = group.last() == Some(&position);
-                member.schedule = is_first.then(|| Schedule { over: Threads::Axis(axis), per_thread: axes[axis].per_thread });
-                member.request.iter_mut().for_each(|request| request.joined = if is_first { group.len() - 1 } else { 0 });
+                member.schedule =
+                    is_first.then(|| Schedule { over: Threads::Axis(axis), per_thread: axes[axis].per_thread });
+                member
+                    .request
+                    .iter_mut()
+                    .for_each(|request| request.joined = if is_first { group.len() - 1 } else { 0 });
             }
         }
         if may_reorder {
@@ -141,12 +153,19 @@ impl Scheduler<'_, '_> {
         }
         let given = match (self.sizes.workers, self.sizes.lanes) {
             _ if !self.sizes.gangs.is_empty() => None,
-            (Some(Size::Constant(workers)), Some(Size::Constant(lanes))) => Some(Size::Constant(workers.saturating_mul(lanes))),
+            (Some(Size::Constant(workers)), Some(Size::Constant(lanes))) => {
+                Some(Size::Constant(workers.saturating_mul(lanes)))
+            }
             (None, lanes) => lanes,
             _ => None,
         };
         let covers = axes.iter().all(|axis| axis.trips.is_some());
-        Geometry::Nest { axes, threads: given.unwrap_or(Size::Constant(THREADS_PER_BLOCK)), is_given: given.is_some(), covers }
+        Geometry::Nest {
+            axes,
+            threads: given.unwrap_or(Size::Constant(THREADS_PER_BLOCK)),
+            is_given: given.is_some(),
+            covers,
+        }
     }
 
     fn lay_out_rows(&mut self, top: &mut Loop, fastest: VarId) -> Geometry {
@@ -161,11 +180,17 @@ impl Scheduler<'_, '_> {
             requested_levels(counted).is_empty() && references.cost(fastest) < references.cost(counted.index)
         };
         let longest = inner.iter().map(|counted| self.trips(counted, false)).collect::<Option<Vec<_>>>();
-        let longest = longest.and_then(|all| all.into_iter().reduce(|a, b| if a == b { a } else { Expr::intrinsic(Intrinsic::Max, vec![a, b], Type::I64) }));
+        let longest = longest.and_then(|all| {
+            all.into_iter()
+                .reduce(|a, b| if a == b { a } else { Expr::intrinsic(Intrinsic::Max, vec![a, b], Type::I64) })
+        });
         let length = match longest {
             _ if inner.iter().all(is_better_across_rows) => RowLength::Trips(Some(Expr::int(1, Type::I64))),
             Some(longest) => RowLength::Trips(Some(longest)),
-            None => inner.iter().find_map(|counted| self.shared_out_array(counted)).map_or(RowLength::Trips(None), RowLength::ShareOf),
+            None => inner
+                .iter()
+                .find_map(|counted| self.shared_out_array(counted))
+                .map_or(RowLength::Trips(None), RowLength::ShareOf),
         };
         let ordered = match self.is_conditional(top) {
             true => Some(Level::Gang),
@@ -177,7 +202,11 @@ impl Scheduler<'_, '_> {
     /// An array of which each run of the loop walks its own stretch, as `value` in `value(first(row):last(row))`.
     fn shared_out_array(&self, counted: &Loop) -> Option<VarId> {
         let unit = &*self.planner.unit;
-        let is_list = |&array: &VarId| unit[array].host().is_some() && unit[array].ty.rank() <= 1 && unit[array].ty.element().is_some_and(Type::is_scalar);
+        let is_list = |&array: &VarId| {
+            unit[array].host().is_some()
+                && unit[array].ty.rank() <= 1
+                && unit[array].ty.element().is_some_and(Type::is_scalar)
+        };
         let references = References::of(counted, &self.effects.declared);
         references.walked_by(counted.index).find(is_list).filter(|_| self.estimate(counted.first.clone()).is_none())
     }
@@ -185,9 +214,15 @@ impl Scheduler<'_, '_> {
 
 /// Whether one lane would run a long loop while the others wait.
 fn leaves_lanes_idle(block: &[Stmt], takes_lanes: &impl Fn(&Loop) -> bool) -> bool {
-    block.iter().any(|stmt| match as_loop(stmt) {
+    block.iter().any(|stmt| match stmt.as_loop() {
         Some(counted) if takes_lanes(counted) => false,
-        Some(counted) if !is_parallel(counted) && !nest::is_short(counted) && !rewrite::loops(&counted.body).into_iter().any(takes_lanes) => true,
+        Some(counted)
+            if !is_parallel(counted)
+                && !nest::is_short(counted)
+                && !rewrite::loops(&counted.body).into_iter().any(takes_lanes) =>
+        {
+            true
+        }
         _ => stmt.blocks().into_iter().any(|inner| leaves_lanes_idle(inner, takes_lanes)),
     })
 }
@@ -196,7 +231,8 @@ fn leaves_lanes_idle(block: &[Stmt], takes_lanes: &impl Fn(&Loop) -> bool) -> bo
 /// since the body continues the innermost loop.
 fn reorder(top: &mut Loop, order: &[usize]) {
     let body = std::mem::take(&mut descend(top, order.len() - 1).body);
-    let headers: Vec<Loop> = rewrite::nest(top, order.len() - 1).into_iter().map(|member| Loop { body: Block::new(), ..member.clone() }).collect();
+    let headers: Vec<Loop> =
+        top.nest(order.len() - 1).into_iter().map(|member| Loop { body: Block::new(), ..member.clone() }).collect();
     for (position, &old) in order.iter().enumerate() {
         let member = descend(top, position);
         *member = Loop { label: member.label, body: std::mem::take(&mut member.body), ..headers[old].clone() };

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::Home;
-use super::rewrite::{self, as_loop, expand_stmts, rename};
+use super::rewrite::{self, expand_stmts, rename};
 use super::schedule::{Mode, Scheduler, mode_inside, walk_modes};
 use super::split::assign_all;
 use crate::analysis::effects::{self, Scan, Variables};
@@ -40,19 +40,26 @@ impl Scheduler<'_, '_> {
                     shared_bytes += size;
                     homes.insert(*variable, Home::Shared);
                 } else if owner.is_some() || size > STACK_ARRAY_BYTES {
-                    homes.insert(*variable, Home::Slab { owner, elements: Expr::int(1, Type::I64), is_interleaved: false });
+                    homes.insert(
+                        *variable,
+                        Home::Slab { owner, elements: Expr::int(1, Type::I64), is_interleaved: false },
+                    );
                 }
             }
             StmtKind::Allocate(view, bounds) => {
-                let elements = self.safe_estimate(rewrite::product(bounds.iter().map(|(_, extent)| extent.clone()).collect()));
+                let elements =
+                    self.safe_estimate(rewrite::product(bounds.iter().map(|(_, extent)| extent.clone()).collect()));
                 let is_interleaved = owner.is_none() && !escaped.contains(view);
-                let home = elements.map(|elements| Home::Slab { owner, elements, is_interleaved }).or(owner.map(Home::Heap));
+                let home =
+                    elements.map(|elements| Home::Slab { owner, elements, is_interleaved }).or(owner.map(Home::Heap));
                 homes.extend(home.map(|home| (*view, home)));
             }
             _ => {}
         });
         for (&variable, home) in &homes {
-            if let (Home::Slab { is_interleaved: true, .. }, Type::View(view)) = (home, &mut self.planner.unit[variable].ty) {
+            if let (Home::Slab { is_interleaved: true, .. }, Type::View(view)) =
+                (home, &mut self.planner.unit[variable].ty)
+            {
                 view.unit_stride = false;
             }
         }
@@ -79,13 +86,18 @@ fn needed_by_all(scan: Scan, body: &Block, mode: Mode, partials: &Variables) -> 
         }
         for expr in stmt.exprs() {
             expr.walk(&mut |node| match &node.kind {
-                ExprKind::Address(place) if effects::indirections(scan.unit, place) == 0 => drop(shared.insert(place.variable)),
+                ExprKind::Address(place) if effects::indirections(scan.unit, place) == 0 => {
+                    drop(shared.insert(place.variable))
+                }
                 _ => {}
             });
         }
-        if let Some(counted) = as_loop(stmt).filter(|_| mode_inside(stmt, mode) != mode) {
+        if let Some(counted) = stmt.as_loop().filter(|_| mode_inside(stmt, mode) != mode) {
             let inside = scan.block(&counted.body);
-            let is_result = |variable: VarId| live.get(&counted.label).is_some_and(|live| live.contains(&variable)) && is_read_by_team(scan, body, variable);
+            let is_result = |variable: VarId| {
+                live.get(&counted.label).is_some_and(|live| live.contains(&variable))
+                    && is_read_by_team(scan, body, variable)
+            };
             let written = inside.assigned.difference(&inside.declared).filter(|variable| !partials.contains(variable));
             shared.extend(written.filter(|&&variable| inside.atomic.contains(&variable) || is_result(variable)));
         }
@@ -97,7 +109,9 @@ fn needed_by_all(scan: Scan, body: &Block, mode: Mode, partials: &Variables) -> 
 /// Whether anything reads the variable, other than the lanes of a loop that also assigns it.
 fn is_read_by_team(scan: Scan, block: &[Stmt], variable: VarId) -> bool {
     block.iter().any(|stmt| {
-        let is_lane_scratch = mode_inside(stmt, Some(Team::Gang)).is_none() && scan.stmt(stmt).assigned.contains(&variable);
-        scan.header(stmt).read.contains(&variable) || !is_lane_scratch && stmt.blocks().into_iter().any(|inner| is_read_by_team(scan, inner, variable))
+        let is_lane_scratch =
+            mode_inside(stmt, Some(Team::Gang)).is_none() && scan.stmt(stmt).assigned.contains(&variable);
+        scan.header(stmt).read.contains(&variable)
+            || !is_lane_scratch && stmt.blocks().into_iter().any(|inner| is_read_by_team(scan, inner, variable))
     })
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::Planner;
-use super::rewrite::{as_loop_mut, expand_stmts, rename_all};
+use super::rewrite::{expand_stmts, rename_all};
 use crate::analysis::flow;
 use crate::ir::*;
 use crate::source::Span;
@@ -49,7 +49,12 @@ impl Planner<'_> {
             let local = names[parameter];
             match argument.clone() {
                 // A value that cannot change stands in for the parameter, so that bounds stay known at launch.
-                Argument::Value(value) if value.as_int().is_some() && !effects.writes(*parameter) && !effects.escaped.contains(parameter) && !passes_by_reference(&body, local) => {
+                Argument::Value(value)
+                    if value.as_int().is_some()
+                        && !effects.writes(*parameter)
+                        && !effects.escaped.contains(parameter)
+                        && !passes_by_reference(&body, local) =>
+                {
                     rewrite_exprs(&mut body, &mut |expr| {
                         if expr.as_variable() == Some(local) {
                             *expr = value.clone();
@@ -124,7 +129,7 @@ fn passes_by_reference(block: &Block, variable: VarId) -> bool {
 /// A routine's loops are independent wherever it is called, and may not take a level outside the routine's own.
 fn claim_levels(body: &mut Block, level: Level) {
     walk_mut(body, &mut |stmt| {
-        if let Some(request) = as_loop_mut(stmt).and_then(|counted| counted.request.as_mut()) {
+        if let Some(request) = stmt.as_loop_mut().and_then(|counted| counted.request.as_mut()) {
             if request.independence == Independence::Unstated {
                 request.independence = Independence::Independent;
             }

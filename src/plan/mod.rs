@@ -86,9 +86,11 @@ impl Planner<'_> {
         self.relax_math(&mut body);
         let parallelism = self.find_parallelism(&mut body, &mut attributes);
         let split = self.split(body, &attributes);
-        let context = schedule::Context { attributes: &attributes, parallelism: &parallelism, resident: &split.resident };
+        let context =
+            schedule::Context { attributes: &attributes, parallelism: &parallelism, resident: &split.resident };
         let kernels = split.kernels.into_iter().map(|body| self.schedule(body, context)).collect();
-        let mut region = Region { captures: Vec::new(), steps: split.steps, kernels, resident: split.resident, preserved };
+        let mut region =
+            Region { captures: Vec::new(), steps: split.steps, kernels, resident: split.resident, preserved };
         self.capture(&mut region, &attributes);
         region
     }

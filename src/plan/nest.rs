@@ -1,6 +1,6 @@
 //! Finds parallel loops that can share one iteration space, though no `collapse` says so.
 
-use super::rewrite::{as_loop, as_loop_mut, is_parallel};
+use super::rewrite::is_parallel;
 use crate::analysis::effects::{Effects, Scan, Variables};
 use crate::ir::*;
 
@@ -20,7 +20,7 @@ pub fn depth(scan: Scan, outer: &Loop) -> usize {
     };
     let (mut counted, mut depth) = (outer, 0);
     while let Some((last, setup)) = counted.body.split_last()
-        && let Some(inner) = as_loop(last).filter(|inner| is_parallel(inner))
+        && let Some(inner) = last.as_loop().filter(|inner| is_parallel(inner))
         && inner.bounds().into_iter().all(is_invariant)
         && can_sink(scan, setup, inner)
     {
@@ -38,11 +38,14 @@ pub fn can_sink(scan: Scan, setup: &[Stmt], inner: &Loop) -> bool {
         StmtKind::Bind(view, ..) => before.declared.contains(view),
         StmtKind::Declare(variable, Some(_)) | StmtKind::Assign(Place { variable, .. }, _) => {
             with_value.insert(*variable);
-            before.declared.contains(variable) && before.stored_through.is_empty() && !matches!(scan.unit[*variable].ty, Type::View(_))
+            before.declared.contains(variable)
+                && before.stored_through.is_empty()
+                && !matches!(scan.unit[*variable].ty, Type::View(_))
         }
         _ => false,
     });
-    let is_reduced = |variable: &VarId| inner.reductions().iter().any(|reduction| reduction.target.variable == *variable);
+    let is_reduced =
+        |variable: &VarId| inner.reductions().iter().any(|reduction| reduction.target.variable == *variable);
     is_repeatable
         && with_value.is_disjoint(&inside.assigned)
         && before.declared.is_disjoint(&inside.atomic)
@@ -61,7 +64,8 @@ fn reads_what_changes(scan: Scan, setup: &[Stmt], inside: &Effects) -> bool {
         if let ExprKind::Load(place) = &expr.kind {
             let is_memory = !place.path.is_empty();
             found |= inside.assigned.contains(&place.variable)
-                || is_memory && (inside.writes(place.variable) || may_alias(place.variable) && inside.written().any(may_alias));
+                || is_memory
+                    && (inside.writes(place.variable) || may_alias(place.variable) && inside.written().any(may_alias));
         }
     });
     found
@@ -71,14 +75,14 @@ fn reads_what_changes(scan: Scan, setup: &[Stmt], inside: &Effects) -> bool {
 pub fn tighten(counted: &mut Loop, depth: usize) {
     if depth > 0 {
         sink_setup(&mut counted.body);
-        counted.body.iter_mut().filter_map(as_loop_mut).for_each(|inner| tighten(inner, depth - 1));
+        counted.body.iter_mut().filter_map(Stmt::as_loop_mut).for_each(|inner| tighten(inner, depth - 1));
     }
 }
 
 /// Moves all but the last statement of a block into the loop that ends it.
 pub fn sink_setup(block: &mut Block) {
     let setup: Block = block.drain(..block.len().saturating_sub(1)).collect();
-    if let Some(inner) = block.last_mut().and_then(as_loop_mut) {
+    if let Some(inner) = block.last_mut().and_then(Stmt::as_loop_mut) {
         inner.body.splice(0..0, setup);
     }
 }
@@ -87,7 +91,7 @@ pub fn sink_setup(block: &mut Block) {
 pub fn join(counted: &mut Loop, depth: usize) {
     tighten(counted, depth);
     let mut reductions = Vec::new();
-    for member in super::rewrite::nest(counted, depth) {
+    for member in counted.nest(depth) {
         for reduction in member.reductions() {
             if !reductions.iter().any(|known: &Reduction| known.target.variable == reduction.target.variable) {
                 reductions.push(reduction.clone());

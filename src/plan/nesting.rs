@@ -49,8 +49,10 @@ impl Planner<'_> {
                     if let (Some(level), Some(used)) = (*level, used)
                         && !used.leaves(level, 1)
                     {
-                        let message = format!("the `{}` routine `{name}` cannot be called inside {}", level.name(), used.by);
-                        let error = codes::LEVEL_NESTING.at(stmt.span, message).label(used.span, "the level is used here");
+                        let message =
+                            format!("the `{}` routine `{name}` cannot be called inside {}", level.name(), used.by);
+                        let error =
+                            codes::LEVEL_NESTING.at(stmt.span, message).label(used.span, "the level is used here");
                         self.diagnostics.push(error.help("give the routine an inner level, or free this one"));
                     }
                 }
@@ -76,7 +78,8 @@ impl Planner<'_> {
             }
             Some(used) if !used.leaves(outermost, gang_dimension) => {
                 let message = format!("a `{}` loop cannot stand inside {}", outermost.name(), used.by);
-                let mut error = codes::LEVEL_NESTING.at(request.span, message).label(used.span, "the level is used here");
+                let mut error =
+                    codes::LEVEL_NESTING.at(request.span, message).label(used.span, "the level is used here");
                 if outermost == Level::Worker && used.levels.last() == Some(&Level::Worker) {
                     error = error.help("merge the loops with `collapse`, or make the inner one a `vector` loop");
                 }

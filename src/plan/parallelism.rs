@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::attributes::Attributes;
-use super::rewrite::{self, as_loop_mut, has_directive, rename, requested_levels};
+use super::rewrite::{self, has_directive, rename, requested_levels};
 use super::scalars::{Role, Surroundings};
 use super::{Pass, Planner};
 use crate::analysis::dependence::{self, Conflict, Verdict};
@@ -61,7 +61,7 @@ impl Search<'_, '_> {
     fn block(&mut self, block: &mut Block, around: &Surroundings) {
         for mut stmt in std::mem::take(block) {
             let (span, mut afterwards) = (stmt.span, None);
-            match as_loop_mut(&mut stmt) {
+            match stmt.as_loop_mut() {
                 Some(counted) => afterwards = self.counted(counted, span, around),
                 None => stmt.blocks_mut().into_iter().for_each(|inner| self.block(inner, around)),
             }
@@ -90,7 +90,9 @@ impl Search<'_, '_> {
             && (live.contains(&index) || !has_directive(counted) && !around.is_parallel && self.host_wants(index));
         let is_parallel = roles.is_some();
         if let Some(roles) = roles {
-            let request = counted.request.get_or_insert_with(|| Box::new(LoopRequest { span, from_language: true, ..Default::default() }));
+            let request = counted
+                .request
+                .get_or_insert_with(|| Box::new(LoopRequest { span, from_language: true, ..Default::default() }));
             request.independence = Independence::Independent;
             self.apply(counted, roles, &live, around);
             inside.is_parallel = true;
@@ -98,7 +100,9 @@ impl Search<'_, '_> {
             (request.independence, request.joined) = (Independence::Sequential, 0);
             request.levels.clear();
         }
-        inside.reductions.extend(counted.reductions().iter().map(|reduction| (reduction.target.variable, reduction.op)));
+        inside
+            .reductions
+            .extend(counted.reductions().iter().map(|reduction| (reduction.target.variable, reduction.op)));
         let is_shared_with_callee = self.planner.scan().block(&counted.body).used_by_callees.contains(&index);
         if !counted.declares_index && (is_parallel || !keeps_index) && !is_shared_with_callee {
             counted.index = self.planner.twin(index);
@@ -140,25 +144,38 @@ impl Search<'_, '_> {
     fn share_with_joined(&mut self, counted: &mut Loop, independence: Independence) {
         let Some(request) = counted.request.as_ref().filter(|request| request.joined > 0) else { return };
         let LoopRequest { span, from_language, joined, ref reductions, .. } = **request;
-        let shared = LoopRequest { span, from_language, independence, joined: joined - 1, reductions: reductions.clone(), ..Default::default() };
-        if let Some(inner) = counted.body.last_mut().and_then(as_loop_mut) {
+        let shared = LoopRequest {
+            span,
+            from_language,
+            independence,
+            joined: joined - 1,
+            reductions: reductions.clone(),
+            ..Default::default()
+        };
+        if let Some(inner) = counted.body.last_mut().and_then(Stmt::as_loop_mut) {
             inner.request = Some(Box::new(shared));
         }
     }
 
     fn drop_broken_join(&mut self, counted: &mut Loop) {
         let inner = match counted.body.as_slice() {
-            [only] => rewrite::as_loop(only).filter(|inner| rewrite::is_parallel(inner)),
+            [only] => only.as_loop().filter(|inner| rewrite::is_parallel(inner)),
             _ => None,
         };
-        let most = inner.map_or(0, |inner| rewrite::joined(inner) + 1);
+        let most = inner.map_or(0, |inner| inner.joined() + 1);
         if let Some(request) = &mut counted.request {
             request.joined = request.joined.min(most);
         }
     }
 
     /// The roles of the variables that a loop writes, or why it cannot run in parallel.
-    fn examine(&mut self, counted: &mut Loop, is_asserted: bool, live: &Variables, around: &Surroundings) -> Result<Vec<(VarId, Role)>, Obstacle> {
+    fn examine(
+        &mut self,
+        counted: &mut Loop,
+        is_asserted: bool,
+        live: &Variables,
+        around: &Surroundings,
+    ) -> Result<Vec<(VarId, Role)>, Obstacle> {
         let effects = self.planner.scan().block(&counted.body);
         if flow::jumps_out(&counted.body, Some(counted.label)) {
             return Err(Obstacle::Plain("it can end early".to_owned()));
@@ -167,14 +184,18 @@ impl Search<'_, '_> {
             return Err(Obstacle::Plain("it calls a `gang` routine".to_owned()));
         }
         let bound_reads = counted.bounds().map(|bound| self.planner.scan().expr(bound).read);
-        if !is_asserted && counted.reevaluates_bounds && bound_reads[1..].iter().flatten().any(|&read| effects.writes(read)) {
+        if !is_asserted
+            && counted.reevaluates_bounds
+            && bound_reads[1..].iter().flatten().any(|&read| effects.writes(read))
+        {
             return Err(Obstacle::Plain("its body can change its bounds".to_owned()));
         }
         let roles = self.roles(counted, &effects, is_asserted, live, around).map_err(Obstacle::Plain)?;
         let mut pairs = Vec::new();
         if !is_asserted {
             let requested = counted.reductions().iter().map(|reduction| reduction.target.variable);
-            let own = roles.iter().map(|(variable, _)| *variable).chain(requested).chain(self.found.last_values.clone());
+            let own =
+                roles.iter().map(|(variable, _)| *variable).chain(requested).chain(self.found.last_values.clone());
             match dependence::check(self.planner.unit, counted, &own.collect()) {
                 Verdict::Independent => {}
                 Verdict::IfDisjoint(needed) => pairs = needed,
@@ -183,15 +204,23 @@ impl Search<'_, '_> {
         }
         let has_fixed_gangs = self.attributes.compute.kind == ComputeKind::Parallel
             && self.attributes.compute.sizes.iter().any(|(level, _)| *level == Level::Gang);
-        let is_checkable = |variable: VarId| self.planner.unit[variable].host().is_some() && !self.planner.unit[variable].ty.is_scalar();
-        if let Some(&(a, b)) = pairs.iter().find(|&&(a, b)| has_fixed_gangs && !around.is_parallel || !is_checkable(a) || !is_checkable(b)) {
+        let is_checkable = |variable: VarId| {
+            self.planner.unit[variable].host().is_some() && !self.planner.unit[variable].ty.is_scalar()
+        };
+        if let Some(&(a, b)) =
+            pairs.iter().find(|&&(a, b)| has_fixed_gangs && !around.is_parallel || !is_checkable(a) || !is_checkable(b))
+        {
             let unit = &self.planner.unit;
             return Err(Obstacle::Plain(format!("`{}` and `{}` may overlap", unit[a].name, unit[b].name)));
         }
         for variable in counted.reductions().iter().map(|reduction| reduction.target.variable).collect::<Vec<_>>() {
-            if !self.planner.unit[variable].ty.is_scalar() && !self.planner.accumulate_atomically(&mut counted.body, variable) {
+            if !self.planner.unit[variable].ty.is_scalar()
+                && !self.planner.accumulate_atomically(&mut counted.body, variable)
+            {
                 let name = &self.planner.unit[variable].name;
-                return Err(Obstacle::Plain(format!("it uses the reduction variable `{name}` other than to accumulate")));
+                return Err(Obstacle::Plain(format!(
+                    "it uses the reduction variable `{name}` other than to accumulate"
+                )));
             }
         }
         if !pairs.is_empty() {
@@ -203,10 +232,14 @@ impl Search<'_, '_> {
     fn explain_sequential(&mut self, counted: &Loop, span: Span, obstacle: Obstacle) {
         let levels = requested_levels(counted);
         // Every gang would run all of a loop that was meant to be shared among them.
-        self.found.needs_one_gang |= levels.contains(&Level::Gang) || has_directive(counted) && self.stated_independence(counted) == Independence::Independent && levels.is_empty();
+        self.found.needs_one_gang |= levels.contains(&Level::Gang)
+            || has_directive(counted)
+                && self.stated_independence(counted) == Independence::Independent
+                && levels.is_empty();
         let span = counted.request.as_ref().map_or(span, |request| request.span);
         let name = &self.planner.unit[counted.index].name;
-        let remark = |reason: &str| codes::LOOP_SEQUENTIAL.at(span, format!("the loop over `{name}` runs in order: {reason}"));
+        let remark =
+            |reason: &str| codes::LOOP_SEQUENTIAL.at(span, format!("the loop over `{name}` runs in order: {reason}"));
         let remark: Diagnostic = match obstacle {
             Obstacle::Plain(reason) => remark(&reason),
             Obstacle::Conflict(Conflict { first, second, reason, .. }) => {

@@ -2,14 +2,14 @@
 
 use super::Planner;
 use super::attributes::Attributes;
-use super::rewrite::{self, as_loop_mut, element_loop, rename};
+use super::rewrite::{self, element_loop, rename};
 use crate::ir::*;
 use crate::source::Span;
 
 impl Planner<'_> {
     pub(super) fn privatise_requests(&mut self, block: &mut Block) {
         walk_mut(block, &mut |stmt| {
-            let Some(counted) = as_loop_mut(stmt) else { return };
+            let Some(counted) = stmt.as_loop_mut() else { return };
             let Some(request) = &mut counted.request else { return };
             let reduced: Vec<VarId> = request.reductions.iter().map(|reduction| reduction.target.variable).collect();
             for private in std::mem::take(&mut request.privates) {
@@ -99,7 +99,12 @@ impl Planner<'_> {
         let ty = Type::view(ty.element().cloned().unwrap_or(Type::Opaque), vec![None], true);
         let source = HostSource::Site(section);
         let host = HostVariable { source, parent: None, may_alias: false, read_by_host: false, declared: false };
-        let view = self.unit.add_variable(Variable { name: format!("{name}_section"), ty, span, storage: Storage::Host(host) });
+        let view = self.unit.add_variable(Variable {
+            name: format!("{name}_section"),
+            ty,
+            span,
+            storage: Storage::Host(host),
+        });
         self.sections.insert(view);
         view
     }

@@ -4,7 +4,7 @@
 //! gangs they are combined when the kernel ends. Arrays and records are updated atomically in place.
 
 use super::Planner;
-use super::rewrite::{as_loop, as_loop_mut, rename};
+use super::rewrite::rename;
 use super::schedule::{Mode, Scheduler, mode_inside, scheduled_levels, walk_modes};
 use crate::analysis::effects::Variables;
 use crate::analysis::reduction::accumulation;
@@ -27,7 +27,9 @@ impl Planner<'_> {
             }
         });
         let scan = self.scan();
-        let is_done = !any_stmt(&changed, &|stmt| !matches!(stmt.kind, StmtKind::Atomic(_)) && scan.header(stmt).touches(variable));
+        let is_done = !any_stmt(&changed, &|stmt| {
+            !matches!(stmt.kind, StmtKind::Atomic(_)) && scan.header(stmt).touches(variable)
+        });
         if is_done {
             *block = changed;
         }
@@ -50,10 +52,12 @@ impl Scheduler<'_, '_> {
         for (reduction, partial) in self.rename_across_gangs(body) {
             let (op, span, unit) = (reduction.op, reduction.target.span, &*self.planner.unit);
             let mut is_per_thread = true;
-            walk_modes(body, mode, &mut |stmt, mode| is_per_thread &= mode.is_none() || !self.planner.scan().header(stmt).touches(partial));
+            walk_modes(body, mode, &mut |stmt, mode| {
+                is_per_thread &= mode.is_none() || !self.planner.scan().header(stmt).touches(partial)
+            });
             if is_per_thread {
                 walk_mut(body, &mut |stmt| {
-                    let request = as_loop_mut(stmt).and_then(|counted| counted.request.as_mut());
+                    let request = stmt.as_loop_mut().and_then(|counted| counted.request.as_mut());
                     request.into_iter().for_each(|request| request.reductions.retain(|r| r.target.variable != partial));
                 });
                 partials.insert(partial);
@@ -85,12 +89,15 @@ impl Scheduler<'_, '_> {
             }
         }
         walk_mut(body, &mut |stmt| {
-            let spans_gangs = |counted: &&Loop| counted.schedule.as_ref().is_some_and(|schedule| matches!(schedule.over, Threads::Axis(_))) || scheduled_levels(counted).contains(&Level::Gang);
-            let Some(counted) = as_loop(stmt).filter(spans_gangs) else { return };
+            let spans_gangs = |counted: &&Loop| {
+                counted.schedule.as_ref().is_some_and(|schedule| matches!(schedule.over, Threads::Axis(_)))
+                    || scheduled_levels(counted).contains(&Level::Gang)
+            };
+            let Some(counted) = stmt.as_loop().filter(spans_gangs) else { return };
             let mut wanted = counted.reductions().to_vec();
             // The loops of a nest may have been interchanged.
             if scheduled_levels(counted).is_empty() {
-                let inner = super::rewrite::nest(counted, usize::MAX - 1).into_iter().filter(|inner| inner.schedule.is_some());
+                let inner = counted.nest(usize::MAX).into_iter().filter(|inner| inner.schedule.is_some());
                 wanted.extend(inner.flat_map(Loop::reductions).cloned());
             }
             for reduction in wanted {
@@ -98,7 +105,8 @@ impl Scheduler<'_, '_> {
                 if !self.planner.scan().stmt(stmt).writes(variable) || self.is_gang_private(variable) {
                     continue;
                 }
-                let known = renamed.iter().find(|(known, _)| known.target.variable == variable && known.op == reduction.op);
+                let known =
+                    renamed.iter().find(|(known, _)| known.target.variable == variable && known.op == reduction.op);
                 let partial = known.map(|&(_, partial)| partial).unwrap_or_else(|| {
                     let partial = self.planner.partial(variable);
                     renamed.push((reduction, partial));
@@ -116,7 +124,7 @@ impl Scheduler<'_, '_> {
         for mut stmt in std::mem::take(block) {
             let (inside, span) = (mode_inside(&stmt, mode), stmt.span);
             let (mut own_inside, mut after) = (own.clone(), Block::new());
-            if let Some(counted) = as_loop_mut(&mut stmt).filter(|_| inside != mode) {
+            if let Some(counted) = stmt.as_loop_mut().filter(|_| inside != mode) {
                 own_inside = self.planner.scan().block(&counted.body).declared;
                 for Reduction { op, target } in counted.reductions().to_vec() {
                     let partial = self.planner.partial(target.variable);
@@ -126,7 +134,10 @@ impl Scheduler<'_, '_> {
                     let unit = &*self.planner.unit;
                     block.push(StmtKind::Declare(partial, Some(identity(op, &unit[partial].ty))).at(span));
                     after.extend(inside.map(|row| leave_to_leader(unit, row, op, partial, span)));
-                    after.push(StmtKind::Collective(team, Collective::Reduce { op, partial, target: unit.place(partial) }).at(span));
+                    after.push(
+                        StmtKind::Collective(team, Collective::Reduce { op, partial, target: unit.place(partial) })
+                            .at(span),
+                    );
                     after.push(fold_in(unit, op, target.variable, partial, own.contains(&target.variable)).at(span));
                 }
             }
@@ -142,7 +153,8 @@ impl Scheduler<'_, '_> {
 /// All of a team's threads hold the same partial result, which must count once.
 fn leave_to_leader(unit: &Unit, team: Team, op: ReductionOp, partial: VarId, span: Span) -> Stmt {
     let leads = Expr { kind: ExprKind::IsLeader(team), ty: Type::BOOL };
-    StmtKind::Assign(unit.place(partial), Expr::select(leads, unit.load(partial), identity(op, &unit[partial].ty))).at(span)
+    StmtKind::Assign(unit.place(partial), Expr::select(leads, unit.load(partial), identity(op, &unit[partial].ty)))
+        .at(span)
 }
 
 fn fold_in(unit: &Unit, op: ReductionOp, variable: VarId, partial: VarId, is_own: bool) -> StmtKind {

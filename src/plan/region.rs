@@ -140,7 +140,8 @@ impl Kernel {
             Geometry::Single | Geometry::Rows { .. } => Vec::new(),
             Geometry::Nest { threads, .. } => vec![*threads],
             Geometry::Levels { gangs, workers, lanes, .. } => {
-                let given = gangs.iter().filter_map(|axis| if let Gangs::Given(size) = axis { Some(*size) } else { None });
+                let given =
+                    gangs.iter().filter_map(|axis| if let Gangs::Given(size) = axis { Some(*size) } else { None });
                 given.chain([*workers, *lanes]).collect()
             }
         }
@@ -164,7 +165,11 @@ impl Kernel {
                 }
             }
         }
-        all.extend(self.homes.values().filter_map(|home| if let Home::Slab { elements, .. } = home { Some(elements) } else { None }));
+        all.extend(
+            self.homes
+                .values()
+                .filter_map(|home| if let Home::Slab { elements, .. } = home { Some(elements) } else { None }),
+        );
         all
     }
 }

@@ -38,5 +38,9 @@ fn relaxed(expr: &Expr) -> Option<Expr> {
         _ if !divisor.any(&|node| node.place().is_some()) => return None,
         _ => return Some(Expr::intrinsic(Intrinsic::RelaxedDivide, vec![dividend, (**divisor).clone()], ty)),
     };
-    Some(if dividend.kind == ExprKind::Real(1.0) { reciprocal } else { Expr::binary(BinaryOp::Multiply, dividend, reciprocal) })
+    Some(if dividend.kind == ExprKind::Real(1.0) {
+        reciprocal
+    } else {
+        Expr::binary(BinaryOp::Multiply, dividend, reciprocal)
+    })
 }

@@ -62,40 +62,23 @@ pub fn flatten_blocks(block: &mut Block) {
     }
 }
 
-pub fn as_loop(stmt: &Stmt) -> Option<&Loop> {
-    if let StmtKind::Loop(counted) = &stmt.kind { Some(counted) } else { None }
-}
-
-pub fn as_loop_mut(stmt: &mut Stmt) -> Option<&mut Loop> {
-    if let StmtKind::Loop(counted) = &mut stmt.kind { Some(counted) } else { None }
-}
-
 pub fn loops(block: &[Stmt]) -> Vec<&Loop> {
     let mut all = Vec::new();
-    walk(block, &mut |stmt| all.extend(as_loop(stmt)));
+    walk(block, &mut |stmt| all.extend(stmt.as_loop()));
     all
-}
-
-/// The loop and the `depth` loops that end its body and each other's.
-pub fn nest(outer: &Loop, depth: usize) -> Vec<&Loop> {
-    std::iter::successors(Some(outer), |counted| counted.body.last().and_then(as_loop)).take(depth + 1).collect()
-}
-
-pub fn joined(counted: &Loop) -> usize {
-    counted.request.as_ref().map_or(0, |request| request.joined)
 }
 
 /// The loop `depth` levels down a nest.
 pub fn descend(counted: &mut Loop, depth: usize) -> &mut Loop {
-    if depth == 0 || counted.body.last().and_then(as_loop).is_none() {
+    if depth == 0 || counted.body.last().and_then(Stmt::as_loop).is_none() {
         return counted;
     }
-    descend(counted.body.last_mut().and_then(as_loop_mut).expect("the body ends in a loop"), depth - 1)
+    descend(counted.body.last_mut().and_then(Stmt::as_loop_mut).expect("the body ends in a loop"), depth - 1)
 }
 
 /// The body of a loop together with the loops joined to it.
 pub fn joined_body(counted: &mut Loop) -> &mut Block {
-    let depth = joined(counted);
+    let depth = counted.joined();
     &mut descend(counted, depth).body
 }
 
@@ -113,9 +96,16 @@ pub fn requested_levels(counted: &Loop) -> &[Level] {
 }
 
 /// A loop over `count` values from `first`, which are `I64`, whose iterations are independent.
-pub fn element_loop(unit: &mut Unit, first: Expr, count: Expr, span: Span, body: impl FnOnce(&mut Unit, Expr) -> Block) -> Stmt {
+pub fn element_loop(
+    unit: &mut Unit,
+    first: Expr,
+    count: Expr,
+    span: Span,
+    body: impl FnOnce(&mut Unit, Expr) -> Block,
+) -> Stmt {
     let index = unit.add_local("at", Type::I64, span);
-    let request = LoopRequest { span, from_language: true, independence: Independence::Independent, ..Default::default() };
+    let request =
+        LoopRequest { span, from_language: true, independence: Independence::Independent, ..Default::default() };
     let counted = Loop {
         label: unit.add_label("copy".to_owned()),
         index,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::parallelism::Search;
-use super::rewrite::{self, as_loop, as_loop_mut, has_directive, requested_levels};
+use super::rewrite::{self, has_directive, requested_levels};
 use crate::analysis::effects::{Effects, Scan, Variables};
 use crate::analysis::{dependence, flow, reduction};
 use crate::diag::codes;
@@ -20,7 +20,10 @@ pub struct Surroundings {
 pub enum Role {
     Reduction(ReductionOp),
     /// Each iteration has a copy, which may start from the variable's value.
-    Private { copies_in: bool, stores: Stores },
+    Private {
+        copies_in: bool,
+        stores: Stores,
+    },
 }
 
 /// Which assignments to a private copy also reach the variable.
@@ -33,7 +36,14 @@ pub enum Stores {
 
 impl Search<'_, '_> {
     /// Fails with the reason if a loop that no directive vouches for carries a scalar between iterations.
-    pub fn roles(&self, counted: &Loop, effects: &Effects, is_asserted: bool, live: &Variables, around: &Surroundings) -> Result<Vec<(VarId, Role)>, String> {
+    pub fn roles(
+        &self,
+        counted: &Loop,
+        effects: &Effects,
+        is_asserted: bool,
+        live: &Variables,
+        around: &Surroundings,
+    ) -> Result<Vec<(VarId, Role)>, String> {
         let (scan, unit) = (self.planner.scan(), &*self.planner.unit);
         let exposed = flow::of(scan, &counted.body).exposed;
         let indices: Variables = rewrite::loops(&counted.body).iter().map(|inner| inner.index).collect();
@@ -48,11 +58,19 @@ impl Search<'_, '_> {
             let is_wanted = live.contains(&variable) || !indices.contains(&variable) && self.host_wants(variable);
             let is_pinned = effects.used_by_callees.contains(&variable);
             if !ty.is_scalar() && !matches!(ty, Type::Pointer(_)) {
-                let is_scratch = !is_wanted && !is_pinned && match ty {
-                    Type::Record(_) => !exposed.contains(&variable) && effects.read.contains(&variable),
-                    _ => effects.read.contains(&variable) && scratch_arrays.get_or_insert_with(|| dependence::privatisable_arrays(unit, counted)).contains(&variable),
-                };
-                roles.extend(is_scratch.then_some((variable, Role::Private { copies_in: false, stores: Stores::None })));
+                let is_scratch = !is_wanted
+                    && !is_pinned
+                    && match ty {
+                        Type::Record(_) => !exposed.contains(&variable) && effects.read.contains(&variable),
+                        _ => {
+                            effects.read.contains(&variable)
+                                && scratch_arrays
+                                    .get_or_insert_with(|| dependence::privatisable_arrays(unit, counted))
+                                    .contains(&variable)
+                        }
+                    };
+                roles
+                    .extend(is_scratch.then_some((variable, Role::Private { copies_in: false, stores: Stores::None })));
                 continue;
             }
             let accumulates = reduction::accumulator(scan, &counted.body, variable);
@@ -64,11 +82,16 @@ impl Search<'_, '_> {
                 _ if is_pinned => None,
                 Some(op) => Some(Role::Reduction(op)),
                 None if !is_exposed && !is_wanted => private(Stores::None),
-                None if !is_exposed && (is_asserted || !around.is_parallel) && settles(scan, counted, effects, variable) => {
+                None if !is_exposed
+                    && (is_asserted || !around.is_parallel)
+                    && settles(scan, counted, effects, variable) =>
+                {
                     private(Stores::LastIteration)
                 }
                 None if !is_asserted || !effects.read.contains(&variable) => None,
-                None if !is_exposed => private(if is_mapped || live.contains(&variable) { Stores::All } else { Stores::None }),
+                None if !is_exposed => {
+                    private(if is_mapped || live.contains(&variable) { Stores::All } else { Stores::None })
+                }
                 // A gang's own variable carries its value from one of the gang's iterations to the next.
                 None if is_mapped || !self.attributes.is_shared(unit, variable) => None,
                 None => private(if is_wanted { Stores::All } else { Stores::None }),
@@ -76,7 +99,9 @@ impl Search<'_, '_> {
             match role {
                 Some(role) => roles.push((variable, role)),
                 None if is_asserted => {}
-                None if is_exposed => return Err(format!("an iteration can read the `{name}` that an earlier one set")),
+                None if is_exposed => {
+                    return Err(format!("an iteration can read the `{name}` that an earlier one set"));
+                }
                 None => return Err(format!("the last value that it gives `{name}` is used later")),
             }
         }
@@ -99,17 +124,26 @@ impl Search<'_, '_> {
                     }
                 }
                 // An index that only its own loops use gets its copies there.
-                Role::Private { copies_in: false, stores: Stores::None } if indices.contains(&variable) && is_only_an_index(self.planner.scan(), &counted.body, variable) => {}
+                Role::Private { copies_in: false, stores: Stores::None }
+                    if indices.contains(&variable)
+                        && is_only_an_index(self.planner.scan(), &counted.body, variable) => {}
                 Role::Private { copies_in, stores } => {
                     self.privatise(counted, variable, copies_in, stores);
                     if is_reported {
-                        self.planner.report(&codes::IMPLICIT_PRIVATE, span, format!("`{name}` is private to each iteration"));
+                        self.planner.report(
+                            &codes::IMPLICIT_PRIVATE,
+                            span,
+                            format!("`{name}` is private to each iteration"),
+                        );
                     }
                 }
             }
         }
         let unit = &*self.planner.unit;
-        counted.request.iter_mut().for_each(|request| request.reductions.retain(|r| unit[r.target.variable].ty.is_scalar()));
+        counted
+            .request
+            .iter_mut()
+            .for_each(|request| request.reductions.retain(|r| unit[r.target.variable].ty.is_scalar()));
         if !around.is_parallel {
             self.return_reductions(counted, live);
         }
@@ -146,28 +180,48 @@ impl Search<'_, '_> {
 }
 
 fn is_only_an_index(scan: Scan, block: &[Stmt], variable: VarId) -> bool {
-    block.iter().all(|stmt| match as_loop(stmt) {
+    block.iter().all(|stmt| match stmt.as_loop() {
         Some(counted) if counted.index == variable => true,
-        _ => !scan.header(stmt).touches(variable) && stmt.blocks().into_iter().all(|inner| is_only_an_index(scan, inner, variable)),
+        _ => {
+            !scan.header(stmt).touches(variable)
+                && stmt.blocks().into_iter().all(|inner| is_only_an_index(scan, inner, variable))
+        }
     })
 }
 
 /// Whether the last trip of a loop assigns the variable if any trip does, and likewise for the loops inside it.
 fn settles(scan: Scan, counted: &Loop, outermost: &Effects, variable: VarId) -> bool {
-    let is_invariant = |bound: &&Expr| scan.expr(bound).read.iter().all(|read| !outermost.writes(*read) && !outermost.declared.contains(read));
+    let is_invariant = |bound: &&Expr| {
+        scan.expr(bound).read.iter().all(|read| !outermost.writes(*read) && !outermost.declared.contains(read))
+    };
     let writers = counted.body.iter().filter(|stmt| scan.stmt(stmt).assigned.contains(&variable));
     let mut has_settling_loop = false;
     for writer in writers {
-        match as_loop(writer) {
-            Some(inner) if inner.bounds().iter().all(is_invariant) && !inner.bounds().iter().any(|bound| bound.mentions(counted.index)) && inner.index != variable && settles(scan, inner, &with_index(outermost, counted), variable) => {
+        match writer.as_loop() {
+            Some(inner)
+                if inner.bounds().iter().all(is_invariant)
+                    && !inner.bounds().iter().any(|bound| bound.mentions(counted.index))
+                    && inner.index != variable
+                    && settles(scan, inner, &with_index(outermost, counted), variable) =>
+            {
                 has_settling_loop = true;
             }
-            _ if any_stmt(std::slice::from_ref(writer), &|stmt| matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While(_)) && scan.stmt(stmt).assigned.contains(&variable)) => return false,
+            _ if any_stmt(std::slice::from_ref(writer), &|stmt| {
+                matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While(_))
+                    && scan.stmt(stmt).assigned.contains(&variable)
+            }) =>
+            {
+                return false;
+            }
             _ => {}
         }
     }
-    let has_jump = any_stmt(&counted.body, &|stmt| matches!(stmt.kind, StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_)));
-    counted.bounds().iter().all(is_invariant) && !has_jump && (has_settling_loop || flow::of(scan, &counted.body).set.contains(&variable))
+    let has_jump = any_stmt(&counted.body, &|stmt| {
+        matches!(stmt.kind, StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_))
+    });
+    counted.bounds().iter().all(is_invariant)
+        && !has_jump
+        && (has_settling_loop || flow::of(scan, &counted.body).set.contains(&variable))
 }
 
 fn with_index(effects: &Effects, counted: &Loop) -> Effects {
@@ -185,8 +239,9 @@ fn is_last(unit: &Unit, counted: &Loop) -> Expr {
 fn add_stores(scan: Scan, block: &mut Block, local: VarId, store: &StmtKind, condition: Option<&Expr>) {
     for mut stmt in std::mem::take(block) {
         let (span, assigns) = (stmt.span, scan.header(&stmt).assigned.contains(&local));
-        let inner = as_loop_mut(&mut stmt).zip(condition);
-        let inner = inner.map(|(counted, outer)| Expr::binary(BinaryOp::And, outer.clone(), is_last(scan.unit, counted)));
+        let inner = stmt.as_loop_mut().zip(condition);
+        let inner =
+            inner.map(|(counted, outer)| Expr::binary(BinaryOp::And, outer.clone(), is_last(scan.unit, counted)));
         for nested in stmt.blocks_mut() {
             add_stores(scan, nested, local, store, inner.as_ref().or(condition));
         }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::attributes::Attributes;
 use super::parallelism::Parallelism;
-use super::rewrite::{self, as_loop, has_directive, is_parallel, requested_levels, substitute};
+use super::rewrite::{self, has_directive, is_parallel, requested_levels, substitute};
 use super::split::is_evaluable;
 use super::{Estimate, Geometry, Kernel, Pass, Planner, Size, nest};
 use crate::analysis::effects::{Effects, Variables};
@@ -44,7 +44,7 @@ pub type Mode = Option<Team>;
 
 /// The mode of a statement's blocks.
 pub fn mode_inside(stmt: &Stmt, outside: Mode) -> Mode {
-    match as_loop(stmt).and_then(|counted| counted.schedule.as_ref()).map(|schedule| &schedule.over) {
+    match stmt.as_loop().and_then(|counted| counted.schedule.as_ref()).map(|schedule| &schedule.over) {
         Some(Threads::Axis(_)) => None,
         Some(Threads::Levels { levels, .. }) if levels.contains(&Level::Vector) => None,
         Some(Threads::Levels { levels, .. }) if levels.contains(&Level::Worker) => Some(Team::Worker),
@@ -86,8 +86,13 @@ impl Planner<'_> {
         let mut scheduler = Scheduler { planner: self, context, sizes, effects, constants };
 
         let is_free = scheduler.is_free_nest(&body);
-        let mut geometry = is_free.then(|| scheduler.lay_out_freely(&mut body)).flatten().unwrap_or_else(|| scheduler.follow_levels(&mut body));
-        let has_teams = rewrite::loops(&body).iter().any(|counted| scheduled_levels(counted).iter().any(|&level| level != Level::Gang));
+        let mut geometry = is_free
+            .then(|| scheduler.lay_out_freely(&mut body))
+            .flatten()
+            .unwrap_or_else(|| scheduler.follow_levels(&mut body));
+        let has_teams = rewrite::loops(&body)
+            .iter()
+            .any(|counted| scheduled_levels(counted).iter().any(|&level| level != Level::Gang));
         let mode = has_teams.then_some(Team::Gang);
         let partials = scheduler.add_reductions(&mut body, mode);
         let homes = scheduler.find_homes(&mut body, mode, &partials);
@@ -95,7 +100,8 @@ impl Planner<'_> {
         if let Geometry::Nest { covers, .. } = &mut geometry {
             *covers &= partials.is_empty() && homes.is_empty() && self.options.runs(Pass::Specialise);
         }
-        let conditions = rewrite::loops(&body).into_iter().filter_map(|counted| context.parallelism.conditions.get(&counted.label));
+        let conditions =
+            rewrite::loops(&body).into_iter().filter_map(|counted| context.parallelism.conditions.get(&counted.label));
         let mut must_be_disjoint: Vec<_> = conditions.flatten().copied().collect();
         must_be_disjoint.sort();
         must_be_disjoint.dedup();
@@ -106,14 +112,20 @@ impl Planner<'_> {
 
 impl Sizes {
     fn of(compute: &Compute, body: &Block, needs_one_gang: bool) -> Sizes {
-        let requests = rewrite::loops(body).into_iter().filter(|counted| is_parallel(counted)).filter_map(|counted| counted.request.as_ref());
+        let requests = rewrite::loops(body)
+            .into_iter()
+            .filter(|counted| is_parallel(counted))
+            .filter_map(|counted| counted.request.as_ref());
         let on_loops: Vec<_> = requests.flat_map(|request| &request.sizes).collect();
         let given = |level: Level| -> Vec<Size> {
             let from_loop = on_loops.iter().find(|(own, _)| *own == level).copied();
             let from_construct = compute.sizes.iter().filter(|(own, _)| *own == level && from_loop.is_none());
             from_loop.into_iter().chain(from_construct).map(|(_, value)| value.into()).collect()
         };
-        let has_gang_loop = body.iter().filter_map(as_loop).any(|top| is_parallel(top) && matches!(requested_levels(top), [] | [Level::Gang, ..]));
+        let has_gang_loop = body
+            .iter()
+            .filter_map(Stmt::as_loop)
+            .any(|top| is_parallel(top) && matches!(requested_levels(top), [] | [Level::Gang, ..]));
         let gangs = match compute.kind {
             ComputeKind::Parallel if needs_one_gang => vec![Size::Constant(1)],
             // Nothing in `kernels` runs once for each gang.
@@ -127,7 +139,7 @@ impl Sizes {
 impl Scheduler<'_, '_> {
     fn is_free_nest(&self, body: &Block) -> bool {
         let Some((last, setup)) = body.split_last() else { return false };
-        let Some(top) = as_loop(last).filter(|top| is_parallel(top)) else { return false };
+        let Some(top) = last.as_loop().filter(|top| is_parallel(top)) else { return false };
         let takes_gangs = has_directive(top) && matches!(requested_levels(top), [] | [Level::Gang, ..]);
         let may_choose_gangs = match self.sizes.gangs[..] {
             [] => true,
@@ -140,7 +152,9 @@ impl Scheduler<'_, '_> {
         self.planner.options.runs(Pass::Grid)
             && may_choose_gangs
             && nest::can_sink(scan, setup, top)
-            && !written.into_iter().any(|variable| self.is_gang_private(variable) && !self.effects.declared.contains(&variable))
+            && !written
+                .into_iter()
+                .any(|variable| self.is_gang_private(variable) && !self.effects.declared.contains(&variable))
     }
 
     /// Whether each gang has its own copy of a variable that is declared outside the kernel's loops.
@@ -154,14 +168,18 @@ impl Scheduler<'_, '_> {
     /// The launcher's version of a count.
     pub fn estimate(&self, mut count: Expr) -> Estimate {
         for (&local, value) in self.constants.iter().rev() {
-            if count.mentions(local) && !value.any(&|node| matches!(node.kind, ExprKind::Binary(BinaryOp::Multiply, ..))) {
+            if count.mentions(local)
+                && !value.any(&|node| matches!(node.kind, ExprKind::Binary(BinaryOp::Multiply, ..)))
+            {
                 substitute(&mut count, local, value);
             }
         }
         let Effects { assigned, declared, .. } = &self.effects;
         let is_view = |variable: VarId| matches!(self.planner.unit[variable].ty, Type::View(_));
         let holds = |variable: VarId| {
-            !self.context.resident.contains(&variable) && !declared.contains(&variable) && (is_view(variable) || !assigned.contains(&variable))
+            !self.context.resident.contains(&variable)
+                && !declared.contains(&variable)
+                && (is_view(variable) || !assigned.contains(&variable))
         };
         is_evaluable(self.planner.unit, &count, &holds).then_some(count)
     }
@@ -178,7 +196,7 @@ impl Scheduler<'_, '_> {
 
     /// The trips of a loop and those joined to it.
     pub fn trips(&self, counted: &Loop, is_reached: bool) -> Estimate {
-        let nest = rewrite::nest(counted, rewrite::joined(counted));
+        let nest = counted.nest(counted.joined());
         let each = nest.iter().enumerate().map(|(position, member)| {
             if is_reached && position == 0 { self.estimate(member.trips()) } else { self.safe_estimate(member.trips()) }
         });
@@ -187,18 +205,19 @@ impl Scheduler<'_, '_> {
 
     pub fn is_conditional(&self, counted: &Loop) -> bool {
         let conditions = &self.context.parallelism.conditions;
-        rewrite::nest(counted, rewrite::joined(counted)).iter().any(|member| conditions.contains_key(&member.label))
+        counted.nest(counted.joined()).iter().any(|member| conditions.contains_key(&member.label))
     }
 
     /// Reports who runs a loop and those joined to it.
     pub fn remark(&mut self, counted: &Loop, threads: &str) {
         let unit = &*self.planner.unit;
-        let nest = rewrite::nest(counted, rewrite::joined(counted));
+        let nest = counted.nest(counted.joined());
         let names: Vec<String> = nest.iter().map(|member| format!("`{}`", unit[member.index].name)).collect();
         let subject = if names.len() == 1 { "the loop over" } else { "the nest over" };
         let mut message = format!("{subject} {} is shared among {threads}", names.join(", "));
         let pairs = nest.iter().filter_map(|member| self.context.parallelism.conditions.get(&member.label)).flatten();
-        let pairs: Vec<String> = pairs.map(|&(a, b)| format!("`{}` overlaps `{}`", unit[a].name, unit[b].name)).collect();
+        let pairs: Vec<String> =
+            pairs.map(|&(a, b)| format!("`{}` overlaps `{}`", unit[a].name, unit[b].name)).collect();
         if !pairs.is_empty() {
             message += &format!(", unless {}", pairs.join(" or "));
         }
@@ -209,15 +228,17 @@ impl Scheduler<'_, '_> {
     /// Reports the loops with a directive that were left to each thread.
     pub fn remark_on_unshared(&mut self, block: &[Stmt]) {
         for stmt in block {
-            match as_loop(stmt) {
+            match stmt.as_loop() {
                 Some(counted) if counted.schedule.is_some() => {
-                    let nest = rewrite::nest(counted, rewrite::joined(counted));
+                    let nest = counted.nest(counted.joined());
                     nest.last().into_iter().for_each(|innermost| self.remark_on_unshared(&innermost.body));
                     continue;
                 }
                 Some(counted) if is_parallel(counted) && has_directive(counted) => {
-                    let reason = if nest::is_short(counted) { "it is short" } else { "other loops use the threads better" };
-                    let message = format!("the loop over `{}` runs in order: {reason}", self.planner.unit[counted.index].name);
+                    let reason =
+                        if nest::is_short(counted) { "it is short" } else { "other loops use the threads better" };
+                    let message =
+                        format!("the loop over `{}` runs in order: {reason}", self.planner.unit[counted.index].name);
                     let span = counted.request.as_ref().map_or(stmt.span, |request| request.span);
                     let remark = codes::LOOP_SEQUENTIAL.at(span, message).help("say `vector` to share it among lanes");
                     self.planner.diagnostics.push(remark);

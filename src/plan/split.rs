@@ -6,7 +6,7 @@
 
 use super::Planner;
 use super::attributes::Attributes;
-use super::rewrite::{self, as_loop, is_parallel, rename};
+use super::rewrite::{self, is_parallel, rename};
 use crate::analysis::effects::{self, Variables};
 use crate::analysis::flow;
 use crate::ir::*;
@@ -50,13 +50,16 @@ impl Planner<'_> {
         let is_shared_scalar = |variable: VarId| unit[variable].ty.is_scalar() && attributes.is_shared(unit, variable);
         let mut resident = effects.free();
         if attributes.compute.kind != ComputeKind::Kernels {
-            resident.retain(|&v| is_record(v) || is_shared_scalar(v) && (effects.writes(v) || attributes.is_device_pointer(v)));
+            resident.retain(|&v| {
+                is_record(v) || is_shared_scalar(v) && (effects.writes(v) || attributes.is_device_pointer(v))
+            });
             return self.split_off_setup(body, resident);
         }
         resident.retain(|&v| is_record(v) || is_shared_scalar(v) && attributes.is_device_pointer(v));
         // What a kernel assigns must live on the device, which can push further statements into kernels.
         loop {
-            let mut splitter = Splitter { planner: self, split: Split { resident: resident.clone(), ..Split::default() } };
+            let mut splitter =
+                Splitter { planner: self, split: Split { resident: resident.clone(), ..Split::default() } };
             let steps = splitter.block(body.clone());
             let mut split = Split { steps, ..splitter.split };
             let known = resident.len();
@@ -70,7 +73,8 @@ impl Planner<'_> {
                 return split;
             }
             // The host's pointer must not change, so kernels assign a copy of it.
-            let is_host_pointer = |v: &VarId| self.unit[*v].host().is_some() && matches!(self.unit[*v].ty, Type::Pointer(_));
+            let is_host_pointer =
+                |v: &VarId| self.unit[*v].host().is_some() && matches!(self.unit[*v].ty, Type::Pointer(_));
             for pointer in resident.iter().copied().filter(is_host_pointer).collect::<Vec<_>>() {
                 let copy = self.twin(pointer);
                 rename(&mut body, pointer, copy);
@@ -89,8 +93,15 @@ impl Planner<'_> {
         let (mut steps, mut waiting) = (Block::new(), Block::new());
         let introduces = |stmt: &Stmt, variable: VarId| matches!(stmt.kind, StmtKind::Declare(own, _) | StmtKind::Allocate(own, _) if own == variable);
         while body.len() > 1 {
-            let holds = |variable: VarId| !resident.contains(&variable) && !waiting.iter().any(|stmt| introduces(stmt, variable));
-            let is_plain = |variable: VarId| unit[variable].ty.is_scalar() && !resident.contains(&variable) && !escaped.contains(&variable) && !matches!(unit[variable].storage, Storage::Static { .. });
+            let holds = |variable: VarId| {
+                !resident.contains(&variable) && !waiting.iter().any(|stmt| introduces(stmt, variable))
+            };
+            let is_plain = |variable: VarId| {
+                unit[variable].ty.is_scalar()
+                    && !resident.contains(&variable)
+                    && !escaped.contains(&variable)
+                    && !matches!(unit[variable].storage, Storage::Static { .. })
+            };
             let set = match &body[0].kind {
                 StmtKind::Declare(_, None) | StmtKind::Allocate(..) => {
                     waiting.push(body.remove(0));
@@ -100,7 +111,11 @@ impl Planner<'_> {
                 StmtKind::Assign(target, value) => target.whole().map(|variable| (variable, value)),
                 _ => None,
             };
-            let Some((variable, _)) = set.filter(|(variable, value)| is_plain(*variable) && is_evaluable(unit, value, &holds)) else { break };
+            let Some((variable, _)) =
+                set.filter(|(variable, value)| is_plain(*variable) && is_evaluable(unit, value, &holds))
+            else {
+                break;
+            };
             if waiting.iter().any(|stmt| stmt.exprs().iter().any(|expr| expr.mentions(variable))) {
                 break;
             }
@@ -120,16 +135,22 @@ impl Planner<'_> {
         let mut root = vec![StmtKind::Block(std::mem::take(&mut split.steps)).at(Span::default())];
         walk_mut(&mut root, &mut |parent| {
             for block in parent.blocks_mut() {
-                let launched: Vec<usize> = block.iter().filter_map(|stmt| if let StmtKind::Launch(number) = stmt.kind { Some(number) } else { None }).collect();
+                let launched: Vec<usize> = block
+                    .iter()
+                    .filter_map(|stmt| if let StmtKind::Launch(number) = stmt.kind { Some(number) } else { None })
+                    .collect();
                 block.retain(|stmt| {
                     let StmtKind::Declare(variable, None) = stmt.kind else { return true };
-                    let users: Vec<usize> = (0..used.len()).filter(|&number| used[number].contains(&variable)).collect();
+                    let users: Vec<usize> =
+                        (0..used.len()).filter(|&number| used[number].contains(&variable)).collect();
                     if in_steps.touches(variable) || in_steps.measured.contains(&variable) {
                         return true;
                     }
                     match users[..] {
                         [] => {}
-                        [user] if launched.contains(&user) && !has_parallel_loop(&split.kernels[user]) => split.kernels[user].insert(0, stmt.clone()),
+                        [user] if launched.contains(&user) && !has_parallel_loop(&split.kernels[user]) => {
+                            split.kernels[user].insert(0, stmt.clone())
+                        }
                         _ => return true,
                     }
                     split.resident.remove(&variable);
@@ -143,7 +164,7 @@ impl Planner<'_> {
 }
 
 fn has_parallel_loop(block: &[Stmt]) -> bool {
-    any_stmt(block, &|stmt| as_loop(stmt).is_some_and(is_parallel))
+    any_stmt(block, &|stmt| stmt.as_loop().is_some_and(is_parallel))
 }
 
 struct Splitter<'a, 'p> {
@@ -196,7 +217,8 @@ impl Splitter<'_, '_> {
             StmtKind::Allocate(..) | StmtKind::Bind(..) => self.control(stmt, steps),
             _ if has_parallel_loop(alone) || flow::jumps_out(alone, None) => {
                 if let StmtKind::Loop(counted) = &stmt.kind
-                    && (!self.holds(counted.index) || counted.reevaluates_bounds && !counted.bounds().iter().all(|bound| self.is_evaluable(bound)))
+                    && (!self.holds(counted.index)
+                        || counted.reevaluates_bounds && !counted.bounds().iter().all(|bound| self.is_evaluable(bound)))
                 {
                     let replacement = self.as_while(counted, span);
                     stmt.kind = StmtKind::Block(replacement);
@@ -214,14 +236,18 @@ impl Splitter<'_, '_> {
             && !self.is_fetchable(&repeat.condition)
         {
             let ends = Expr::unary(UnaryOp::Not, std::mem::replace(&mut repeat.condition, Expr::truth(true)));
-            repeat.body.insert(0, StmtKind::If(ends, vec![StmtKind::Break(repeat.label).at(span)], Block::new()).at(span));
+            repeat
+                .body
+                .insert(0, StmtKind::If(ends, vec![StmtKind::Break(repeat.label).at(span)], Block::new()).at(span));
         }
         for expr in stmt.exprs_mut().into_iter().filter(|expr| !self.is_fetchable(expr)).collect::<Vec<_>>() {
             let unit = &mut *self.planner.unit;
             let result = unit.add_local("outcome", expr.ty.clone(), span);
             self.split.resident.insert(result);
             steps.done.push(StmtKind::Declare(result, None).at(span));
-            steps.sequential.push(StmtKind::Assign(unit.place(result), std::mem::replace(expr, unit.load(result))).at(span));
+            steps
+                .sequential
+                .push(StmtKind::Assign(unit.place(result), std::mem::replace(expr, unit.load(result))).at(span));
         }
         self.flush(steps);
         for block in stmt.blocks_mut() {
@@ -296,7 +322,10 @@ impl Splitter<'_, '_> {
         let next = Expr::binary(BinaryOp::Add, value.clone(), step).convert(&index.ty);
         let latch = vec![StmtKind::Assign(index.clone(), next).at(span)];
         block.push(StmtKind::Assign(index.clone(), counted.first.clone().convert(&index.ty)).at(span));
-        block.push(StmtKind::While(Box::new(While { label: counted.label, condition, body: counted.body.clone(), latch })).at(span));
+        block.push(
+            StmtKind::While(Box::new(While { label: counted.label, condition, body: counted.body.clone(), latch }))
+                .at(span),
+        );
         block
     }
 }

@@ -56,7 +56,10 @@ impl References {
 
     /// The arrays that the index walks element by element.
     pub fn walked_by(&self, index: VarId) -> impl Iterator<Item = VarId> {
-        self.list.iter().filter(move |reference| reference.step(index) == Step::Unit).map(|reference| reference.variable)
+        self.list
+            .iter()
+            .filter(move |reference| reference.step(index) == Step::Unit)
+            .map(|reference| reference.variable)
     }
 
     pub fn count(&self) -> usize {

@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 
 use super::Home;
-use super::rewrite::as_loop;
 use super::schedule::{Mode, Scheduler, mode_inside};
 use crate::analysis::effects::{Effects, Scan, Variables};
 use crate::analysis::flow;
@@ -19,8 +18,10 @@ impl Scheduler<'_, '_> {
         let (scan, unit) = (self.planner.scan(), &*self.planner.unit);
         let effects = scan.block(body);
         let is_teams = |home: &Home| !matches!(home, Home::Slab { owner: None, .. });
-        let private: Variables = homes.iter().filter(|(_, home)| is_teams(home)).map(|(&variable, _)| variable).collect();
-        let mut memory: Variables = effects.free().into_iter().filter(|&variable| !self.is_gang_private(variable)).collect();
+        let private: Variables =
+            homes.iter().filter(|(_, home)| is_teams(home)).map(|(&variable, _)| variable).collect();
+        let mut memory: Variables =
+            effects.free().into_iter().filter(|&variable| !self.is_gang_private(variable)).collect();
         memory.extend(&private);
         walk(body, &mut |stmt| memory.extend(if let StmtKind::Bind(view, ..) = stmt.kind { Some(view) } else { None }));
         memory.retain(|&variable| !matches!(unit[variable].storage, Storage::Static { is_constant: true, .. }));
@@ -50,7 +51,9 @@ impl Accesses {
 
     fn conflicts(&self, other: &Accesses) -> bool {
         let overwrites = |a: &Accesses, b: &Accesses| {
-            !a.written.is_disjoint(&b.touched) || a.writes_any && !b.touched.is_empty() || b.touches_any && !a.written.is_empty()
+            !a.written.is_disjoint(&b.touched)
+                || a.writes_any && !b.touched.is_empty()
+                || b.touches_any && !a.written.is_empty()
         };
         overwrites(self, other) || overwrites(other, self)
     }
@@ -72,13 +75,25 @@ impl Synchroniser<'_> {
         let is_pointer = |variable: &VarId| matches!(unit[*variable].ty, Type::Pointer(_));
         let is_loose = |variable: &VarId| match unit[*variable].host() {
             Some(host) => host.may_alias || effects.is_indirect,
-            None => effects.is_indirect || matches!(unit[*variable].ty, Type::Pointer(_) | Type::View(_)) && !self.private.contains(variable),
+            None => {
+                effects.is_indirect
+                    || matches!(unit[*variable].ty, Type::Pointer(_) | Type::View(_))
+                        && !self.private.contains(variable)
+            }
         };
         let mut written = &effects.assigned & &self.memory;
         written.extend(&effects.stored_through);
-        let read = effects.read.iter().filter(|variable| self.memory.contains(variable) || is_pointer(variable) || effects.is_indirect);
+        let read = effects
+            .read
+            .iter()
+            .filter(|variable| self.memory.contains(variable) || is_pointer(variable) || effects.is_indirect);
         let touched: Variables = read.chain(&written).copied().collect();
-        Accesses { touches_any: touched.iter().any(is_loose), writes_any: written.iter().any(is_loose), touched, written }
+        Accesses {
+            touches_any: touched.iter().any(is_loose),
+            writes_any: written.iter().any(is_loose),
+            touched,
+            written,
+        }
     }
 
     /// `pending` holds the accesses since the team's last barrier.
@@ -97,7 +112,9 @@ impl Synchroniser<'_> {
                 // These wait for the team themselves.
                 StmtKind::Collective(Team::Gang | Team::Worker, _) => *pending = Accesses::default(),
                 StmtKind::Collective(..) => {}
-                StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_) => wait_for(&self.all, team, pending, block, span),
+                StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_) => {
+                    wait_for(&self.all, team, pending, block, span)
+                }
                 _ => {
                     wait_for(&whole, team, pending, block, span);
                     self.nested(&mut stmt, &whole, team, pending);
@@ -109,7 +126,7 @@ impl Synchroniser<'_> {
 
     fn nested(&self, stmt: &mut Stmt, whole: &Accesses, team: Team, pending: &mut Accesses) {
         let (span, inside) = (stmt.span, mode_inside(stmt, Some(team)));
-        let is_shared_out = as_loop(stmt).is_some_and(|counted| counted.schedule.is_some());
+        let is_shared_out = stmt.as_loop().is_some_and(|counted| counted.schedule.is_some());
         let header = self.accesses(&self.scan.header(stmt));
         pending.add(&header);
         let Some(inside) = inside.filter(|_| !stmt.blocks().is_empty()) else { return pending.add(whole) };
@@ -151,7 +168,8 @@ impl Synchroniser<'_> {
             StmtKind::Allocate(view, _) => self.private.contains(view),
             kind => matches!(kind, StmtKind::Collective(..)),
         });
-        let has_effects = effects.is_impure || !effects.atomic.is_empty() || !self.accesses(&effects).written.is_empty();
+        let has_effects =
+            effects.is_impure || !effects.atomic.is_empty() || !self.accesses(&effects).written.is_empty();
         let is_simple = !matches!(stmt.kind, StmtKind::Declare(..) | StmtKind::Bind(..));
         has_effects && is_simple && !needs_all && !flow::jumps_out(alone, None)
     }
@@ -163,7 +181,9 @@ impl Synchroniser<'_> {
         pending.add(&accesses);
         let leads = Expr { kind: ExprKind::IsLeader(team), ty: Type::BOOL };
         block.push(StmtKind::If(leads, group, Block::new()).at(span));
-        for &variable in effects.assigned.difference(&effects.declared).filter(|variable| !self.memory.contains(variable)) {
+        for &variable in
+            effects.assigned.difference(&effects.declared).filter(|variable| !self.memory.contains(variable))
+        {
             block.push(StmtKind::Collective(team, Collective::Broadcast(variable)).at(span));
             *pending = Accesses::default();
         }

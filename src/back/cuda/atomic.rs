@@ -20,14 +20,19 @@ impl Function<'_> {
                 format!("{{ const auto {old} = {0}; {0} = {1};{kept} }}", self.lvalue(target), self.value(update))
             }
             (None, _) => format!("{keep}accx::atomic_read({address});"),
-            (Some(update), _) if !uses_old(update) => format!("{keep}accx::atomic_exchange({address}, {});", self.exact(update)),
+            (Some(update), _) if !uses_old(update) => {
+                format!("{keep}accx::atomic_exchange({address}, {});", self.exact(update))
+            }
             (_, Some((op, operand))) => {
                 let function = if capture.is_some() { "atomic_combine" } else { "atomic_accumulate" };
                 format!("{keep}accx::{function}<accx::op::{}>({address}, {});", op.name(), self.exact(&operand))
             }
             (Some(update), None) => {
                 let parameter = self.file.declaration(&target.ty, old);
-                format!("{keep}accx::atomic_update({address}, [&]({parameter}) -> {ty} {{ return {}; }});", self.value(update))
+                format!(
+                    "{keep}accx::atomic_update({address}, [&]({parameter}) -> {ty} {{ return {}; }});",
+                    self.value(update)
+                )
             }
         };
         self.code.line(line);

@@ -56,7 +56,7 @@ impl Code {
                 self.line(line.trim_end());
                 line = "    ".to_owned();
             }
-            line.extend([item, if position + 1 < items.len() { ", " } else { "" }]);
+            line.extend([item.as_str(), if position + 1 < items.len() { ", " } else { "" }]);
         }
         self.line(format!("{line}){tail}"));
         self.depth += usize::from(tail.ends_with('{'));

@@ -88,7 +88,8 @@ impl Function<'_> {
             ExprKind::Unary(op, operand) => self.unary(*op, operand, ty),
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, ty),
             ExprKind::Select(condition, then, otherwise) => {
-                let [condition, then, otherwise] = [condition, then, otherwise].map(|part| self.text(part).above(Precedence::Select));
+                let [condition, then, otherwise] =
+                    [condition, then, otherwise].map(|part| self.text(part).above(Precedence::Select));
                 Text::new(Precedence::Select, format!("{condition} ? {then} : {otherwise}"))
             }
             ExprKind::Convert(operand) => self.convert(operand, ty),
@@ -143,7 +144,9 @@ impl Function<'_> {
 
     fn unary(&self, op: UnaryOp, operand: &Expr, ty: &Type) -> Text {
         let symbol = match (op, &operand.kind) {
-            (UnaryOp::Parenthesised, ExprKind::Binary(BinaryOp::Multiply, left, right)) if matches!(ty, Type::Real(_)) => {
+            (UnaryOp::Parenthesised, ExprKind::Binary(BinaryOp::Multiply, left, right))
+                if matches!(ty, Type::Real(_)) =>
+            {
                 return self.rounded_product(left, right);
             }
             (UnaryOp::Parenthesised, _) => return self.text(operand),
@@ -169,13 +172,17 @@ impl Function<'_> {
             ExprKind::Convert(inner) => is_implicit(&inner.ty, &operand.ty),
             kind => matches!(kind, ExprKind::Int(_)),
         };
-        let loosens_left = is_weak(left) && !is_weak(right) && left.ty == right.ty && !matches!(op, ShiftLeft | ShiftRight);
-        let (left, right) = if loosens_left { (self.loose(left), self.text(right)) } else { (self.text(left), self.loose(right)) };
+        let loosens_left =
+            is_weak(left) && !is_weak(right) && left.ty == right.ty && !matches!(op, ShiftLeft | ShiftRight);
+        let (left, right) =
+            if loosens_left { (self.loose(left), self.text(right)) } else { (self.text(left), self.loose(right)) };
         let text = match precedence {
             Precedence::Bits => format!("{} {symbol} {}", left.at(Prefix), right.at(Prefix)),
             Precedence::Comparison => format!("{} {symbol} {}", left.above(precedence), right.above(precedence)),
             Precedence::Or => {
-                let clear = |side: Text| if side.precedence == Precedence::And { side.above(Precedence::And) } else { side.at(precedence) };
+                let clear = |side: Text| {
+                    if side.precedence == Precedence::And { side.above(Precedence::And) } else { side.at(precedence) }
+                };
                 format!("{} {symbol} {}", clear(left), clear(right))
             }
             _ => format!("{} {symbol} {}", left.at(precedence), right.above(precedence)),
@@ -195,7 +202,8 @@ impl Function<'_> {
             }
             (Type::Bool(1), _) | (_, Type::Bool(1)) => self.cast(ty, self.text(operand)),
             (_, Type::Bool(_)) => self.cast(ty, self.cast(&Type::BOOL, self.text(operand))),
-            (Type::Pointer(_), Type::Int(..8) | Type::Unsigned(..8)) | (Type::Int(..8) | Type::Unsigned(..8), Type::Pointer(_)) => {
+            (Type::Pointer(_), Type::Int(..8) | Type::Unsigned(..8))
+            | (Type::Int(..8) | Type::Unsigned(..8), Type::Pointer(_)) => {
                 self.cast(ty, self.cast(&Type::I64, self.text(operand)))
             }
             _ => self.cast(ty, self.text(operand)),
@@ -226,7 +234,9 @@ impl Function<'_> {
         match (&place.ty, &self.binding(place.variable).exists) {
             (_, Some(exists)) if place.path.is_empty() => Text::new(Postfix, exists),
             (Type::Descriptor(..), _) => Text::new(Postfix, format!("{}.exists()", self.place(place).at(Postfix))),
-            (Type::View(_) | Type::Pointer(_), _) => Text::new(Precedence::Comparison, format!("{} != nullptr", self.lvalue(place))),
+            (Type::View(_) | Type::Pointer(_), _) => {
+                Text::new(Precedence::Comparison, format!("{} != nullptr", self.lvalue(place)))
+            }
             _ => Text::new(Postfix, "true"),
         }
     }
@@ -258,12 +268,20 @@ impl Function<'_> {
                     continue;
                 }
                 (Projection::Field(position), _) => text += &format!("{access}{}", ["re", "im"][*position]),
-                (Projection::Deref(offset), Type::Pointer(target)) if offset.as_int() == Some(0) && matches!(**target, Type::Record(_)) => {
+                (Projection::Deref(offset), Type::Pointer(target))
+                    if offset.as_int() == Some(0) && matches!(**target, Type::Record(_)) =>
+                {
                     is_pointer = true;
                 }
                 (Projection::Deref(offset), _) => text += &self.subscript(offset, 0),
                 (Projection::Index(subscripts), Type::Array(_, dimensions)) => {
-                    text.extend(subscripts.iter().zip(dimensions).rev().map(|(subscript, d)| self.subscript(subscript, d.lower)));
+                    text.extend(
+                        subscripts
+                            .iter()
+                            .zip(dimensions)
+                            .rev()
+                            .map(|(subscript, d)| self.subscript(subscript, d.lower)),
+                    );
                 }
                 (Projection::Index(subscripts), _) => {
                     let list = subscripts.iter().map(|subscript| self.value(subscript)).collect::<Vec<_>>().join(", ");
@@ -286,7 +304,8 @@ impl Function<'_> {
             _ => subscript,
         };
         let ty = if narrow.ty == Type::I32 && (0..1 << 16).contains(&lower) { Type::I32 } else { Type::I64 };
-        let offset = if lower == 0 { subscript.clone() } else { narrow.clone().convert(&ty).plus(lower.wrapping_neg()) };
+        let offset =
+            if lower == 0 { subscript.clone() } else { narrow.clone().convert(&ty).plus(lower.wrapping_neg()) };
         format!("[{}]", self.value(&offset))
     }
 }

@@ -109,7 +109,9 @@ impl<'a> Function<'a> {
     }
 
     pub fn binding(&self, variable: VarId) -> &Binding {
-        self.bindings.get(&variable).unwrap_or_else(|| panic!("`{}` is used outside its scope", self.unit()[variable].name))
+        self.bindings
+            .get(&variable)
+            .unwrap_or_else(|| panic!("`{}` is used outside its scope", self.unit()[variable].name))
     }
 
     /// Runs `print` in a scope of its own.

@@ -46,7 +46,8 @@ impl Signature<'_> {
 impl<'a> File<'a> {
     pub fn signature(&self, name: String, kernel: &'a Kernel, resident: &Variables) -> Signature<'a> {
         let uses = self.uses(&kernel.body);
-        let mut parameters = self.free_parameters(&uses, |_| true, |variable| resident.contains(&variable).then_some(Part::Address));
+        let mut parameters =
+            self.free_parameters(&uses, |_| true, |variable| resident.contains(&variable).then_some(Part::Address));
         let disjoint = self.qualify(&mut parameters, kernel, &uses);
         let mut partials = Vec::new();
         walk(&kernel.body, &mut |stmt| {
@@ -58,16 +59,30 @@ impl<'a> File<'a> {
             Geometry::Single => 1,
             Geometry::Nest { threads: Size::Constant(threads), .. } => threads,
             Geometry::Rows { .. } => THREADS_IN_ROWS,
-            Geometry::Levels { workers: Size::Constant(workers), lanes: Size::Constant(lanes), .. } => workers.max(1).saturating_mul(lanes.max(1)),
+            Geometry::Levels { workers: Size::Constant(workers), lanes: Size::Constant(lanes), .. } => {
+                workers.max(1).saturating_mul(lanes.max(1))
+            }
             _ => THREADS_IF_UNKNOWN,
         };
         let calls_external = uses.effects.called.iter().any(|&routine| self.unit[routine].body.is_none());
         let most_threads = threads.clamp(1, if calls_external { THREADS_WITH_EXTERNAL_CALLS } else { MOST_THREADS });
-        let gains = parameters.iter().any(|parameter| parameter.part == Part::Layout || parameter.aliasing == Aliasing::NeverIfCompact)
+        let gains = parameters
+            .iter()
+            .any(|parameter| parameter.part == Part::Layout || parameter.aliasing == Aliasing::NeverIfCompact)
             || matches!(kernel.geometry, Geometry::Nest { covers: true, .. });
         let is_cooperative = any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Collective(..)))
             || kernel.homes.values().any(|home| matches!(home, Home::Heap(_)));
-        Signature { name, kernel, parameters, partials, disjoint, most_threads, is_template: kernel.is_specialised && gains, is_cooperative, uses }
+        Signature {
+            name,
+            kernel,
+            parameters,
+            partials,
+            disjoint,
+            most_threads,
+            is_template: kernel.is_specialised && gains,
+            is_cooperative,
+            uses,
+        }
     }
 
     /// Adds `const` and `__restrict__`, and gives the pairs that must not overlap for the latter to hold.
@@ -77,14 +92,22 @@ impl<'a> File<'a> {
         let pointers: Vec<VarId> = parameters.iter().filter(is_pointer).map(|parameter| parameter.variable).collect();
         let may_alias = |variable: VarId| unit[variable].host().is_some_and(|host| host.may_alias);
         // A local that the launcher aims at other data, or a pointer that is read from memory, escapes any check.
-        let is_second_name = |&variable: &VarId| unit[variable].host().is_none() && matches!(unit[variable].ty, Type::Pointer(_) | Type::View(_));
-        let has_second_names = pointers.iter().any(is_second_name) || effects.is_indirect || effects.assigned.iter().any(|&v| may_alias(v) && matches!(unit[v].ty, Type::Pointer(_)));
+        let is_second_name = |&variable: &VarId| {
+            unit[variable].host().is_none() && matches!(unit[variable].ty, Type::Pointer(_) | Type::View(_))
+        };
+        let has_second_names = pointers.iter().any(is_second_name)
+            || effects.is_indirect
+            || effects.assigned.iter().any(|&v| may_alias(v) && matches!(unit[v].ty, Type::Pointer(_)));
         // The compiler would move loads through a `__restrict__` pointer past a barrier.
-        let has_barriers = any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Collective(Team::Gang | Team::Worker, _)));
+        let has_barriers =
+            any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Collective(Team::Gang | Team::Worker, _)));
         let mut disjoint = Vec::new();
         for (position, &a) in pointers.iter().enumerate() {
             let may_clash = |&&b: &&VarId| {
-                (may_alias(a) || may_alias(b)) && (effects.writes(a) || effects.writes(b)) && unit[a].host().is_some() && unit[b].host().is_some()
+                (may_alias(a) || may_alias(b))
+                    && (effects.writes(a) || effects.writes(b))
+                    && unit[a].host().is_some()
+                    && unit[b].host().is_some()
             };
             disjoint.extend(pointers[position + 1..].iter().filter(may_clash).map(|&b| (a, b)));
         }
@@ -93,9 +116,12 @@ impl<'a> File<'a> {
         }
         for parameter in parameters.iter_mut().filter(|parameter| pointers.contains(&parameter.variable)) {
             let variable = parameter.variable;
-            let is_lent = [&effects.escaped, &effects.used_by_callees, &uses.passed_by_reference, &effects.atomic].iter().any(|set| set.contains(&variable));
+            let is_lent = [&effects.escaped, &effects.used_by_callees, &uses.passed_by_reference, &effects.atomic]
+                .iter()
+                .any(|set| set.contains(&variable));
             parameter.is_const = !effects.writes(variable) && !is_lent;
-            let is_communicated = effects.atomic.contains(&variable) || effects.writes(variable) && (has_barriers || parameter.part == Part::Address);
+            let is_communicated = effects.atomic.contains(&variable)
+                || effects.writes(variable) && (has_barriers || parameter.part == Part::Address);
             parameter.aliasing = match disjoint.iter().any(|&(a, b)| a == variable || b == variable) {
                 _ if has_second_names || is_communicated || !kernel.is_specialised => Aliasing::Possible,
                 true => Aliasing::NeverIfCompact,
@@ -124,7 +150,11 @@ impl<'a> File<'a> {
         }
         function.mark(kernel.span);
         let template = if signature.is_template { "template <class Fit> " } else { "" };
-        function.code.list(&format!("{template}static __global__ void __launch_bounds__({most_threads}) {name}"), &parameters, " {");
+        function.code.list(
+            &format!("{template}static __global__ void __launch_bounds__({most_threads}) {name}"),
+            &parameters,
+            " {",
+        );
         function.declare_homes();
         function.block(&kernel.body);
         function.code.close();

@@ -22,18 +22,26 @@ impl Launches<'_> {
         let Signature { name, kernel, .. } = signature;
         let scope = function.names.open_scope();
         function.code.open("");
-        function.code.line(format!("static const accx_site kernel_site = {};", site(function.file, kernel.span, self.procedure, name)));
-        let mut pairs: Vec<_> = signature.disjoint.iter().chain(&kernel.must_be_disjoint).map(|&(a, b)| (a.min(b), a.max(b))).collect();
+        function.code.line(format!(
+            "static const accx_site kernel_site = {};",
+            site(function.file, kernel.span, self.procedure, name)
+        ));
+        let mut pairs: Vec<_> =
+            signature.disjoint.iter().chain(&kernel.must_be_disjoint).map(|&(a, b)| (a.min(b), a.max(b))).collect();
         pairs.sort();
         pairs.dedup();
         let mut conditions = Vec::new();
         let needed = self.overlap(function, "must_keep_order", &kernel.must_be_disjoint);
-        pairs.retain(|&(a, b)| !kernel.must_be_disjoint.contains(&(a, b)) && !kernel.must_be_disjoint.contains(&(b, a)));
+        pairs
+            .retain(|&(a, b)| !kernel.must_be_disjoint.contains(&(a, b)) && !kernel.must_be_disjoint.contains(&(b, a)));
         let other = self.overlap(function, "has_overlap", &pairs);
         conditions.extend(needed.iter().chain(&other).map(|overlap| format!("!{overlap}")));
         self.shape(function, signature, needed.as_deref());
 
-        let mut arguments: Vec<String> = ["region", "kernel_site", "shape", if signature.is_template { "kernel" } else { name }].map(String::from).to_vec();
+        let mut arguments: Vec<String> =
+            ["region", "kernel_site", "shape", if signature.is_template { "kernel" } else { name }]
+                .map(String::from)
+                .to_vec();
         arguments.extend(signature.parameters.iter().map(|parameter| function.argument(parameter)));
         arguments.extend(scratch_arguments(function, signature));
         let launch = if signature.is_cooperative { "accx::launch<accx::cooperative>" } else { "accx::launch" };
@@ -56,7 +64,9 @@ impl Launches<'_> {
 
     /// Declares a flag that says whether any of the pairs overlap, and gives its name.
     fn overlap(&self, function: &mut Function, name: &str, pairs: &[(VarId, VarId)]) -> Option<String> {
-        let test = |&(a, b): &(VarId, VarId)| Some(format!("accx::overlap({}, {})", function.located(a)?, function.located(b)?));
+        let test = |&(a, b): &(VarId, VarId)| {
+            Some(format!("accx::overlap({}, {})", function.located(a)?, function.located(b)?))
+        };
         let tests: Vec<String> = pairs.iter().map(|pair| test(pair).unwrap_or("true".to_owned())).collect();
         let name = (!tests.is_empty()).then(|| function.names.fresh(name))?;
         function.code.list(&format!("const bool {name} = accx::any"), &tests, ";");
@@ -68,23 +78,38 @@ impl Launches<'_> {
             Size::Constant(value) => value.to_string(),
             Size::Input(input) => self.sizes[input].clone(),
         };
-        let count = |estimate: &Estimate| estimate.as_ref().map_or("accx::unknown".to_owned(), |count| function.value(count));
+        let count =
+            |estimate: &Estimate| estimate.as_ref().map_or("accx::unknown".to_owned(), |count| function.value(count));
         let (most, mut changes) = (signature.most_threads, Vec::new());
         let (shape, ordered) = match &signature.kernel.geometry {
             Geometry::Single => ("accx::shape()".to_owned(), None),
             Geometry::Nest { axes, threads, is_given, .. } => {
                 let axis = |NestAxis { trips, per_thread, is_ordered }: &NestAxis| {
-                    let trips = keeps_order.filter(|_| *is_ordered).map_or(count(trips), |flag| format!("{flag} ? 1LL : {}", count(trips)));
+                    let trips = keeps_order
+                        .filter(|_| *is_ordered)
+                        .map_or(count(trips), |flag| format!("{flag} ? 1LL : {}", count(trips)));
                     if *per_thread == 1 { format!(", {{{trips}}}") } else { format!(", {{{trips}, {per_thread}}}") }
                 };
-                let threads = if let Size::Input(_) = threads { format!("accx::clamp({}, 1, {most})", size(threads)) } else { most.to_string() };
+                let threads = if let Size::Input(_) = threads {
+                    format!("accx::clamp({}, 1, {most})", size(threads))
+                } else {
+                    most.to_string()
+                };
                 let rule = if *is_given { "exactly" } else { "at_most" };
-                (format!("accx::nest(region, accx::block_size::{rule}, {threads}{})", axes.iter().map(axis).collect::<String>()), None)
+                (
+                    format!(
+                        "accx::nest(region, accx::block_size::{rule}, {threads}{})",
+                        axes.iter().map(axis).collect::<String>()
+                    ),
+                    None,
+                )
             }
             Geometry::Rows { rows, length, ordered } => {
                 let length = match (length, rows) {
                     (RowLength::Trips(trips), _) => Some(count(trips)),
-                    (RowLength::ShareOf(array), Some(_)) => function.located(*array).map(|array| format!("{array}.elements() / accx::max(1LL, {})", count(rows))),
+                    (RowLength::ShareOf(array), Some(_)) => function
+                        .located(*array)
+                        .map(|array| format!("{array}.elements() / accx::max(1LL, {})", count(rows))),
                     _ => None,
                 };
                 (format!("accx::rows(region, {}, {}, {most})", count(rows), length.unwrap_or(count(&None))), *ordered)
@@ -103,12 +128,26 @@ impl Launches<'_> {
                         })),
                     }
                 }
-                (format!("accx::block({}, {}, {most}{})", size(workers), size(lanes), if *rows_meet { ", true" } else { "" }), *ordered)
+                (
+                    format!(
+                        "accx::block({}, {}, {most}{})",
+                        size(workers),
+                        size(lanes),
+                        if *rows_meet { ", true" } else { "" }
+                    ),
+                    *ordered,
+                )
             }
         };
         changes.dedup();
         let method = ordered.map(|level| ["use_one_gang", "use_one_thread", "use_one_lane"][level as usize]);
-        let method = if matches!(signature.kernel.geometry, Geometry::Levels { rows_meet: false, .. }) && ordered == Some(Level::Vector) { Some("use_one_thread") } else { method };
+        let method = if matches!(signature.kernel.geometry, Geometry::Levels { rows_meet: false, .. })
+            && ordered == Some(Level::Vector)
+        {
+            Some("use_one_thread")
+        } else {
+            method
+        };
         changes.extend(keeps_order.zip(method).map(|(flag, method)| format!("if ({flag}) shape.{method}();")));
         function.code.line(format!("accx::shape shape = {shape};"));
         changes.into_iter().for_each(|change| function.code.line(change));
@@ -117,7 +156,10 @@ impl Launches<'_> {
 
 fn scratch_arguments(function: &Function, signature: &Signature) -> Vec<String> {
     let file = function.file;
-    let partials = signature.partials.iter().map(|&partial| format!("accx::partials_for<{}>()", file.type_name(&file.unit[partial].ty)));
+    let partials = signature
+        .partials
+        .iter()
+        .map(|&partial| format!("accx::partials_for<{}>()", file.type_name(&file.unit[partial].ty)));
     let slabs = signature.slabs(file.unit).into_iter().filter_map(|(variable, held)| {
         let Home::Slab { owner, elements, .. } = &signature.kernel.homes[&variable] else { return None };
         let owner = match owner {

@@ -11,7 +11,8 @@ use crate::ir::*;
 use crate::source::{Span, quoted};
 
 /// The launcher's own variables.
-pub const OWN_NAMES: [&str; 11] = ["region", "in", "globals", "site", "kernel_site", "shape", "start", "kernel", "queues", "latest", "is_running"];
+pub const OWN_NAMES: [&str; 11] =
+    ["region", "in", "globals", "site", "kernel_site", "shape", "start", "kernel", "queues", "latest", "is_running"];
 
 pub struct Launcher<'a> {
     /// Holds the body, which is printed before the head since it decides the inputs.
@@ -65,14 +66,17 @@ impl<'a> Launcher<'a> {
     /// Has the files that define external routines locate their globals.
     pub fn prepare_callees(&mut self, called: impl Iterator<Item = RoutineId>) {
         let external = called.map(|routine| &self.function.unit()[routine]).filter(|routine| routine.body.is_none());
-        for symbol in external.filter_map(|routine| routine.symbol.as_deref()).map(globals_symbol).collect::<BTreeSet<_>>() {
+        for symbol in
+            external.filter_map(|routine| routine.symbol.as_deref()).map(globals_symbol).collect::<BTreeSet<_>>()
+        {
             self.line(format!("if ({symbol}) {symbol}();"));
         }
     }
 
     pub fn choose_queue(&mut self, construct: &Construct) {
         if let Some(queue) = &construct.queue {
-            let number = if let Queue::Numbered(number) = queue { self.value(number) } else { "acc_async_noval".to_owned() };
+            let number =
+                if let Queue::Numbered(number) = queue { self.value(number) } else { "acc_async_noval".to_owned() };
             self.line(format!("accx_queue(region, {number});"));
         }
         if let Some(Wait { device, queues }) = construct.wait.as_ref() {
@@ -81,7 +85,11 @@ impl<'a> Launcher<'a> {
             if !numbers.is_empty() {
                 self.line(format!("const accx_int queues[] = {{{}}};", numbers.join(", ")));
             }
-            self.line(format!("accx_wait(region, {device}, {}, {});", numbers.len(), if numbers.is_empty() { "nullptr" } else { "queues" }));
+            self.line(format!(
+                "accx_wait(region, {device}, {}, {});",
+                numbers.len(),
+                if numbers.is_empty() { "nullptr" } else { "queues" }
+            ));
         }
     }
 
@@ -101,16 +109,25 @@ impl<'a> Launcher<'a> {
                 self.attach("accx_attach_dynamic", &clauses);
             }
             ConstructKind::ExitData { finalize } => {
-                let (clauses, extra): (Vec<_>, _) = (clauses.into_iter().rev().collect(), if *finalize { "ACCX_FINALIZE" } else { "" });
+                let (clauses, extra): (Vec<_>, _) =
+                    (clauses.into_iter().rev().collect(), if *finalize { "ACCX_FINALIZE" } else { "" });
                 for DataClause { operand, .. } in &clauses {
                     if let Some(slot) = self.slot(operand) {
-                        self.line(format!("accx_detach(region, {}, {slot}, {});", quoted(operand.text.as_bytes()), flags(&[extra])));
+                        self.line(format!(
+                            "accx_detach(region, {}, {slot}, {});",
+                            quoted(operand.text.as_bytes()),
+                            flags(&[extra])
+                        ));
                     }
                 }
                 self.act("accx_exit", &clauses, extra);
             }
             ConstructKind::Update { if_present } => {
-                self.act("accx_update", &construct.data.iter().collect::<Vec<_>>(), if *if_present { "ACCX_IF_PRESENT" } else { "" });
+                self.act(
+                    "accx_update",
+                    &construct.data.iter().collect::<Vec<_>>(),
+                    if *if_present { "ACCX_IF_PRESENT" } else { "" },
+                );
             }
             ConstructKind::Init(choice) => self.choose_device("accx_init", choice),
             ConstructKind::Shutdown(choice) => self.choose_device("accx_shutdown", choice),
@@ -146,7 +163,8 @@ impl<'a> Launcher<'a> {
     }
 
     pub fn attach(&mut self, function: &str, clauses: &[&DataClause]) {
-        for DataClause { action, operand } in clauses.iter().filter(|clause| clause.action != DataAction::DevicePointer) {
+        for DataClause { action, operand } in clauses.iter().filter(|clause| clause.action != DataAction::DevicePointer)
+        {
             let action = match action {
                 _ if function == "accx_attach_dynamic" => "",
                 DataAction::NoCreate => ", ACCX_IF_PRESENT",
@@ -164,7 +182,9 @@ impl<'a> Launcher<'a> {
     }
 
     fn slot(&mut self, operand: &Operand) -> Option<String> {
-        operand.pointer.map(|PointerSlot { owner, offset, bytes }| format!("accx::slot({}, {offset}, {bytes})", self.input(owner)))
+        operand
+            .pointer
+            .map(|PointerSlot { owner, offset, bytes }| format!("accx::slot({}, {offset}, {bytes})", self.input(owner)))
     }
 }
 
@@ -183,7 +203,9 @@ pub fn site(file: &File, span: Span, procedure: &str, what: &str) -> String {
 /// A whole is mapped before its parts, whatever the order of the clauses.
 pub fn parents_first(clauses: &[DataClause]) -> Vec<&DataClause> {
     let mut sorted: Vec<&DataClause> = clauses.iter().collect();
-    sorted.sort_by_key(|clause| (clause.operand.text.matches(['%', '.', '>']).count(), clause.operand.part != Part::Whole));
+    sorted.sort_by_key(|clause| {
+        (clause.operand.text.matches(['%', '.', '>']).count(), clause.operand.part != Part::Whole)
+    });
     sorted
 }
 

@@ -33,14 +33,19 @@ impl Function<'_> {
                 self.code.line(format!("{} = {slab}.{slot}();", self.file.declaration(ty, &name)));
                 self.declare_layout(variable);
             } else {
-                self.code.line(format!("{} = *{slab}.{slot}();", self.file.declaration(&without_empty_extents(ty), &format!("&{name}"))));
+                self.code.line(format!(
+                    "{} = *{slab}.{slot}();",
+                    self.file.declaration(&without_empty_extents(ty), &format!("&{name}"))
+                ));
             }
         }
     }
 
     pub fn declare(&mut self, variable: VarId, value: Option<&Expr>, may_be_skipped: bool, stmt: &Stmt) {
         let ty = &self.unit()[variable].ty;
-        if self.homes.contains_key(&variable) || self.is_launcher && self.bindings.get(&variable).is_some_and(|binding| binding.storage.is_some()) {
+        if self.homes.contains_key(&variable)
+            || self.is_launcher && self.bindings.get(&variable).is_some_and(|binding| binding.storage.is_some())
+        {
             return;
         }
         let name = self.introduce(variable).name.clone();
@@ -53,7 +58,9 @@ impl Function<'_> {
             _ => {
                 self.code.line(format!("{declaration};"));
                 let mut assignments = Block::new();
-                value.into_iter().for_each(|value| assign_all(self.unit().place(variable), value.clone(), stmt.span, &mut assignments));
+                value.into_iter().for_each(|value| {
+                    assign_all(self.unit().place(variable), value.clone(), stmt.span, &mut assignments)
+                });
                 self.block(&assignments);
             }
         }
@@ -78,11 +85,15 @@ impl Function<'_> {
             self.declare_view(view);
         }
         let binding = self.binding(view).clone();
-        let axes: Vec<String> = bounds.iter().map(|(lower, extent)| format!("{{{}, {}, 0}}", self.value(lower), self.value(extent))).collect();
+        let axes: Vec<String> = bounds
+            .iter()
+            .map(|(lower, extent)| format!("{{{}, {}, 0}}", self.value(lower), self.value(extent)))
+            .collect();
         let count = match &binding.layout {
             Some(layout) => {
                 let is_interleaved = matches!(home, Some(Home::Slab { is_interleaved: true, .. }));
-                let gap = storage.as_ref().filter(|_| is_interleaved).map_or(String::new(), |slab| format!(", {slab}.gap()"));
+                let gap =
+                    storage.as_ref().filter(|_| is_interleaved).map_or(String::new(), |slab| format!(", {slab}.gap()"));
                 self.code.line(format!("{layout} = {layout}.packed({{{}}}{gap});", axes.join(", ")));
                 format!("{layout}.size()")
             }
@@ -92,7 +103,9 @@ impl Function<'_> {
         let holder = match (home, storage) {
             (Some(Home::Heap(team)), _) => format!("accx::team_array<{}, {element}>", team_name(*team)),
             (Some(_), _) => return,
-            (None, Some(buffer)) => return self.code.line(format!("{} = {buffer}.reserve<{element}>(region, {count});", binding.name)),
+            (None, Some(buffer)) => {
+                return self.code.line(format!("{} = {buffer}.reserve<{element}>(region, {count});", binding.name));
+            }
             (None, None) => format!("accx::automatic<{element}>"),
         };
         let name = self.names.fresh(&format!("{}_storage", binding.name));
@@ -111,7 +124,9 @@ impl Function<'_> {
     }
 
     pub fn axes(&self, axes: &[Axis]) -> String {
-        let axis = |axis: &Axis| format!("{{{}, {}, {}}}", self.value(&axis.lower), self.value(&axis.extent), self.value(&axis.stride));
+        let axis = |axis: &Axis| {
+            format!("{{{}, {}, {}}}", self.value(&axis.lower), self.value(&axis.extent), self.value(&axis.stride))
+        };
         format!("{{{}}}", axes.iter().map(axis).collect::<Vec<_>>().join(", "))
     }
 }

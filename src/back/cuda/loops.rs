@@ -71,9 +71,7 @@ impl Function<'_> {
     }
 
     fn shared_loop(&mut self, counted: &Loop, schedule: &Schedule, span: Span) {
-        let joined = counted.request.as_ref().map_or(0, |request| request.joined);
-        let inner = |outer: &&Loop| -> Option<&Loop> { if let StmtKind::Loop(inner) = &outer.body.last()?.kind { Some(inner) } else { None } };
-        let nest: Vec<&Loop> = std::iter::successors(Some(counted), inner).take(joined + 1).collect();
+        let nest = counted.nest(counted.joined());
         let innermost = nest[nest.len() - 1];
         let mut ranges: Vec<String> = nest.iter().map(|member| self.range(member)).collect();
         let mut closers = Vec::new();
@@ -109,10 +107,14 @@ impl Function<'_> {
             }
             Threads::Levels { levels, gang_axis, chunk } => {
                 let gangs = format!("accx::gangs<{gang_axis}>");
-                let mut names: Vec<&str> = levels.iter().map(|&level| [&gangs, "accx::workers", "accx::lanes"][level as usize]).collect();
+                let mut names: Vec<&str> =
+                    levels.iter().map(|&level| [&gangs, "accx::workers", "accx::lanes"][level as usize]).collect();
                 if let Some(size) = chunk {
                     let (size, number) = (self.value(size), self.names.fresh("chunk"));
-                    self.code.open(format!("for (long long {number} : accx::across<{}>(accx::chunks({range}, {size})))", names.remove(0)));
+                    self.code.open(format!(
+                        "for (long long {number} : accx::across<{}>(accx::chunks({range}, {size})))",
+                        names.remove(0)
+                    ));
                     closers.push("");
                     range = format!("accx::chunk({range}, {size}, {number})");
                 }
@@ -121,7 +123,8 @@ impl Function<'_> {
         }
         closers.push(if kind == FrameKind::Lambda { ");" } else { "" });
         for (position, member) in nest.iter().enumerate().filter(|_| nest.len() > 1) {
-            let divisions: String = ranges[position + 1..].iter().rev().map(|inner| format!(" / {inner}.trips")).collect();
+            let divisions: String =
+                ranges[position + 1..].iter().rev().map(|inner| format!(" / {inner}.trips")).collect();
             let wrap = if position > 0 { format!(" % {}.trips", ranges[position]) } else { String::new() };
             let index = self.declare_index(member);
             self.code.line(format!("{index} = {}[{trip}{divisions}{wrap}];", ranges[position]));

@@ -54,7 +54,9 @@ impl File<'_> {
         let callees = effects.called.iter().filter_map(|&routine| self.unit[routine].body.as_deref());
         for block in callees.chain([body]) {
             walk_exprs(block, &mut |expr| match &expr.kind {
-                ExprKind::Exists(place) => tested.extend(place.whole().filter(|&variable| self.unit[variable].host().is_some())),
+                ExprKind::Exists(place) => {
+                    tested.extend(place.whole().filter(|&variable| self.unit[variable].host().is_some()))
+                }
                 _ => {}
             });
             walk(block, &mut |stmt| {
@@ -68,7 +70,12 @@ impl File<'_> {
 
     /// The parameters for the variables that code uses and does not declare. `indirect` gives the part for a scalar,
     /// pointer or record that does not go by value.
-    pub fn free_parameters(&self, uses: &Uses, is_wanted: impl Fn(VarId) -> bool, indirect: impl Fn(VarId) -> Option<Part>) -> Vec<Parameter> {
+    pub fn free_parameters(
+        &self,
+        uses: &Uses,
+        is_wanted: impl Fn(VarId) -> bool,
+        indirect: impl Fn(VarId) -> Option<Part>,
+    ) -> Vec<Parameter> {
         let mut parameters = Vec::new();
         for variable in uses.effects.free() {
             if matches!(self.unit[variable].storage, Storage::Static { .. }) || !is_wanted(variable) {
@@ -113,7 +120,8 @@ impl Function<'_> {
             }
             let binding = self.bindings.entry(variable).or_default();
             binding.is_indirect |= part == Part::Address;
-            binding.is_shared |= matches!(part, Part::Address | Part::Reference) || matches!(ty, Type::Array(..)) && part == Part::Data;
+            binding.is_shared |=
+                matches!(part, Part::Address | Part::Reference) || matches!(ty, Type::Array(..)) && part == Part::Data;
             let (name, target) = (&binding.name, if part == Part::Data { pointee(ty) } else { ty.clone() });
             let qualifier = if is_const && !matches!(target, Type::Pointer(_)) { "const " } else { "" };
             match (part, aliasing) {
@@ -123,9 +131,15 @@ impl Function<'_> {
                     let layout = binding.layout.get_or_insert_with(|| self.names.fresh(&format!("{name}_at")));
                     format!("{} {layout}", file.layout_type(ty, fit))
                 }
-                (Part::Exists, _) => format!("bool {}", binding.exists.insert(self.names.fresh(&format!("has_{name}")))),
-                (_, Aliasing::NeverIfCompact) => format!("accx::pointer<Fit, {qualifier}{}> {name}", file.type_name(&target)),
-                (_, Aliasing::Never) => format!("{qualifier}{}", file.declaration(&target, &format!("*__restrict__ {name}"))),
+                (Part::Exists, _) => {
+                    format!("bool {}", binding.exists.insert(self.names.fresh(&format!("has_{name}"))))
+                }
+                (_, Aliasing::NeverIfCompact) => {
+                    format!("accx::pointer<Fit, {qualifier}{}> {name}", file.type_name(&target))
+                }
+                (_, Aliasing::Never) => {
+                    format!("{qualifier}{}", file.declaration(&target, &format!("*__restrict__ {name}")))
+                }
                 (_, Aliasing::Possible) => format!("{qualifier}{}", file.declaration(&target, &format!("*{name}"))),
             }
         };

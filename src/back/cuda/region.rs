@@ -13,14 +13,24 @@ use crate::source::quoted;
 
 impl Launcher<'_> {
     /// Everything before the steps. Gives the text of each size that the host evaluates.
-    pub fn enter_region(&mut self, construct: &Construct, compute: &Compute, region: &Region, kernels: &[Signature]) -> BTreeMap<HostId, String> {
+    pub fn enter_region(
+        &mut self,
+        construct: &Construct,
+        compute: &Compute,
+        region: &Region,
+        kernels: &[Signature],
+    ) -> BTreeMap<HostId, String> {
         self.choose_queue(construct);
         self.fall_back(construct, compute, region);
         self.prepare_callees(kernels.iter().flat_map(|kernel| kernel.uses.effects.called.iter().copied()));
         let clauses = parents_first(&construct.data);
-        let (members, wholes): (Vec<&DataClause>, Vec<&DataClause>) = clauses.iter().partition(|clause| clause.operand.part == Part::Member);
+        let (members, wholes): (Vec<&DataClause>, Vec<&DataClause>) =
+            clauses.iter().partition(|clause| clause.operand.part == Part::Member);
         for clause in wholes {
-            let is_result = |capture: &Capture| capture.variable == clause.operand.variable && matches!(capture.access, Access::Device(Lookup { is_result: true, .. }));
+            let is_result = |capture: &Capture| {
+                capture.variable == clause.operand.variable
+                    && matches!(capture.access, Access::Device(Lookup { is_result: true, .. }))
+            };
             self.act("accx_map", &[clause], if region.captures.iter().any(is_result) { "ACCX_RESULT" } else { "" });
         }
         self.capture_values(&region.captures, &region.resident);
@@ -39,7 +49,9 @@ impl Launcher<'_> {
 
     /// Everything after the steps.
     pub fn leave_region(&mut self, region: &Region) {
-        for capture in region.captures.iter().filter(|capture| capture.is_written && matches!(capture.access, Access::LatestValue)) {
+        for capture in
+            region.captures.iter().filter(|capture| capture.is_written && matches!(capture.access, Access::LatestValue))
+        {
             let (input, name) = (self.variable_input(capture.variable), &self.function.binding(capture.variable).name);
             let line = format!("accx_write_scalar(region, &{input}, &{name});");
             self.line(line);
@@ -48,12 +60,16 @@ impl Launcher<'_> {
     }
 
     fn fall_back(&mut self, construct: &Construct, compute: &Compute, region: &Region) {
-        let mut reasons: Vec<String> = construct.condition.iter().map(|condition| format!("!{}", self.value(condition))).collect();
+        let mut reasons: Vec<String> =
+            construct.condition.iter().map(|condition| format!("!{}", self.value(condition))).collect();
         reasons.extend(compute.on_host.iter().map(|clause| match clause {
             SelfClause::Always => "true".to_owned(),
             SelfClause::When(condition) => format!("{} != 0", self.value(condition)),
         }));
-        let test = format!("if (accx_falls_back(region, {}))", if reasons.is_empty() { "false".to_owned() } else { reasons.join(" || ") });
+        let test = format!(
+            "if (accx_falls_back(region, {}))",
+            if reasons.is_empty() { "false".to_owned() } else { reasons.join(" || ") }
+        );
         if region.preserved.is_empty() {
             return self.line(test + " return accx_end(region);");
         }
@@ -79,7 +95,11 @@ impl Launcher<'_> {
             let Variable { name, ty, .. } = &file.unit[variable];
             let declaration = file.declaration(ty, &self.function.binding(variable).name);
             let qualifier = if is_written || !ty.is_scalar() { "" } else { "const " };
-            self.line(format!("{qualifier}{declaration} = accx::{function}<{}>(region, {}, {input});", file.type_name(ty), quoted(name.as_bytes())));
+            self.line(format!(
+                "{qualifier}{declaration} = accx::{function}<{}>(region, {}, {input});",
+                file.type_name(ty),
+                quoted(name.as_bytes())
+            ));
         }
     }
 
@@ -90,13 +110,19 @@ impl Launcher<'_> {
             Type::Pointer(_) => self.target(capture.variable, touched) + ".input()",
             _ => format!("&{}", self.variable_input(capture.variable)),
         };
-        let action = flags(&[action_flags(*action).unwrap_or_default(), "ACCX_IMPLICIT", if *is_result { "ACCX_RESULT" } else { "" }]);
+        let action = flags(&[
+            action_flags(*action).unwrap_or_default(),
+            "ACCX_IMPLICIT",
+            if *is_result { "ACCX_RESULT" } else { "" },
+        ]);
         self.line(format!("accx_map(region, {name}, {data}, {action});"));
     }
 
     fn target(&mut self, pointer: VarId, touched: &[(Expr, Expr)]) -> String {
         let (input, function) = (self.variable_input(pointer), &self.function);
-        let range = |(first, last): &(Expr, Expr)| format!(", accx::subscripts{{{}, {}}}", function.value(first), function.value(last));
+        let range = |(first, last): &(Expr, Expr)| {
+            format!(", accx::subscripts{{{}, {}}}", function.value(first), function.value(last))
+        };
         let element = function.file.type_name(&pointee(&function.unit()[pointer].ty));
         format!("accx::target<{element}>({input}{})", touched.iter().map(range).collect::<String>())
     }
@@ -106,7 +132,8 @@ impl Launcher<'_> {
         let file = self.function.file;
         for &Capture { variable, ref access, is_written } in captures {
             let Variable { name: user_name, ty, .. } = &file.unit[variable];
-            let (label, Binding { name, layout, .. }) = (quoted(user_name.as_bytes()), self.function.binding(variable).clone());
+            let (label, Binding { name, layout, .. }) =
+                (quoted(user_name.as_bytes()), self.function.binding(variable).clone());
             let mut input = self.variable_input(variable);
             if tested.contains(&variable) {
                 self.function.bindings.entry(variable).or_default().exists = Some(format!("({input}.base != nullptr)"));
@@ -114,12 +141,17 @@ impl Launcher<'_> {
             let element = file.type_name(&if resident.contains(&variable) { ty.clone() } else { pointee(ty) });
             if file.plan.sections.contains(&variable) {
                 let whole = self.function.names.fresh(&format!("{name}_input"));
-                self.line(format!("const accx_input {whole} = accx::whole_elements<{element}>(region, {label}, {input});"));
+                self.line(format!(
+                    "const accx_input {whole} = accx::whole_elements<{element}>(region, {label}, {input});"
+                ));
                 input = whole;
             }
             let found = match access {
                 Access::Snapshot => Some(format!("accx::snapshot<{element}>(region, {label}, {input})")),
-                Access::Device(lookup) => Some(format!("accx::locate<{element}>(region, {label}, {})", self.lookup(variable, lookup, is_written))),
+                Access::Device(lookup) => Some(format!(
+                    "accx::locate<{element}>(region, {label}, {})",
+                    self.lookup(variable, lookup, is_written)
+                )),
                 _ => None,
             };
             if let Some(found) = &found {
@@ -128,7 +160,10 @@ impl Launcher<'_> {
             }
             if let Some(layout) = layout {
                 let room = found.map_or(String::new(), |_| format!(", {name}.elements()"));
-                self.line(format!("const auto {layout} = accx::layout_of<{element}, {}>(region, {label}, {input}{room});", layout_arguments(ty)));
+                self.line(format!(
+                    "const auto {layout} = accx::layout_of<{element}, {}>(region, {label}, {input}{room});",
+                    layout_arguments(ty)
+                ));
             }
         }
     }
@@ -137,11 +172,18 @@ impl Launcher<'_> {
     fn lookup(&mut self, variable: VarId, lookup: &Lookup, is_written: bool) -> String {
         let is_pointer = matches!(self.function.unit()[variable].ty, Type::Pointer(_));
         let input = if is_pointer { self.target(variable, &[]) } else { self.variable_input(variable) };
-        let wanted = [(is_written, "ACCX_WRITES"), (lookup.is_device_pointer, "ACCX_RAW"), (lookup.is_optional, "ACCX_OPTIONAL"), (lookup.is_enclosed, "ACCX_ENCLOSED")];
+        let wanted = [
+            (is_written, "ACCX_WRITES"),
+            (lookup.is_device_pointer, "ACCX_RAW"),
+            (lookup.is_optional, "ACCX_OPTIONAL"),
+            (lookup.is_enclosed, "ACCX_ENCLOSED"),
+        ];
         let flags = flags(&wanted.map(|(holds, flag)| if holds { flag } else { "" }));
         match lookup.section {
             Some(section) => format!("{input}, {flags}, &{}", self.input(section)),
-            None if !lookup.touched.is_empty() => format!("{input}, {flags}, {}.input()", self.target(variable, &lookup.touched)),
+            None if !lookup.touched.is_empty() => {
+                format!("{input}, {flags}, {}.input()", self.target(variable, &lookup.touched))
+            }
             None if flags == "0" => input,
             None => format!("{input}, {flags}"),
         }
@@ -163,7 +205,9 @@ impl Launcher<'_> {
                 (binding.is_indirect, binding.storage) = (is_resident, Some(String::new()));
                 let name = binding.name.clone();
                 let (held, rows) = match ty {
-                    Type::Array(_, dimensions) => (pointee(ty), dimensions.last().map_or(String::new(), |d| format!(", {}", d.extent))),
+                    Type::Array(_, dimensions) => {
+                        (pointee(ty), dimensions.last().map_or(String::new(), |d| format!(", {}", d.extent)))
+                    }
                     _ => (ty.clone(), String::new()),
                 };
                 self.line(format!("auto *{name} = accx::buffer().reserve<{}>(region{rows});", file.type_name(&held)));

@@ -43,11 +43,21 @@ impl File<'_> {
             let is_value = self.unit[variable].ty.is_scalar() || matches!(self.unit[variable].ty, Type::Pointer(_));
             !is_value || uses.effects.assigned.contains(&variable)
         };
-        self.free_parameters(&uses, |variable| self.unit[variable].host().is_some(), |variable| is_indirect(variable).then_some(Part::Reference))
+        self.free_parameters(
+            &uses,
+            |variable| self.unit[variable].host().is_some(),
+            |variable| is_indirect(variable).then_some(Part::Reference),
+        )
     }
 
     /// Starts a function, and gives the head and the parameters of its signature.
-    fn open_routine(&self, routine: RoutineId, specifiers: &str, name: &str, has_globals: bool) -> (Function<'_>, String, Vec<String>) {
+    fn open_routine(
+        &self,
+        routine: RoutineId,
+        specifiers: &str,
+        name: &str,
+        has_globals: bool,
+    ) -> (Function<'_>, String, Vec<String>) {
         let mut function = Function::new(self, self.plan.callees.effects(routine).measured.clone());
         let mut parameters = self.own_parameters(routine);
         parameters.extend(self.routines[&routine].1.iter().filter(|_| has_globals));
@@ -69,7 +79,8 @@ impl File<'_> {
 
     pub fn define_routine(&self, routine: RoutineId) -> String {
         let Routine { body: Some(body), span, symbol, .. } = &self.unit[routine] else { return String::new() };
-        let (mut function, head, parameters) = self.open_routine(routine, "static __device__", &self.routines[&routine].0, true);
+        let (mut function, head, parameters) =
+            self.open_routine(routine, "static __device__", &self.routines[&routine].0, true);
         function.code.line("");
         function.mark(*span);
         function.code.list(&head, &parameters, " {");
@@ -80,9 +91,13 @@ impl File<'_> {
 
     fn export(&self, routine: RoutineId, symbol: &str) -> String {
         let (name, globals) = &self.routines[&routine];
-        let in_memory = |parameter: &Parameter| Parameter { part: if parameter.part == Part::Reference { Part::Address } else { parameter.part }, ..*parameter };
+        let in_memory = |parameter: &Parameter| Parameter {
+            part: if parameter.part == Part::Reference { Part::Address } else { parameter.part },
+            ..*parameter
+        };
         let kept: Vec<Parameter> = globals.iter().map(in_memory).collect();
-        let (mut function, head, parameters) = self.open_routine(routine, "extern \"C\" __device__", &device_symbol(symbol), false);
+        let (mut function, head, parameters) =
+            self.open_routine(routine, "extern \"C\" __device__", &device_symbol(symbol), false);
         let store = format!("accx_{}_globals", identifier(name));
         function.code.line("");
         if !kept.is_empty() {
@@ -91,15 +106,20 @@ impl File<'_> {
             fields.iter().for_each(|field| function.code.line(format!("{field};")));
             function.code.close_with(";");
             function.code.line(format!("static __device__ {store}_type {store};"));
-            function.code.line(format!("static __global__ void keep_{store}({store}_type latest) {{ {store} = latest; }}"));
+            function
+                .code
+                .line(format!("static __global__ void keep_{store}({store}_type latest) {{ {store} = latest; }}"));
             for variable in kept.iter().map(|parameter| parameter.variable).collect::<std::collections::BTreeSet<_>>() {
                 let binding = function.bindings.entry(variable).or_default();
-                for name in [Some(&mut binding.name), binding.layout.as_mut(), binding.exists.as_mut()].into_iter().flatten() {
+                for name in
+                    [Some(&mut binding.name), binding.layout.as_mut(), binding.exists.as_mut()].into_iter().flatten()
+                {
                     *name = format!("{store}.{name}");
                 }
             }
         }
-        let arguments: Vec<String> = self.own_parameters(routine).iter().chain(globals).map(|parameter| function.argument(parameter)).collect();
+        let arguments: Vec<String> =
+            self.own_parameters(routine).iter().chain(globals).map(|parameter| function.argument(parameter)).collect();
         function.code.list(&head, &parameters, " {");
         function.code.list(&format!("return {name}"), &arguments, ";");
         function.code.close();
@@ -122,7 +142,11 @@ impl File<'_> {
             captures.entry(variable).or_insert(Capture { variable, access, is_written: effects.writes(variable) });
         }
         let captures: Vec<Capture> = captures.into_values().collect();
-        let resident = kept.iter().filter(|parameter| parameter.part == Part::Address).map(|parameter| parameter.variable).collect();
+        let resident = kept
+            .iter()
+            .filter(|parameter| parameter.part == Part::Address)
+            .map(|parameter| parameter.variable)
+            .collect();
         let mut launcher = Launcher::new(self, effects.measured.clone());
         launcher.function.code.comment("Routines in different files may call each other.");
         launcher.function.code.line("static __thread bool is_running;");
@@ -132,7 +156,11 @@ impl File<'_> {
         launcher.function.code.line("is_running = false;");
         launcher.function.code.close();
         launcher.capture_values(&captures, &resident);
-        launcher.capture_addresses(&captures, &resident, &self.uses(self.unit[routine].body.as_deref().unwrap_or_default()).tested);
+        launcher.capture_addresses(
+            &captures,
+            &resident,
+            &self.uses(self.unit[routine].body.as_deref().unwrap_or_default()).tested,
+        );
         if !kept.is_empty() {
             let arguments: Vec<String> = kept.iter().map(|parameter| launcher.function.argument(parameter)).collect();
             launcher.function.code.line(format!("const {store}_type latest = {{{}}};", arguments.join(", ")));

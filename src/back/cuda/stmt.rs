@@ -55,7 +55,8 @@ impl Function<'_> {
         let place = self.lvalue(target);
         match &value.kind {
             ExprKind::Binary(op @ (Add | Subtract | Multiply | Divide), left, right)
-                if matches!(&left.kind, ExprKind::Load(old) if old == target) && !(*op == Multiply && self.file.options.no_fused_multiply_add) =>
+                if matches!(&left.kind, ExprKind::Load(old) if old == target)
+                    && !(*op == Multiply && self.file.options.no_fused_multiply_add) =>
             {
                 format!("{place} {}= {}", operator(*op).0, self.value(right))
             }
@@ -146,7 +147,8 @@ impl Function<'_> {
         self.frames.push(Frame { label: switch.label, kind: FrameKind::Switch, next: None, done: None });
         for case in &switch.cases {
             let label = |&value: &i64| format!("case {}:", self.value(&Expr::int(value, switch.value.ty.clone())));
-            let labels: Vec<String> = case.values.iter().map(label).chain(case.is_default.then(|| "default:".to_owned())).collect();
+            let labels: Vec<String> =
+                case.values.iter().map(label).chain(case.is_default.then(|| "default:".to_owned())).collect();
             self.code.open(labels.join(" "));
             self.block(&case.body);
             self.code.close();
@@ -158,7 +160,8 @@ impl Function<'_> {
 
     /// `break` or `continue` if that reaches the statement, and otherwise a `goto`.
     fn leave(&mut self, label: LabelId, continues: bool) -> String {
-        let position = self.frames.iter().rposition(|frame| frame.label == label).expect("a branch names a statement around it");
+        let position =
+            self.frames.iter().rposition(|frame| frame.label == label).expect("a branch names a statement around it");
         let is_innermost = position + 1 == self.frames.len();
         let name = format!("after_{}", self.unit()[label]);
         let frame = &mut self.frames[position];
@@ -173,7 +176,8 @@ impl Function<'_> {
 
     fn label(&mut self, label: LabelId) -> String {
         let wanted = &self.unit()[label];
-        let wanted = if wanted.starts_with(|c: char| c.is_ascii_digit()) { format!("label_{wanted}") } else { wanted.clone() };
+        let wanted =
+            if wanted.starts_with(|c: char| c.is_ascii_digit()) { format!("label_{wanted}") } else { wanted.clone() };
         self.labels.entry(label).or_insert_with(|| self.label_names.fresh(&wanted)).clone()
     }
 }

@@ -62,7 +62,8 @@ impl File<'_> {
             Type::Pointer(target) => return self.declaration(target, &format!("*{declarator}")),
             Type::View(view) => return self.declaration(&view.element, &format!("*{declarator}")),
             Type::Array(element, dimensions) => {
-                let inner = if declarator.starts_with(['*', '&']) { format!("({declarator})") } else { declarator.to_owned() };
+                let inner =
+                    if declarator.starts_with(['*', '&']) { format!("({declarator})") } else { declarator.to_owned() };
                 let extents: String = dimensions.iter().rev().map(|d| format!("[{}]", d.extent.max(0))).collect();
                 return self.declaration(element, &(inner + &extents));
             }
