@@ -183,6 +183,7 @@ impl Scan<'_> {
             StmtKind::Loop(counted) => drop(effects.assigned.insert(counted.index)),
             StmtKind::Return(Some(value)) => self.hand_over(value, None, effects),
             StmtKind::Print(..) | StmtKind::Stop(..) => effects.is_impure = true,
+            StmtKind::Collective(_, Collective::Broadcast(variable)) => effects.read.extend([*variable]),
             StmtKind::Collective(_, Collective::Reduce { partial, target, .. }) => {
                 effects.read.insert(*partial);
                 self.write(target, effects);

@@ -114,7 +114,7 @@ impl Attributes {
             let is_assigned = effects.assigned.contains(&variable);
             match private.and_then(|private| private.section) {
                 Some(section) => preserved.push(section),
-                None if !is_assigned => {}
+                None if !is_assigned || all_loops.iter().any(|counted| counted.index == variable) => {}
                 None if private.is_some() || !self.is_shared(unit, variable) && !is_reduced(variable) => {
                     preserved.push(*input)
                 }

@@ -87,7 +87,7 @@ fn needed_by_all(scan: Scan, body: &Block, mode: Mode, partials: &Variables) -> 
         for expr in stmt.exprs() {
             expr.walk(&mut |node| match &node.kind {
                 ExprKind::Address(place) if effects::indirections(scan.unit, place) == 0 => {
-                    drop(shared.insert(place.variable))
+                    shared.insert(place.variable);
                 }
                 _ => {}
             });

@@ -111,9 +111,13 @@ template <class A, class B> bool overlap(const located<A> &a, const located<B> &
 
 template <class... Truth> bool any(Truth... tests) { return (tests || ...); }
 
+// A lower bound that the host passes, since it is not a constant.
+constexpr long long as_passed = -0x7fffffffffffffff;
+
 // `room` bounds an assumed size: the elements that the array's mapping holds.
 template <class T, int Rank, bool UnitStride = false>
-layout<general, Rank, UnitStride> layout_of(accx_region *region, const char *name, const accx_input &array, long long room = 0) {
+layout<general, Rank, UnitStride> layout_of(accx_region *region, const char *name, const accx_input &array,
+                                            const long long (&lowers)[Rank], long long room = 0) {
   axis axes[Rank] = {{0, 0, 1}};
   constexpr accx_int bytes = size_of<T>;
   for (int d = 0; d < Rank && d < array.rank && array.base; d++) {
@@ -123,7 +127,7 @@ layout<general, Rank, UnitStride> layout_of(accx_region *region, const char *nam
       accx_fail(region, "the elements of `%s` lie %lld bytes apart, which kernels cannot address\n  pass a contiguous copy",
                 name, (long long)dim.stride);
     const long long stride = is_used || d > 0 ? dim.stride / bytes : 1;
-    axes[d] = {dim.lower, dim.extent >= 0 ? dim.extent : room / max(abs(stride), 1LL) + 1, stride};
+    axes[d] = {lowers[d] == as_passed ? dim.lower : lowers[d], dim.extent >= 0 ? dim.extent : room / max(abs(stride), 1LL) + 1, stride};
   }
   return layout<general, Rank, UnitStride>::of(axes);
 }

@@ -74,6 +74,7 @@ impl Code {
         let line = sources.line(span);
         match self.position.replace((span.file, line)) {
             Some(position) if position == (span.file, line) => {}
+            Some(position) if position == (span.file, line - 1) => self.text.push('\n'),
             Some((file, _)) if file == span.file => self.text += &format!("#line {line}\n"),
             _ => self.text += &format!("#line {line} {}\n", file_literal(sources, span)),
         }

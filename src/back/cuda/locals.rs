@@ -3,6 +3,7 @@
 use super::expr::team_name;
 use super::function::Function;
 use super::types::pointee;
+use crate::analysis::effects::Variables;
 use crate::ir::*;
 use crate::plan::{Home, assign_all};
 
@@ -39,6 +40,36 @@ impl Function<'_> {
                 ));
             }
         }
+    }
+
+    /// The block with each scalar declared by its first assignment, where that comes before any other use.
+    pub fn join_declarations(&self, block: &[Stmt]) -> Option<Block> {
+        let is_plain = |variable: VarId| self.unit()[variable].ty.is_scalar() && !self.homes.contains_key(&variable);
+        let bare = |stmt: &Stmt| if let StmtKind::Declare(variable, None) = stmt.kind { Some(variable) } else { None };
+        if self.is_launcher || !block.iter().filter_map(bare).any(is_plain) {
+            return None;
+        }
+        let (mut waiting, mut joined) = (Variables::new(), Block::new());
+        for stmt in block {
+            if let Some(variable) = bare(stmt).filter(|&variable| is_plain(variable)) {
+                waiting.insert(variable);
+                continue;
+            }
+            let mut stmt = stmt.clone();
+            if let StmtKind::Assign(target, value) = &stmt.kind
+                && let Some(variable) = target.whole().filter(|&variable| !value.mentions(variable))
+                && waiting.remove(&variable)
+            {
+                stmt.kind = StmtKind::Declare(variable, Some(value.clone()));
+            }
+            if !waiting.is_empty() {
+                let used = self.file.scan().stmt(&stmt).free();
+                let needed = used.into_iter().filter(|variable| waiting.remove(variable));
+                joined.extend(needed.map(|variable| StmtKind::Declare(variable, None).at(stmt.span)));
+            }
+            joined.push(stmt);
+        }
+        Some(joined)
     }
 
     pub fn declare(&mut self, variable: VarId, value: Option<&Expr>, may_be_skipped: bool, stmt: &Stmt) {

@@ -140,8 +140,11 @@ impl<'a> File<'a> {
         let mut names = Namer::default();
         launcher::OWN_NAMES.iter().for_each(|name| drop(names.fresh(name)));
         let reserved = names.open_scope();
-        file.records =
-            records.into_iter().map(|record| (record, RecordNames::new(&unit[record], &mut names))).collect();
+        let name =
+            |&record: &RecordId| names.fresh(if unit[record].name.is_empty() { "record" } else { &unit[record].name });
+        let (record_names, types): (Vec<String>, _) = (records.iter().map(name).collect(), names.since(reserved));
+        let named = records.into_iter().zip(record_names);
+        file.records = named.map(|(record, name)| (record, RecordNames::new(&unit[record], name, &types))).collect();
         variables.retain(|&variable| matches!(unit[variable].storage, Storage::Static { .. }));
         file.statics = variables.into_iter().map(|variable| (variable, names.fresh(&unit[variable].name))).collect();
         for routine in reached {

@@ -158,10 +158,12 @@ impl Launcher<'_> {
                 self.line(format!("auto {name} = {found};"));
                 self.function.bindings.entry(variable).or_default().name = format!("{name}.data");
             }
-            if let Some(layout) = layout {
+            if let (Some(layout), Type::View(view)) = (layout, ty) {
+                let lower = |lower: &Option<i64>| lower.map_or("accx::as_passed".to_owned(), |lower| lower.to_string());
+                let lowers = view.lower.iter().map(lower).collect::<Vec<_>>().join(", ");
                 let room = found.map_or(String::new(), |_| format!(", {name}.elements()"));
                 self.line(format!(
-                    "const auto {layout} = accx::layout_of<{element}, {}>(region, {label}, {input}{room});",
+                    "const auto {layout} = accx::layout_of<{element}, {}>(region, {label}, {input}, {{{lowers}}}{room});",
                     layout_arguments(ty)
                 ));
             }

@@ -10,11 +10,19 @@ impl Function<'_> {
     pub fn block(&mut self, block: &[Stmt]) {
         // C++ lets a jump pass a declaration only if it has no initialiser.
         let has_label = block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Label(_)));
-        self.scoped(|this| block.iter().for_each(|stmt| this.stmt(stmt, has_label)));
+        let joined = if has_label { None } else { self.join_declarations(block) };
+        self.scoped(|this| joined.as_deref().unwrap_or(block).iter().for_each(|stmt| this.stmt(stmt, has_label)));
     }
 
     pub fn stmt(&mut self, stmt: &Stmt, may_be_skipped: bool) {
-        if !matches!(stmt.kind, StmtKind::Declare(_, None) | StmtKind::Collective(..)) {
+        let is_scaffolding = match &stmt.kind {
+            StmtKind::Declare(_, value) => {
+                value.as_ref().is_none_or(|value| !value.any(&|node| node.place().is_some()))
+            }
+            StmtKind::If(condition, ..) => matches!(condition.kind, ExprKind::IsLeader(_)),
+            kind => matches!(kind, StmtKind::Collective(..) | StmtKind::Block(_)),
+        };
+        if !is_scaffolding {
             self.mark(stmt.span);
         }
         let line = match &stmt.kind {

@@ -15,10 +15,9 @@ pub struct RecordNames {
 }
 
 impl RecordNames {
-    pub fn new(record: &Record, globals: &mut Namer) -> RecordNames {
-        let name = globals.fresh(if record.name.is_empty() { "record" } else { &record.name });
-        let mut namer = Namer::default();
-        namer.fresh(&name);
+    /// `types` holds the names of all records, which no field may hide.
+    pub fn new(record: &Record, name: String, types: &Namer) -> RecordNames {
+        let mut namer = types.clone();
         let field = |field: &Field| match (field.name.as_str(), field.bits) {
             ("", Some(_)) => String::new(),
             ("", None) => namer.fresh("member"),
