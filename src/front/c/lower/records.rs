@@ -138,7 +138,7 @@ impl Lowerer<'_> {
         }
         match &self.records[id.0 as usize] {
             RecordState::Complete(members) => Ok(members.clone()),
-            RecordState::Faulty(problem) => Err(problem.clone()),
+            RecordState::Faulty(problem) => Err(self.needed(problem, at)),
             _ => Err(self.invalid(at, format!("the type `{}` has no definition", self.unit[id].name))),
         }
     }
@@ -175,7 +175,11 @@ impl Lowerer<'_> {
     pub(super) fn needed(&self, problem: &Diagnostic, at: At) -> Diagnostic {
         let span = self.span(at);
         let moved = Diagnostic { span, ..problem.clone() };
-        if span == problem.span { moved } else { moved.label(problem.span, "declared here") }
+        if span == problem.span || !problem.labels.is_empty() {
+            moved
+        } else {
+            moved.label(problem.span, "declared here")
+        }
     }
 
     pub(super) fn layout(&mut self, ty: &CType, at: At) -> Fallible<Layout> {
