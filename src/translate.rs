@@ -34,7 +34,7 @@ pub fn translate(input: Input, options: &Options, environment: &dyn Environment)
         Language::Fortran => {
             let (mut unit, text, summaries) = front::fortran::lower(input, environment, &mut sources, &mut diagnostics);
             generate(&mut unit, options, &sources, &mut diagnostics).map(|(kernels, calls)| Output {
-                host: host::fortran::rewrite(&text, &unit, &calls, &sources),
+                host: host::fortran::rewrite(&text, &unit, &calls),
                 kernels,
                 summaries,
             })

@@ -3,5 +3,6 @@
 mod builds;
 mod commands;
 mod diagnostics;
+mod fortran_text;
 mod support;
 mod wrapper;

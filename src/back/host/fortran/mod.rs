@@ -30,12 +30,11 @@ use crate::front::fortran::HostText;
 use crate::front::fortran::ast::{Extent, Label};
 use crate::front::fortran::host::{Action, Helper, HelperWork, Placement, Region};
 use crate::ir::{ConstructId, ConstructKind, Unit};
-use crate::source::Sources;
 
 const DATA_END: &str = "call accx_data_end()";
 const LARGEST_LABEL: Label = 99_999;
 
-pub fn rewrite(host: &HostText, unit: &Unit, calls: &[LauncherCall], _: &Sources) -> HostSource {
+pub fn rewrite(host: &HostText, unit: &Unit, calls: &[LauncherCall]) -> HostSource {
     let mut rewriter = Rewriter {
         host,
         unit,

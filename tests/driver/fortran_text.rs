@@ -1,0 +1,102 @@
+//! Fortran text in and out: files as people save them, and host output as its compiler sees it.
+
+use std::fs;
+
+use crate::support::{FORTRAN_PROGRAM, Project, assert_has, flang_and_clang, repository};
+
+const TRANSLATE: &str = "accx translate -o out";
+
+fn case(name: &str) -> String {
+    fs::read_to_string(repository().join("testdata/cases").join(name)).unwrap()
+}
+
+fn compilers() -> impl Iterator<Item = &'static str> {
+    ["gfortran"].into_iter().chain(flang_and_clang().map(|(flang, _)| flang))
+}
+
+#[test]
+fn line_endings_and_byte_order_marks_change_nothing() {
+    let fixed = case("language/fixed_form.f");
+    for (name, text) in [("a.f90", FORTRAN_PROGRAM), ("a.F90", FORTRAN_PROGRAM), ("a.f", &fixed), ("a.F", &fixed)] {
+        let outputs = |text: &str| {
+            let project = Project::new(&[(name, text)]);
+            project.run(&format!("{TRANSLATE} {name}"));
+            [project.read("out/a.host.f90"), project.read("out/a.kernels.cu")]
+        };
+        let clean = outputs(text);
+        for saved in [text.replace('\n', "\r\n"), format!("\u{feff}{text}"), text.trim_end().to_owned()] {
+            assert_eq!(outputs(&saved), clean, "{name}: {saved:?}");
+        }
+    }
+}
+
+#[test]
+fn capitals_tabs_and_odd_paths_run() {
+    let name = "d\u{e9}j\u{e0} \"vu\"/it's.f90";
+    let project = Project::new(&[(name, &FORTRAN_PROGRAM.to_uppercase().replace(' ', "\t"))]);
+    for compiler in compilers() {
+        project.passes(&format!("accx {compiler} */it*.f90 -o a && ./a"));
+    }
+}
+
+#[test]
+fn bytes_in_comments_and_constants_reach_the_output() {
+    let project = Project::new(&[]);
+    let text = b"      PRINT '(A)', 'caf\xe9 \xc3\xa9' ! \xff\nC$ACC WAIT ! \xb5\nC     \xe5\n      END\n";
+    fs::write(project.path("a.f"), text).unwrap();
+    project.run(&format!("{TRANSLATE} a.f; accx gfortran a.f -o a; ./a > printed"));
+    assert_eq!(fs::read(project.path("printed")).unwrap(), b"caf\xe9 \xc3\xa9\n");
+    let high_bytes = |text: &[u8]| text.iter().copied().filter(|byte| !byte.is_ascii()).collect::<Vec<_>>();
+    assert_eq!(high_bytes(&fs::read(project.path("out/a.host.f90")).unwrap()), high_bytes(text));
+}
+
+#[test]
+fn long_lines_need_no_flag() {
+    let mut text = "program long\ncharacter(400) :: s\ninteger :: a(2)\n".to_owned();
+    // Each of these breaks at another place: in a name, a doubled quote, a character of two bytes or a comment.
+    for length in 115..135 {
+        let padding = "x".repeat(length);
+        text += &format!("s = '{padding}''\u{e9}! & {padding}&\n&z' // 'y' ! it's {padding}\n");
+        text += &format!("if (len_trim(s) /= {}) error stop {length}\n", 2 * length + 9);
+        text += &format!("{:length$}a(1) = sum([1234567890, 1]) - 1234567890 + &\n0\n", "");
+    }
+    text += &format!("!$acc serial copy(a(1:{}1))\na(1) = a(1) + 1\n!$acc end serial\n", "0+".repeat(200));
+    text += "if (a(1) == 2) print '(a)', 'PASS'\nend\n";
+    let project = Project::new(&[("a.f90", &text)]);
+    project.run(&format!("{TRANSLATE} a.f90; gfortran $(accx config --fflags) -fsyntax-only out/a.host.f90"));
+    for compiler in compilers() {
+        project.passes(&format!("accx {compiler} a.f90 -o a && ./a"));
+    }
+}
+
+#[test]
+fn generated_code_is_standard_and_draws_no_warning() {
+    for name in ["runtime/host_data_fortran.f90", "runtime/declare_scopes.f90", "core/if_clause.f90"] {
+        // A name that hides an intrinsic costs one warning, which gfortran gives for any intrinsic from a module.
+        let text = case(name).replace("size = 3", "n = 3").replace(":: size", ":: n").replace("a, size", "a, n");
+        let project = Project::new(&[("a.f90", &text.replace("if(size", "if(n"))]);
+        project.run(&format!("{TRANSLATE} a.f90"));
+        project.run("gfortran $(accx config --fflags) -std=f2018 -Wall -Werror -O2 -c out/a.host.f90");
+    }
+}
+
+#[test]
+fn the_compiler_reports_the_users_lines() {
+    let text = FORTRAN_PROGRAM.replace("  print", "  include 'b.inc'\n  a = 'text'\n  print");
+    let project = Project::new(&[("a.f90", &text), ("b.inc", "!$acc wait\nb = 'text'\n")]);
+    for compiler in compilers() {
+        let errors = project.expect(1, &format!("accx {compiler} -c a.f90")).1;
+        assert_has(&errors, "b.inc:2:");
+        assert_has(&errors, "a.f90:11:");
+    }
+}
+
+#[test]
+fn a_loop_keeps_its_host_openmp_directives() {
+    let before = FORTRAN_PROGRAM.replace("  !$acc", "  !$omp parallel &\n  !$omp do\n  !$acc");
+    let after = FORTRAN_PROGRAM.replace("  do i", "  !$omp parallel do\n  do i");
+    for text in [before, after] {
+        let text = text.replace("  end do\n", "  end do\n  !$omp end parallel do\n");
+        Project::new(&[("a.f90", &text)]).passes("accx gfortran -fopenmp a.f90 -o a && ./a");
+    }
+}
