@@ -149,6 +149,8 @@ pub struct DeviceName {
     pub ty: String,
     /// Where the body names it, each a whole name or component reference (`grid%u` of `grid%u(i)`).
     pub uses: Vec<Extent>,
+    /// Where the first subscript ends in each element that is passed as the start of an array.
+    pub sequence_starts: Vec<u32>,
 }
 
 /// A generated `subroutine symbol() bind(c)`.

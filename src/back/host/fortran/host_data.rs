@@ -2,7 +2,7 @@
 //!
 //! The pointer is `contiguous`, so that the compiler never reads through it to pack an argument.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Rewriter;
 use super::passing::{Lines, Passer, branch, character_constant};
@@ -21,6 +21,7 @@ pub fn rewrite(rewriter: &mut Rewriter) {
     constructs.sort_by_key(|construct| construct.region.directive);
     // An inner construct comes later, and takes over the uses that it shares with an outer one.
     let mut renames = BTreeMap::new();
+    let mut sequence_starts = BTreeSet::new();
     let mut count = 0;
     for construct in constructs {
         let since_header = host.procedures[construct.procedure].header.to(construct.region.directive);
@@ -37,11 +38,16 @@ pub fn rewrite(rewriter: &mut Rewriter) {
             lines.extend(associate(&rewriter.passer, construct, variable, &pointer));
             let uses = variable.uses.iter().filter(|&&name| !is_asked_about(&host.text, name));
             renames.extend(uses.map(|name| (name.start, (*name, pointer.clone()))));
+            sequence_starts.extend(&variable.sequence_starts);
         }
         rewriter.splicer.follow(construct.region.directive, Order::Opening, lines);
     }
     for (name, pointer) in renames.into_values() {
         rewriter.splicer.replace(name, pointer);
+    }
+    // An element of a pointer cannot be passed to an array, but the section `p(i:, j)` that starts there can.
+    for at in sequence_starts {
+        rewriter.splicer.replace(Extent { start: at, end: at }, ":".into());
     }
 }
 

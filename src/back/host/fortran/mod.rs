@@ -197,9 +197,8 @@ impl Rewriter<'_> {
         for (index, declarations) in self.declarations {
             let procedure = &self.host.procedures[index];
             let (header, end) = (procedure.header, procedure.specification_end);
-            let model = self.splicer.next_code(header.end);
-            self.splicer.after(header.end, model, Order::Import, self.passer.imports());
-            self.splicer.after(end, model, Order::Declaration, declarations);
+            self.splicer.after(header.end, header.end, Order::Import, self.passer.imports());
+            self.splicer.after(end, header.end, Order::Declaration, declarations);
         }
         for &directive in &self.host.translated_openmp {
             openmp::disable(&self.host.text, directive, &mut self.splicer);

@@ -19,8 +19,9 @@ impl Passer<'_> {
     /// The `use` statements of a procedure that has generated code.
     pub fn imports(&self) -> Lines {
         let renames = self.host.hidden_intrinsics.iter().map(|name| format!("{} => {name}", self.intrinsic(name)));
-        let renames = renames.map(|rename| format!("use accx_rt_intrinsics, only: {rename}"));
-        ["use accx_rt".to_owned()].into_iter().chain(renames).collect()
+        let renames = renames.collect::<Vec<_>>().join(", ");
+        let intrinsics = (!renames.is_empty()).then(|| format!("use accx_rt_intrinsics, only: {renames}"));
+        ["use accx_rt".to_owned()].into_iter().chain(intrinsics).collect()
     }
 
     pub fn intrinsic(&self, name: &str) -> String {

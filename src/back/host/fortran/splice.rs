@@ -49,7 +49,7 @@ impl Splicer<'_> {
         self.add(at, (start, order), self.indent(start), lines);
     }
 
-    /// Adds lines after the statement that ends at `end`, indented like the line at `model`.
+    /// Adds lines after the statement that ends at `end`, indented like the first code from `model` on.
     pub fn after(&mut self, end: u32, model: u32, order: Order, lines: Lines) {
         let (start, next) = (line_start(self.text, end as usize), line_end(self.text, end as usize));
         let at = match self.text[end as usize..next].iter().position(|byte| !b" \t;".contains(byte)) {
@@ -78,7 +78,7 @@ impl Splicer<'_> {
     }
 
     /// A place on the first line of code that is not before `at`.
-    pub fn next_code(&self, at: u32) -> u32 {
+    fn next_code(&self, at: u32) -> u32 {
         let mut start = at as usize;
         for line in self.text[start..].split_inclusive(|&byte| byte == b'\n') {
             if !matches!(line.trim_ascii_start(), [] | [b'!' | b'#', ..]) {

@@ -22,6 +22,7 @@ mod operands;
 mod output;
 mod overlap;
 mod routines;
+mod sequences;
 mod stmt;
 mod structure;
 mod types;

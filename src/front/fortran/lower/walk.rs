@@ -322,7 +322,8 @@ impl<'a> Lowerer<'a> {
                 && expr.root() == designator.root();
             uses.extend((is_same && expr.to_string() == text).then_some(expr.extent));
         });
-        Ok(DeviceName { object: designated.object, ty: self.spelled(&designated.element), uses })
+        let sequence_starts = self.sequence_starts(&Node::statements(body), &uses);
+        Ok(DeviceName { object: designated.object, ty: self.spelled(&designated.element), uses, sequence_starts })
     }
 
     /// Visits the expressions in statements that are not in a compute construct.
