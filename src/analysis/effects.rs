@@ -19,6 +19,8 @@ pub struct Effects {
     pub escaped: Variables,
     /// Their shape or their presence is asked for.
     pub measured: Variables,
+    /// Views that it points at other storage.
+    pub rebound: Variables,
     /// They hold the target of an atomic statement.
     pub atomic: Variables,
     /// The code itself introduces them.
@@ -46,6 +48,12 @@ impl Effects {
     /// Whether it needs more of a variable than its shape.
     pub fn touches(&self, variable: VarId) -> bool {
         self.read.contains(&variable) || self.writes(variable)
+    }
+
+    /// Whether an expression with the effects `value` gives the same result wherever it stands in this code.
+    pub fn leaves_unchanged(&self, value: &Effects) -> bool {
+        let is_kept = |variable: &VarId| !self.declared.contains(variable) && !self.rebound.contains(variable);
+        value.read.iter().all(|read| is_kept(read) && !self.writes(*read)) && value.measured.iter().all(is_kept)
     }
 
     /// The variables that it uses and does not introduce.
@@ -161,7 +169,8 @@ impl Scan<'_> {
             }
             StmtKind::Allocate(variable, _) => drop(effects.declared.insert(*variable)),
             StmtKind::Bind(view, base, _) => {
-                effects.measured.insert(*view);
+                effects.read.insert(*view);
+                effects.rebound.insert(*view);
                 self.hand_over(base, Some(*view), effects);
             }
             StmtKind::Assign(target, value) => {

@@ -14,10 +14,7 @@ pub fn is_short(counted: &Loop) -> bool {
 /// How many loops inside `outer` form a rectangular nest with it, once the set-up between them has moved inwards.
 pub fn depth(scan: Scan, outer: &Loop) -> usize {
     let whole = scan.block(&outer.body);
-    let is_invariant = |bound: &Expr| {
-        let read = scan.expr(bound).free();
-        read.iter().all(|&read| read != outer.index && !whole.writes(read) && !whole.declared.contains(&read))
-    };
+    let is_invariant = |bound: &Expr| !bound.mentions(outer.index) && whole.leaves_unchanged(&scan.expr(bound));
     let (mut counted, mut depth) = (outer, 0);
     while let Some((last, setup)) = counted.body.split_last()
         && let Some(inner) = last.as_loop().filter(|inner| is_parallel(inner))

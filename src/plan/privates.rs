@@ -67,8 +67,7 @@ impl Planner<'_> {
     /// Gives a block its own uninitialised copy of a variable.
     pub(super) fn privatise(&mut self, body: &mut Block, variable: VarId, span: Span) -> VarId {
         let mut setup = Block::new();
-        let is_rebound = any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Bind(view, ..) if view == variable));
-        let local = if is_rebound {
+        let local = if self.scan().block(body).rebound.contains(&variable) {
             let local = self.twin(variable);
             setup.push(StmtKind::Declare(local, None).at(span));
             local

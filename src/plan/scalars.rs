@@ -191,9 +191,7 @@ fn is_only_an_index(scan: Scan, block: &[Stmt], variable: VarId) -> bool {
 
 /// Whether the last trip of a loop assigns the variable if any trip does, and likewise for the loops inside it.
 fn settles(scan: Scan, counted: &Loop, outermost: &Effects, variable: VarId) -> bool {
-    let is_invariant = |bound: &&Expr| {
-        scan.expr(bound).read.iter().all(|read| !outermost.writes(*read) && !outermost.declared.contains(read))
-    };
+    let is_invariant = |bound: &&Expr| outermost.leaves_unchanged(&scan.expr(bound));
     let writers = counted.body.iter().filter(|stmt| scan.stmt(stmt).assigned.contains(&variable));
     let mut has_settling_loop = false;
     for writer in writers {

@@ -215,7 +215,7 @@ impl Splitter<'_, '_> {
                 steps.done.push(stmt);
             }
             StmtKind::Allocate(..) | StmtKind::Bind(..) => self.control(stmt, steps),
-            _ if has_parallel_loop(alone) || flow::jumps_out(alone, None) => {
+            _ if has_parallel_loop(alone) || flow::jumps_out(alone, None) || self.rebinds(&stmt) => {
                 if let StmtKind::Loop(counted) = &stmt.kind
                     && (!self.holds(counted.index)
                         || counted.reevaluates_bounds && !counted.bounds().iter().all(|bound| self.is_evaluable(bound)))
@@ -278,6 +278,12 @@ impl Splitter<'_, '_> {
         is_allowed
             && stmt.exprs().into_iter().all(|expr| self.is_evaluable(expr))
             && stmt.blocks().into_iter().flatten().all(|inner| self.runs_in_launcher(inner))
+    }
+
+    /// The launcher holds the shapes of the views that several kernels use.
+    fn rebinds(&self, stmt: &Stmt) -> bool {
+        let effects = self.planner.scan().stmt(stmt);
+        !effects.rebound.is_subset(&effects.declared)
     }
 
     fn holds(&self, variable: VarId) -> bool {

@@ -23,7 +23,7 @@ impl Scheduler<'_, '_> {
         let mut memory: Variables =
             effects.free().into_iter().filter(|&variable| !self.is_gang_private(variable)).collect();
         memory.extend(&private);
-        walk(body, &mut |stmt| memory.extend(if let StmtKind::Bind(view, ..) = stmt.kind { Some(view) } else { None }));
+        memory.extend(&effects.rebound);
         memory.retain(|&variable| !matches!(unit[variable].storage, Storage::Static { is_constant: true, .. }));
         let mut synchroniser = Synchroniser { scan, memory, private, all: Accesses::default() };
         synchroniser.all = synchroniser.accesses(&effects);

@@ -19,11 +19,18 @@ impl Code {
         Code { depth, ..Code::default() }
     }
 
+    /// One statement or declaration, over several lines if it is long.
     pub fn line(&mut self, text: impl AsRef<str>) {
-        if !text.as_ref().is_empty() {
-            self.text.extend(std::iter::repeat_n("  ", self.depth));
+        let (mut rest, mut depth) = (text.as_ref(), self.depth);
+        while let Some(space) = best_break(rest, WIDTH.saturating_sub(2 * depth).max(WIDTH / 2)) {
+            self.unbroken(depth, &rest[..space]);
+            (rest, depth) = (&rest[space + 1..], self.depth + 2);
         }
-        self.text.extend([text.as_ref(), "\n"]);
+        self.unbroken(depth, rest);
+    }
+
+    fn unbroken(&mut self, depth: usize, text: &str) {
+        self.text.extend(std::iter::repeat_n("  ", if text.is_empty() { 0 } else { depth }).chain([text, "\n"]));
         self.position.iter_mut().for_each(|(_, line)| *line += 1);
     }
 
@@ -48,17 +55,9 @@ impl Code {
         self.depth += 1;
     }
 
-    /// `head(items)tail`, over several lines if it is long.
+    /// `head(items)tail`, which opens a block if `tail` does.
     pub fn list(&mut self, head: &str, items: &[String], tail: &str) {
-        let mut line = format!("{head}(");
-        for (position, item) in items.iter().enumerate() {
-            if 2 * self.depth + line.len() + item.len() + tail.len() + 2 > WIDTH && line.trim() != "" {
-                self.line(line.trim_end());
-                line = "    ".to_owned();
-            }
-            line.extend([item.as_str(), if position + 1 < items.len() { ", " } else { "" }]);
-        }
-        self.line(format!("{line}){tail}"));
+        self.line(format!("{head}({}){tail}", items.join(", ")));
         self.depth += usize::from(tail.ends_with('{'));
     }
 
@@ -66,7 +65,7 @@ impl Code {
     pub fn comment(&mut self, text: &str) {
         let text = text.replace(char::is_control, " ");
         let text = text.trim_end();
-        self.line(format!("// {text}{}", if text.ends_with(['\\', '/']) { " ." } else { "" }));
+        self.unbroken(self.depth, &format!("// {text}{}", if text.ends_with(['\\', '/']) { " ." } else { "" }));
     }
 
     /// Makes the next line count as the first of `span`.
@@ -83,4 +82,29 @@ impl Code {
 
 pub fn file_literal(sources: &Sources, span: Span) -> String {
     quoted(sources.file(span.file).path.as_os_str().as_bytes())
+}
+
+/// Where to break a line that is longer than `width`: after a comma or an operator, in as few brackets as possible.
+fn best_break(line: &str, width: usize) -> Option<usize> {
+    if line.len() <= width {
+        return None;
+    }
+    let (mut nesting, mut is_quoted, mut best) = (0, false, None);
+    let mut bytes = line.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next().filter(|&(at, _)| at <= width || best.is_none()) {
+        match byte {
+            b'\\' => bytes.next().into_iter().for_each(drop),
+            b'"' => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            b'(' | b'[' | b'{' => nesting += 1,
+            b')' | b']' | b'}' => nesting -= 1,
+            b'<' if line[..at].ends_with(|c: char| c.is_ascii_alphanumeric()) => nesting += 1,
+            b'>' if !line[..at].ends_with([' ', '-', '>']) => nesting -= 1,
+            b' ' if at > width / 2 && line[..at].ends_with([',', '+', '-', '*', '/', '&', '|', '?', ':', ';', '=']) => {
+                best = best.filter(|&(least, _)| least < nesting).or(Some((nesting, at)));
+            }
+            _ => {}
+        }
+    }
+    best.map(|(_, at)| at)
 }

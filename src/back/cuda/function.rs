@@ -100,8 +100,12 @@ impl<'a> Function<'a> {
 
     /// Names a variable, and its layout if it needs one.
     pub fn introduce(&mut self, variable: VarId) -> &mut Binding {
-        let Variable { name, ty, storage, .. } = &self.unit()[variable];
-        let name = self.names.fresh(name);
+        self.introduce_as(variable, &self.unit()[variable].name)
+    }
+
+    pub fn introduce_as(&mut self, variable: VarId, wanted: &str) -> &mut Binding {
+        let Variable { ty, storage, .. } = &self.unit()[variable];
+        let name = self.names.fresh(wanted);
         let layout = has_layout(ty, self.measured.contains(&variable)).then(|| self.names.fresh(&format!("{name}_at")));
         let is_shared = matches!(ty, Type::View(_)) || matches!(storage, Storage::Reference);
         self.bindings.insert(variable, Binding { name, layout, is_shared, ..Binding::default() });

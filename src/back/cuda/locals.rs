@@ -145,12 +145,14 @@ impl Function<'_> {
         self.bindings.entry(view).or_default().is_shared = home.is_some();
     }
 
-    pub fn bind(&mut self, view: VarId, base: &Expr, axes: &[Axis]) {
-        let binding = self.binding(view).clone();
-        let base = base.clone().convert(&pointee(&self.unit()[view].ty).pointer());
-        self.code.line(format!("{} = {};", binding.name, self.exact(&base)));
+    pub fn bind(&mut self, view: VarId, base: &Expr, axes: &[Axis], declares: bool) {
+        let ty = &self.unit()[view].ty;
+        let binding = if declares { self.introduce(view).clone() } else { self.binding(view).clone() };
+        let target = if declares { self.file.declaration(ty, &binding.name) } else { binding.name };
+        self.code.line(format!("{target} = {};", self.exact(&base.clone().convert(&pointee(ty).pointer()))));
         if let Some(layout) = &binding.layout {
-            self.code.line(format!("{layout} = {layout}.of({});", self.axes(axes)));
+            let (specifier, ty) = (if declares { "auto " } else { "" }, self.file.layout_type(ty, "accx::general"));
+            self.code.line(format!("{specifier}{layout} = {ty}::of({});", self.axes(axes)));
         }
     }
 

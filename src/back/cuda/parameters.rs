@@ -116,7 +116,9 @@ impl Function<'_> {
             let Parameter { variable, part, is_const, aliasing } = *parameter;
             let (file, ty) = (self.file, &self.unit()[variable].ty);
             if previous.replace(variable) != Some(variable) {
-                self.introduce(variable);
+                // A private copy of an array gets its name, when the original only lends it a shape.
+                let prefix = if part == Part::Layout { "host_" } else { "" };
+                self.introduce_as(variable, &format!("{prefix}{}", file.unit[variable].name));
             }
             let binding = self.bindings.entry(variable).or_default();
             binding.is_indirect |= part == Part::Address;

@@ -11,7 +11,21 @@ impl Function<'_> {
         // C++ lets a jump pass a declaration only if it has no initialiser.
         let has_label = block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Label(_)));
         let joined = if has_label { None } else { self.join_declarations(block) };
-        self.scoped(|this| joined.as_deref().unwrap_or(block).iter().for_each(|stmt| this.stmt(stmt, has_label)));
+        let mut rest = joined.as_deref().unwrap_or(block);
+        self.scoped(|this| {
+            while let [stmt, after @ ..] = rest {
+                rest = after;
+                match (&stmt.kind, after.first().map(|next| &next.kind)) {
+                    (StmtKind::Declare(view, _), Some(StmtKind::Bind(bound, base, axes)))
+                        if view == bound && !has_label =>
+                    {
+                        this.bind(*view, base, axes, true);
+                        rest = &after[1..];
+                    }
+                    _ => this.stmt(stmt, has_label),
+                }
+            }
+        });
     }
 
     pub fn stmt(&mut self, stmt: &Stmt, may_be_skipped: bool) {
@@ -28,7 +42,7 @@ impl Function<'_> {
         let line = match &stmt.kind {
             StmtKind::Declare(variable, value) => return self.declare(*variable, value.as_ref(), may_be_skipped, stmt),
             StmtKind::Allocate(view, bounds) => return self.allocate(*view, bounds),
-            StmtKind::Bind(view, base, axes) => return self.bind(*view, base, axes),
+            StmtKind::Bind(view, base, axes) => return self.bind(*view, base, axes, false),
             StmtKind::Assign(target, value) => self.assignment(target, value),
             StmtKind::Call(call) => self.call(call),
             StmtKind::Atomic(atomic) => return self.atomic(atomic),
