@@ -19,6 +19,8 @@ pub struct Translation {
     pub diagnostics: Vec<Diagnostic>,
     /// Absent after an error.
     pub output: Option<Output>,
+    /// The front end's IR as text, if the options ask for it.
+    pub ir: Option<String>,
 }
 
 #[derive(Debug)]
@@ -30,9 +32,11 @@ pub struct Output {
 
 pub fn translate(input: Input, options: &Options, environment: &dyn Environment) -> Translation {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
+    let ir;
     let output = match input.dialect.language {
         Language::Fortran => {
             let (mut unit, text, summaries) = front::fortran::lower(input, environment, &mut sources, &mut diagnostics);
+            ir = options.dumps_ir.then(|| unit.dump());
             generate(&mut unit, options, &sources, &mut diagnostics).map(|(kernels, calls)| Output {
                 host: host::fortran::rewrite(&text, &unit, &calls),
                 kernels,
@@ -41,6 +45,7 @@ pub fn translate(input: Input, options: &Options, environment: &dyn Environment)
         }
         Language::C => {
             let (mut unit, text) = front::c::lower(input, environment, &mut sources, &mut diagnostics);
+            ir = options.dumps_ir.then(|| unit.dump());
             generate(&mut unit, options, &sources, &mut diagnostics).map(|(kernels, calls)| Output {
                 host: host::c::rewrite(&text, &unit, &calls, &sources),
                 kernels,
@@ -48,7 +53,7 @@ pub fn translate(input: Input, options: &Options, environment: &dyn Environment)
             })
         }
     };
-    Translation { sources, diagnostics: diagnostics.into_sorted(), output }
+    Translation { sources, diagnostics: diagnostics.into_sorted(), output, ir }
 }
 
 /// The stages that both languages share. Constructs that were lowered are planned even after an error elsewhere,

@@ -44,7 +44,7 @@ impl Program {
 }
 
 fn compiles_with_nvcc(name: &str, architecture: &str) {
-    let Ok(nvcc) = which::which(std::env::var_os("NVCC").unwrap_or("nvcc".into())) else {
+    let Ok(nvcc) = which::which(std::env::var_os("ACCX_NVCC").unwrap_or("nvcc".into())) else {
         return eprintln!("skipped: no nvcc");
     };
     let directory = TempDir::new().unwrap();

@@ -98,6 +98,9 @@ pub struct Settings {
     /// Print each command before running it
     #[arg(long, global = true)]
     pub verbose: bool,
+    /// Print the typed form of each file's regions and routines, for debugging accx
+    #[arg(long, global = true)]
+    pub dump_ir: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, ValueEnum)]

@@ -12,6 +12,8 @@ pub struct Options {
     pub relaxed_math: bool,
     /// `-ffp-contract=off`.
     pub no_fused_multiply_add: bool,
+    /// `--dump-ir`.
+    pub dumps_ir: bool,
 }
 
 impl Options {

@@ -113,6 +113,7 @@ impl Loaded {
             sanitizers: session.settings.sanitize.iter().copied().collect(),
             relaxed_math: self.job.flags.relaxes_math(),
             no_fused_multiply_add: self.job.flags.forbids_contraction(),
+            dumps_ir: session.settings.dump_ir,
         };
         let (mut translation, reads) = self
             .in_translator(session, |input, files| (translate::translate(input, &options, &files), files.finish()))?;
@@ -167,6 +168,7 @@ impl Loaded {
 impl Translated {
     /// Prints the diagnostics, and gives the output unless one of them is an error.
     pub fn report(&self, session: &Session) -> Result<&Output> {
+        self.translation.ir.iter().for_each(|text| eprint!("{text}"));
         session.reporter.report(&self.translation.diagnostics, &self.translation.sources);
         self.translation.output.as_ref().ok_or(Failure::INPUT_HAS_ERRORS)
     }

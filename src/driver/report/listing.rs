@@ -12,7 +12,7 @@ pub type Notes = BTreeMap<u32, Vec<Record>>;
 
 /// The main file, and each included file that has something to show.
 pub fn annotated_files(translation: &Translation) -> Vec<(FileId, &File, Notes)> {
-    let Translation { sources, diagnostics, output } = translation;
+    let Translation { sources, diagnostics, output, .. } = translation;
     let mut files = Vec::new();
     for (id, file) in sources.files() {
         let mut notes = Notes::new();
