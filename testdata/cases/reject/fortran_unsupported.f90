@@ -1,0 +1,37 @@
+! What device code cannot do is refused by name, each time; the same statements outside a region are no obstacle.
+program fortran_unsupported
+  implicit none
+  type :: bag
+    real, allocatable :: items(:)
+  contains
+    procedure, nopass :: capacity
+  end type
+  interface
+    integer function capacity()
+    end function
+  end interface
+  class(bag), allocatable :: any_bag
+  type(bag) :: a, b
+  real(16) :: wide
+  real, allocatable :: v(:)
+  real, pointer :: p
+  real, target :: x
+  character(:), allocatable :: text
+  integer :: k
+
+  allocate (v(2), any_bag)
+  text = 'a'
+  wide = 1
+  !$acc serial
+  wide = 2 ! expect-error: unsupported
+  allocate (v(3)) ! expect-error: unsupported
+  read *, k ! expect-error: unsupported
+  write (10, *) k ! expect-error: unsupported
+  a = b ! expect-error: unsupported
+  p => x ! expect-error: unsupported
+  k = any_bag%capacity() ! expect-error: unsupported
+  k = len(text) ! expect-error: unsupported
+  call random_number(x) ! expect-error: no-device-routine
+  call elsewhere(x) ! expect-error: no-device-routine
+  !$acc end serial
+end program
