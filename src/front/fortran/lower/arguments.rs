@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::calls::Actual;
-use super::routines::Procedure;
+use super::procedures::Procedure;
 use super::types::{ComponentKind, is_assumed_shape};
 use super::value::{Array, Value, arithmetic, binary, int, loaded, multiply, select, wide, zero};
 use super::variables::contiguous_axes;

@@ -1,7 +1,7 @@
 //! Which procedure a reference means: by name, generic, operator or binding.
 
 use super::Lowerer;
-use super::routines::Procedure;
+use super::procedures::Procedure;
 use super::types::ComponentKind;
 use super::value::{Value, loaded};
 use crate::diag::{Fallible, codes};
@@ -64,6 +64,10 @@ impl<'a> Lowerer<'a> {
 
     fn named_call(&mut self, name: &str, arguments: &[Argument], is_function: bool) -> Fallible<Option<Value>> {
         let mut found = self.names.lookup(self.frame.scope, name, self.frame.at)?;
+        // These come from an include file or are declared external as often as they come from a module.
+        if matches!(name, "acc_on_device" | "omp_is_initial_device") {
+            found.clear();
+        }
         let (generics, others): (Vec<_>, Vec<_>) =
             found.iter().partition(|&&id| matches!(self.names[id].role, Role::Generic(_)));
         let record = others.iter().find_map(|&id| self.record_of(id));

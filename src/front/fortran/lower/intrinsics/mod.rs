@@ -139,7 +139,8 @@ const ALIASES: &[&str] = &[
 
 /// Intrinsics that only the host can run.
 const HOST_ONLY: &str = "random_number random_seed rand system_clock cpu_time date_and_time move_alloc \
-    execute_command_line get_command_argument get_environment_variable flush abort exit";
+    execute_command_line get_command_argument get_environment_variable flush abort exit index scan verify adjustl adjustr \
+    same_type_as extends_type_of";
 
 fn has_word(words: &str, word: &str) -> bool {
     words.split(' ').any(|candidate| candidate == word)

@@ -1,0 +1,150 @@
+//! A call of a user's procedure: its result, its elemental loops, and the statements around it.
+
+use super::arguments::Passing;
+use super::arrays::{ANY_ORDER, Order};
+use super::calls::Actual;
+use super::value::{Array, Value, placeholder};
+use super::{Lowerer, Mode};
+use crate::diag::Fallible;
+use crate::front::fortran::names::SymbolId;
+use crate::ir::{self, Argument, Call, Expr, Routine, RoutineId, StmtKind, Storage, Type, VarId, Variable};
+
+use super::procedures::{Convention, Procedure};
+
+impl Lowerer<'_> {
+    pub(super) fn invoke(&mut self, procedure: Procedure, actuals: Vec<Actual>) -> Fallible<Option<Value>> {
+        if self.frame.mode == Mode::Probe {
+            let result = procedure.scope.and_then(|scope| self.names[scope].result).or(procedure.typed_by);
+            let Some(result) = result.map(|result| self.stand_in(result)).transpose()? else { return Ok(None) };
+            if !self.is_elemental(&procedure) {
+                return Ok(Some(result));
+            }
+            let (ty, operands) = (result.ty().clone(), actuals.into_iter().map(|actual| actual.value).collect());
+            return self.elemental(operands, move |_, _| Ok(placeholder(ty.clone()))).map(Some);
+        }
+        let convention = self.convention(procedure, &actuals)?;
+        let given = self.associate_arguments(&convention.procedure.name, &convention.dummies, actuals)?;
+        let values: Vec<Value> = given.iter().flatten().map(|actual| actual.value.clone()).collect();
+        if !self.is_elemental(&convention.procedure) || values.iter().all(|value| value.rank() == 0) {
+            return self.call(&convention, given);
+        }
+        let (extents, result) = (self.common_extents(&values)?, convention.result.clone());
+        let is_impure = convention.procedure.scope.is_some_and(|scope| self.has_prefix(scope, "impure"));
+        let call_at = move |this: &mut Lowerer, position: &[Expr]| {
+            let element = |actual: &Actual| {
+                Ok(Actual { value: Value::Scalar(this.value_at(&actual.value, position)?), ..actual.clone() })
+            };
+            let mut element = element;
+            let elements =
+                given.iter().map(|actual| actual.as_ref().map(&mut element).transpose()).collect::<Fallible<_>>()?;
+            this.call(&convention, elements)
+        };
+        let Some(ty) = result else {
+            let order = if is_impure { Order::Sequential } else { ANY_ORDER };
+            return self.nest(&extents, order, |this, position| call_at(this, position).map(drop)).map(|()| None);
+        };
+        Ok(Some(Value::Array(Array::computed(ty, extents, move |this, position| match call_at(this, position)? {
+            Some(Value::Scalar(result)) => Ok(result),
+            _ => Err(this.invalid("an elemental function must give a scalar")),
+        }))))
+    }
+
+    fn call(&mut self, convention: &Convention, given: Vec<Option<Actual>>) -> Fallible<Option<Value>> {
+        let name = &convention.procedure.name;
+        let (mut arguments, mut after) = (Vec::new(), Vec::new());
+        let result = match (self.array_result(convention), convention.result.clone()) {
+            (Some(symbol), Some(element)) => {
+                let extents = self.result_extents(convention, symbol, &given)?;
+                let array = self.temporary(name, element, &extents);
+                arguments.push(Argument::Value(self.base_address(&array)?));
+                Some(Value::Array(array))
+            }
+            (_, ty) => ty.map(|ty| Value::Scalar(self.local(&format!("{name}_value"), ty, None).load())),
+        };
+        let dispatches = convention.routine.is_none_or(|routine| self.routines.static_dispatchers.contains(&routine));
+        for (dummy, actual) in convention.dummies.iter().zip(given) {
+            if let Some(actual) =
+                actual.as_ref().filter(|_| dummy.is_polymorphic && dispatches && convention.routine.is_some())
+            {
+                if *actual.value.ty() != dummy.element {
+                    let what =
+                        format!("passing an extension to `{name}`, which calls a procedure bound to `{}`,", dummy.name);
+                    return Err(self.unsupported(what, "override the procedure in the extension"));
+                }
+                self.require_declared_type(&actual.value, name)?;
+            }
+            arguments.push(self.pass(dummy, actual, &mut after)?);
+        }
+        let place = result.as_ref().filter(|result| result.rank() == 0).and_then(Value::place).cloned();
+        match convention.routine {
+            Some(routine) => {
+                let arguments = self.as_declared(routine, arguments)?;
+                self.emit(StmtKind::Call(Call { routine, arguments, result: place }));
+            }
+            None => self.expand(convention, arguments, place)?,
+        }
+        self.frame.out.extend(after);
+        Ok(result)
+    }
+
+    /// Fits arguments to a routine that an earlier call declared, with another interface or with none.
+    fn as_declared(&self, routine: RoutineId, arguments: Vec<Argument>) -> Fallible<Vec<Argument>> {
+        let Routine { name, parameters, .. } = &self.unit[routine];
+        let disagrees = || self.invalid(format!("this call of `{name}` does not agree with an earlier one"));
+        let fit = |(argument, &parameter): (Argument, &VarId)| match (argument, &self.unit[parameter]) {
+            (Argument::Reference(place), Variable { ty: ty @ Type::Pointer(_), .. }) => {
+                Ok(Argument::Value(place.address().convert(ty)))
+            }
+            (Argument::Value(address), Variable { storage: Storage::Reference, .. }) => match address.kind {
+                ir::ExprKind::Address(place) => Ok(Argument::Reference(place)),
+                _ => Err(disagrees()),
+            },
+            (Argument::Value(address @ Expr { ty: Type::Pointer(_), .. }), parameter) => {
+                Ok(Argument::Value(address.convert(&parameter.ty)))
+            }
+            (argument, _) => Ok(argument),
+        };
+        if arguments.len() == parameters.len() {
+            arguments.into_iter().zip(parameters).map(fit).collect()
+        } else {
+            Err(disagrees())
+        }
+    }
+
+    /// The shape of a function's result, from its declaration with the actual arguments in place of the dummies.
+    fn result_extents(
+        &mut self,
+        convention: &Convention,
+        result: SymbolId,
+        given: &[Option<Actual>],
+    ) -> Fallible<Vec<Expr>> {
+        let (symbol, outer) = (self.names[result].clone(), self.frame.bound.clone());
+        let extents_of = |this: &mut Self, id: SymbolId| {
+            let shape = this.declared_shape(this.names[id].dimensions.unwrap_or_default())?;
+            Ok(shape.into_iter().map(|(_, extent)| super::value::narrow(extent)).collect::<Vec<_>>())
+        };
+        let extents = self.within(symbol.scope, symbol.extent, |this| {
+            let mut pairs: Vec<_> = convention
+                .dummies
+                .iter()
+                .zip(given)
+                .filter_map(|(dummy, actual)| Some((dummy, dummy.symbol?, actual.clone()?)))
+                .collect();
+            pairs.sort_by_key(|(dummy, ..)| dummy.rank > 0 && dummy.passing == Passing::Address);
+            for (dummy, id, actual) in pairs {
+                let value = match actual.value {
+                    Value::Array(array) if dummy.rank > 0 => {
+                        let extents =
+                            if dummy.passing == Passing::Address { extents_of(this, id)? } else { array.extents };
+                        Value::Array(Array { extents, memory: None, ..array })
+                    }
+                    value => value,
+                };
+                this.frame.bound.insert(id, value);
+            }
+            extents_of(this, result)
+        });
+        self.frame.bound = outer;
+        Ok(extents?.into_iter().map(|extent| self.cheap("extent", extent)).collect())
+    }
+}
