@@ -34,7 +34,7 @@ contains
     r(:, 2) = sum(a, dim=2)
     r(:m, 3) = maxval(a, 1, a < 10) + count(a > 0, 1)
     r(:2, 4) = maxloc(a)
-    r(3:4, 4) = minloc(a, mask=a > 0, back=.true.)
+    r(3:4, 4) = minloc(a, mask=a > 0) + 100*maxloc(a, back=.true.)
     r(5:6, 4) = findloc(a, a(7, 2))
     r(7:9, 4) = [maxloc(a(:, 3), 1), findloc(a(:, 1), 99, 1), findloc(a(:, 2) > 0, .true., dim=1, back=.true.)]
     r(:, 5) = minloc(a, dim=2)

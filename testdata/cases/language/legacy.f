@@ -1,5 +1,6 @@
 C     Statement functions, DATA, common blocks in routines, external
 C     procedures, shared labels and the old branches.
+C     compiler-flags: -w
       PROGRAM LEGACY
       IMPLICIT DOUBLE PRECISION (A-H, O-Z)
       PARAMETER (N = 12, M = 5)
