@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api.h"
+#include "watcher.h"
 
 /* Routines are given addresses, not names. */
 static const char UNNAMED[] = "data";
@@ -151,6 +152,7 @@ static void borrow(accx_region *region, char *host, char *memory, size_t bytes) 
   mapping->storage = ACCX_BORROWED;
   mapping->device = memory;
   mapping->dynamic = 1;
+  ACCX_WATCH(mapped, mapping);
   accx_ranges_insert(&table->borrowed, (uintptr_t)memory, (uintptr_t)memory + bytes, mapping);
   accx_expose(region->device, mapping);
 }

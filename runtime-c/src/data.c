@@ -3,6 +3,7 @@
 
 #include "profile.h"
 #include "region.h"
+#include "watcher.h"
 
 static accx_mapping *add_mapping(accx_region *region, const char *name, char *host, size_t bytes, char *origin,
                                  accx_block *block) {
@@ -16,6 +17,7 @@ static accx_mapping *add_mapping(accx_region *region, const char *name, char *ho
   mapping->device = block ? block->memory : accx_pool_take_slot(&device->pool);
   mapping->block = block;
   if (block) block->mapping = mapping;
+  ACCX_WATCH(mapped, mapping);
   accx_notify_mapping(region->queue, region->site, "create", name, bytes);
   return mapping;
 }
@@ -35,7 +37,7 @@ static accx_mapping *create(accx_region *region, const char *name, const accx_in
                             int action, accx_lifetime lifetime) {
   bool is_pinned = action & ACCX_RESULT && !(action & ACCX_FOREVER) && lifetime == ACCX_FOR_REGION &&
                    section->span <= ACCX_SLOT_BYTES && !section->rank && accx_queue_is_synchronous(region->queue) &&
-                   !accx_queues_will_write(&region->device->queues, section->begin, section->span);
+                   !accx_queues_will_write(&region->device->queues, section->begin, section->span) && !accx_watching;
   accx_block *block = is_pinned ? NULL : accx_region_allocate(region, name, section->span);
   accx_mapping *mapping = add_mapping(region, name, section->begin, section->span, data->origin, block);
   if (is_pinned) {

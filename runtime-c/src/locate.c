@@ -1,5 +1,6 @@
 /* Where a kernel, or `host_data`, finds a variable on the device. */
 #include "region.h"
+#include "watcher.h"
 
 /* The operand of an open data construct that names part of the variable, innermost first. */
 static accx_mapping *find_enclosing(const accx_region *region, const accx_input *variable, const accx_section *whole) {
@@ -40,8 +41,8 @@ static accx_window mapped_window(accx_region *region, accx_mapping *mapping, con
                        mapping->device + mapping->bytes};
 }
 
-accx_window accx_locate(accx_region *region, const char *name, const accx_input *variable, const accx_input *section,
-                        int flags) {
+static accx_window locate(accx_region *region, const char *name, const accx_input *variable, const accx_input *section,
+                          int flags) {
   if (!variable->base) return (accx_window){0};
   accx_window unbounded = {variable->base, NULL, (char *)UINTPTR_MAX};
   accx_device *device = accx_region_device(region);
@@ -65,6 +66,13 @@ accx_window accx_locate(accx_region *region, const char *name, const accx_input 
   /* A pointer just past the end of an array must still compare rightly with pointers into it. */
   mapping = sought.is_open ? accx_table_find(&device->table, sought.begin - 1, 1) : NULL;
   return mapping ? mapped_window(region, mapping, variable, flags) : unbounded;
+}
+
+accx_window accx_locate(accx_region *region, const char *name, const accx_input *variable, const accx_input *section,
+                        int flags) {
+  accx_window window = locate(region, name, variable, section, flags);
+  if (accx_is_sanitized) *ACCX_PUSH(region->windows) = window;
+  return window;
 }
 
 void accx_expose(accx_device *device, accx_mapping *mapping) {

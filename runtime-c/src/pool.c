@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "settings.h"
+#include "watcher.h"
 
 #define LEAST_BLOCK_BYTES ((size_t)256)
 #define DRIVER_PAGE_BYTES (2 * ACCX_MIB)
@@ -64,6 +65,7 @@ static accx_block *take_spare(accx_pool *pool, accx_activity *queue, size_t capa
 
 static void free_block(void *value) {
   accx_block *block = value;
+  ACCX_WATCH(released, block);
   accx_backend_free(block->memory, block->capacity);
   free(block);
 }
@@ -114,10 +116,12 @@ accx_block *accx_pool_take(accx_pool *pool, accx_activity *queue, size_t bytes) 
   pool->used_bytes += block->capacity;
   pool->peak_bytes = ACCX_MAX(pool->peak_bytes, pool->used_bytes);
   if (accx_backend_poisons) poison(block, queue);
+  ACCX_WATCH(allocated, block);
   return block;
 }
 
 void accx_pool_release(accx_pool *pool, accx_queues *queues, accx_block *block, accx_activity *only_user) {
+  ACCX_WATCH(released, block);
   pool->used_bytes -= block->capacity;
   if (!accx_settings()->uses_pool) {
     discard(pool, block);

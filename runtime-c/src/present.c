@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "watcher.h"
+
 static void set_newest(accx_table *table, const char *origin, accx_mapping *newest) {
   uintptr_t key = (uintptr_t)origin;
   if (accx_ranges_find(&table->origins, key, 1)) accx_ranges_remove(&table->origins, key);
@@ -31,7 +33,10 @@ static void forget_origin(accx_table *table, const accx_mapping *mapping) {
     set_newest(table, mapping->origin, mapping->older);
 }
 
-static void free_shadow(void *mapping) { free(((accx_mapping *)mapping)->shadow); }
+static void forget(void *mapping) {
+  ACCX_WATCH(unmapped, mapping);
+  free(((accx_mapping *)mapping)->shadow);
+}
 
 void accx_table_remove(accx_table *table, accx_mapping *mapping) {
   uintptr_t host = (uintptr_t)mapping->host;
@@ -42,12 +47,12 @@ void accx_table_remove(accx_table *table, accx_mapping *mapping) {
     accx_ranges_remove(&table->attachments, attached.begin);
   }
   if (mapping->origin) forget_origin(table, mapping);
-  free_shadow(mapping);
+  forget(mapping);
   accx_slab_release(&table->storage, mapping);
 }
 
 void accx_table_clear(accx_table *table) {
-  accx_ranges_clear(&table->mappings, free_shadow);
+  accx_ranges_clear(&table->mappings, forget);
   accx_slab_clear(&table->storage);
   accx_ranges_clear(&table->origins, NULL);
   accx_ranges_clear(&table->borrowed, NULL);

@@ -5,6 +5,7 @@
 
 #include "profile.h"
 #include "settings.h"
+#include "watcher.h"
 
 accx_region *accx_begin(const accx_site *site, int count, const accx_input **inputs) {
   accx_region *region = accx_region_take();
@@ -15,6 +16,7 @@ accx_region *accx_begin(const accx_site *site, int count, const accx_input **inp
   region->queue_number = acc_async_sync;
   region->falls_back = region->has_launched = false;
   region->device = NULL;
+  region->windows.count = 0;
   accx_inputs_take(region, count);
   if (inputs) *inputs = region->inputs.items;
   return region;
@@ -90,7 +92,7 @@ void accx_data_end(void) {
 
 void accx_queue(accx_region *region, accx_int queue) {
   int number = accx_resolve_queue(queue);
-  region->queue_number = accx_settings()->is_synchronous ? acc_async_sync : number;
+  region->queue_number = accx_settings()->is_synchronous || accx_is_sanitized ? acc_async_sync : number;
   if (region->device) choose_queue(region);
 }
 
@@ -167,6 +169,7 @@ void accx_launch(accx_region *region, const accx_site *kernel, const accx_geomet
   if (!geometry->grid[0] || !geometry->grid[1] || !geometry->grid[2]) return;
   accx_region_device(region);
   region->has_launched = true;
+  if (accx_is_sanitized) accx_watch_launch(region);
   accx_activity *queue = region->queue;
   accx_probe probe = accx_probe_kernel(queue, region->site, kernel, geometry);
   accx_stream_launch(accx_queue_issue(queue), kernel, geometry, start, arguments, argument_bytes);

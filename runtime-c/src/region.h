@@ -39,6 +39,7 @@ struct accx_region {
   ACCX_LIST(accx_reference) references;
   ACCX_LIST(accx_region_attachment) attachments;
   ACCX_LIST(accx_result) results;
+  ACCX_LIST(accx_window) windows; /* kept only for the sanitizers */
   accx_block *scratch;
 
   /* Neighbouring pointers are attached with one transfer, to `patch_address`. */

@@ -5,6 +5,7 @@
 
 #include "profile.h"
 #include "region.h"
+#include "watcher.h"
 
 /* A mapping this small has a shadow from its first upload, and a larger one from its first read. */
 #define ALWAYS_SHADOWED_BYTES ((size_t)512)
@@ -58,6 +59,7 @@ static accx_mapping *mapping_of(const accx_device *device, const accx_input *sca
 
 static void read_mapped(accx_region *region, accx_mapping *mapping, const char *host, void *value, size_t bytes) {
   accx_mapping_use(mapping, region->queue);
+  ACCX_WATCH(will_read_scalar, accx_mapping_translate(mapping, host), bytes);
   if (mapping->storage == ACCX_IN_SLOT) {
     accx_queue_wait(region->queue, NULL);
     memcpy(value, accx_mapping_translate(mapping, host), bytes);

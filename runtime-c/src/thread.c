@@ -21,6 +21,7 @@ static void release_thread(void *unused) {
     free(region->references.items);
     free(region->attachments.items);
     free(region->results.items);
+    free(region->windows.items);
     free(region->patch.items);
     free(region->preserved.items);
     free(region->preserved_bytes.items);

@@ -133,9 +133,9 @@ static void run_block_on_fibers(const launch *launch) {
 }
 
 /* Sets `*at` to each point of a box in turn, x fastest. */
-#define FOR_EACH_POINT(at, size, reversed)                                                             \
-  for (unsigned z = 0; z < (size).z; z++)                                                              \
-    for (unsigned y = 0; y < (size).y; y++)                                                            \
+#define FOR_EACH_POINT(at, size, reversed)  \
+  for (unsigned z = 0; z < (size).z; z++)   \
+    for (unsigned y = 0; y < (size).y; y++) \
       for (unsigned x = 0; x < (size).x && (*(at) = point((size), x, y, z, (reversed)), true); x++)
 
 static accx_coordinates point(accx_coordinates size, unsigned x, unsigned y, unsigned z, bool reversed) {
@@ -206,8 +206,10 @@ const char *accx_emulate(const accx_geometry *geometry, int cooperative, void (*
   accx_emulated.dynamic_shared = geometry->shared_bytes ? malloc(geometry->shared_bytes) : NULL;
   if (geometry->shared_bytes && !accx_emulated.dynamic_shared) return "no memory for a block's shared memory";
 
-  if (cooperative) error = run_grid_on_fibers(&launch, geometry->shared_bytes);
-  else run_grid(&launch, geometry->shared_bytes, run_block_in_loops);
+  if (cooperative)
+    error = run_grid_on_fibers(&launch, geometry->shared_bytes);
+  else
+    run_grid(&launch, geometry->shared_bytes, run_block_in_loops);
   free(accx_emulated.dynamic_shared);
   return error;
 }

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "watcher.h"
+
 typedef struct task {
   struct task *next;
   enum { UPLOAD, UPLOAD_PAYLOAD, DOWNLOAD, MOVE, FILL, LAUNCH, JOIN, READ_CLOCK } kind;
@@ -52,7 +54,9 @@ static void finish(accx_stream *stream, uint64_t tasks);
 static void run_kernel(const task *work) {
   const accx_site *outer = accx_here;
   accx_here = work->launch.site;
+  ACCX_WATCH(kernel_starts);
   const char *problem = work->launch.start(work->launch.arguments, &work->launch.geometry, NULL);
+  ACCX_WATCH(kernel_ended);
   if (problem) accx_fatal("the kernel failed: %s", problem);
   accx_here = outer;
 }
@@ -64,6 +68,7 @@ static void run(const task *work) {
   case UPLOAD:
   case MOVE:
     ACCX_EACH_RUN(at, copy) memmove(copy->device + at, copy->host + at, copy->width);
+    ACCX_WATCH(wrote, copy);
     break;
   case UPLOAD_PAYLOAD:
     ACCX_EACH_RUN(at, copy) {
@@ -72,10 +77,12 @@ static void run(const task *work) {
     }
     break;
   case DOWNLOAD:
+    ACCX_WATCH(will_download, copy);
     ACCX_EACH_RUN(at, copy) memcpy(copy->host + at, copy->device + at, copy->width);
     break;
   case FILL:
     memset(work->fill.device, work->fill.byte, work->fill.bytes);
+    ACCX_WATCH(filled, work->fill.device, work->fill.bytes);
     break;
   case LAUNCH:
     run_kernel(work);
