@@ -1,4 +1,5 @@
-/* What kernels built with --sanitize call. `name` is the user's variable, quoted for a message, and `where` is "file:line". */
+/* What kernels built with --sanitize call. `name` is the user's variable, quoted for a message, and `where` is
+ * "file:line". */
 #ifndef ACCX_SANITIZER_H
 #define ACCX_SANITIZER_H
 #include "accx_launcher.h"
@@ -23,7 +24,8 @@ typedef struct accx_overrun {
 } accx_overrun;
 
 /* For a starter. It exits. */
-__attribute__((noreturn)) void accx_report_out_of_bounds(const char *name, const char *where, const accx_overrun *overrun);
+__attribute__((noreturn)) void accx_report_out_of_bounds(const char *name, const char *where,
+                                                         const accx_overrun *overrun);
 
 /* The rest is the cpu target's alone. accx_sanitize_memory includes accx_sanitize. */
 void accx_sanitize_memory(int checks);

@@ -22,6 +22,10 @@ impl Options {
         let is_checked = !self.sanitizers.is_empty() && matches!(pass, Pass::Coarsen | Pass::Specialise);
         !self.disabled.contains(&pass) && !is_checked
     }
+
+    pub fn checks(&self, sanitizer: Sanitizer) -> bool {
+        self.sanitizers.contains(&sanitizer)
+    }
 }
 
 /// An optimisation that can be switched off.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::attributes::Attributes;
 use super::rewrite::{self, has_directive, rename, requested_levels};
 use super::scalars::{Role, Surroundings};
-use super::{Pass, Planner};
+use super::{Pass, Planner, Sanitizer};
 use crate::analysis::dependence::{self, Conflict, Verdict};
 use crate::analysis::effects::Variables;
 use crate::analysis::{flow, reduction};
@@ -204,8 +204,11 @@ impl Search<'_, '_> {
         }
         let has_fixed_gangs = self.attributes.compute.kind == ComputeKind::Parallel
             && self.attributes.compute.sizes.iter().any(|(level, _)| *level == Level::Gang);
+        // The race check could not tell when the launch had put the loop in order.
         let is_checkable = |variable: VarId| {
-            self.planner.unit[variable].host().is_some() && !self.planner.unit[variable].ty.is_scalar()
+            !self.planner.options.checks(Sanitizer::Race)
+                && self.planner.unit[variable].host().is_some()
+                && !self.planner.unit[variable].ty.is_scalar()
         };
         if let Some(&(a, b)) =
             pairs.iter().find(|&&(a, b)| has_fixed_gangs && !around.is_parallel || !is_checkable(a) || !is_checkable(b))

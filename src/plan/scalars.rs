@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Sanitizer;
 use super::parallelism::Search;
 use super::rewrite::{self, has_directive, requested_levels};
 use crate::analysis::effects::{Effects, Scan, Variables};
@@ -58,7 +59,10 @@ impl Search<'_, '_> {
             let is_wanted = live.contains(&variable) || !indices.contains(&variable) && self.host_wants(variable);
             let is_pinned = effects.used_by_callees.contains(&variable);
             if !ty.is_scalar() && !matches!(ty, Type::Pointer(_)) {
+                // Repairing a missing `private` would hide it from the race check.
+                let is_checked = is_asserted && has_directive(counted) && self.planner.options.checks(Sanitizer::Race);
                 let is_scratch = !is_wanted
+                    && !is_checked
                     && !is_pinned
                     && match ty {
                         Type::Record(_) => !exposed.contains(&variable) && effects.read.contains(&variable),

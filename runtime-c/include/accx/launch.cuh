@@ -2,6 +2,9 @@
 #pragma once
 #include "shape.cuh"
 #include "slab.cuh"
+#ifdef ACCX_SANITIZE
+#include "sanitize.cuh"
+#endif
 
 namespace accx {
 
@@ -83,7 +86,11 @@ static void launch(accx_region *region, const accx_site &site, shape grid, void 
   memory.reserve(kernel);
   [&](P... parameters) {
     const auto start = [=](const accx_geometry &geometry, void *stream) {
+#ifdef ACCX_SANITIZE
+      return check::watch(stream, [&] { return start_kernel<Cooperative>(kernel, geometry, stream, parameters...); });
+#else
       return start_kernel<Cooperative>(kernel, geometry, stream, parameters...);
+#endif
     };
     using Start = decltype(start);
     const accx_starter starter = [](const void *start, const accx_geometry *geometry, void *stream) {

@@ -1,5 +1,6 @@
 // Storage that a launch reserves for each gang, worker or thread: private data that is not on a thread's stack.
 #pragma once
+#include "automatic.cuh"
 #include "loops.cuh"
 #include "team.cuh"
 
@@ -30,27 +31,19 @@ template <class T> struct slab {
 template <class Team, class T> class team_array {
  public:
   ACCX_DEVICE explicit team_array(long long count, const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
-    if (Team::leads() && !(heap = static_cast<T *>(allocate(max(count, 1LL) * sizeof(T)))))
+    if (Team::leads() && !(heap = static_cast<T *>(heap_allocate(max(count, 1LL) * sizeof(T)))))
       stop(file, line, "the device's heap has no room for a private array of %lld elements\n  raise ACCX_HEAP_SIZE\n", count);
     heap = Team::broadcast(heap);
   }
 
   ACCX_DEVICE ~team_array() {
     Team::barrier();
-    if (Team::leads()) release(heap);
+    if (Team::leads()) heap_release(heap);
   }
 
   ACCX_DEVICE T *data() const { return heap; }
 
  private:
-#ifdef ACCX_CPU_TARGET
-  static void *allocate(size_t bytes) { return __builtin_malloc(bytes); }
-  static void release(void *memory) { __builtin_free(memory); }
-#else
-  static ACCX_DEVICE void *allocate(size_t bytes) { return malloc(bytes); }
-  static ACCX_DEVICE void release(void *memory) { free(memory); }
-#endif
-
   T *heap = nullptr;
 };
 

@@ -80,7 +80,9 @@ impl Function<'_> {
             ExprKind::Load(place) if self.is_launcher && self.binding(place.variable).is_indirect => {
                 Text::new(Postfix, format!("accx::fetch(region, {})", self.binding(place.variable).name))
             }
-            ExprKind::Load(place) => self.place(place),
+            ExprKind::Load(place) => {
+                self.checked_load(place).map_or_else(|| self.place(place), |load| Text::new(Postfix, load))
+            }
             ExprKind::Address(place) if place.ty.clone().pointer() == *ty => self.address_of(place),
             ExprKind::Address(place) => self.cast(ty, self.address_of(place)),
             ExprKind::Shape(place, measure, dimension) => self.shape(place, *measure, *dimension),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::File;
 use super::code::Code;
 use super::names::Namer;
-use super::parameters::has_layout;
+use super::sanitize::Checks;
 use crate::analysis::effects::Variables;
 use crate::ir::*;
 use crate::plan::Home;
@@ -62,6 +62,7 @@ pub struct Function<'a> {
     pub partials: BTreeMap<VarId, String>,
     /// What `Old` is called in the current atomic statement.
     pub old: String,
+    pub checks: Checks,
     /// The text that starts each kernel, by its number.
     pub launches: Option<&'a dyn Fn(&mut Function, usize)>,
 }
@@ -84,6 +85,7 @@ impl<'a> Function<'a> {
             label_names: Namer::default(),
             partials: BTreeMap::new(),
             old: String::new(),
+            checks: Checks::default(),
             launches: None,
         }
     }
@@ -93,6 +95,7 @@ impl<'a> Function<'a> {
     }
 
     pub fn mark(&mut self, span: Span) {
+        self.checks.span = span;
         if !self.is_launcher {
             self.code.mark(self.file.sources, span);
         }
@@ -106,7 +109,10 @@ impl<'a> Function<'a> {
     pub fn introduce_as(&mut self, variable: VarId, wanted: &str) -> &mut Binding {
         let Variable { ty, storage, .. } = &self.unit()[variable];
         let name = self.names.fresh(wanted);
-        let layout = has_layout(ty, self.measured.contains(&variable)).then(|| self.names.fresh(&format!("{name}_at")));
+        let layout = self
+            .file
+            .has_layout(ty, self.measured.contains(&variable))
+            .then(|| self.names.fresh(&format!("{name}_at")));
         let is_shared = matches!(ty, Type::View(_)) || matches!(storage, Storage::Reference);
         self.bindings.insert(variable, Binding { name, layout, is_shared, ..Binding::default() });
         self.bindings.entry(variable).or_default()

@@ -155,6 +155,7 @@ impl<'a> File<'a> {
             &parameters,
             " {",
         );
+        function.begin_checked_kernel(&kernel.body);
         function.declare_homes();
         function.block(&kernel.body);
         function.code.close();

@@ -15,6 +15,7 @@ mod names;
 mod parameters;
 mod region;
 mod routine;
+mod sanitize;
 mod stmt;
 mod types;
 
@@ -60,6 +61,7 @@ pub fn print(unit: &Unit, plan: &Plan, options: &Options, sources: &Sources) -> 
     if unit.constructs.is_empty() && file.routines.is_empty() && !has_symbols {
         return (Kernels { text: head.text, is_empty: true, ..Kernels::default() }, Vec::new());
     }
+    file.enable_checks(&mut head);
     head.line("#include \"accx.cuh\"");
     head.line("");
     head.line("namespace translated {");

@@ -8,6 +8,7 @@ use super::function::Function;
 use super::types::pointee;
 use crate::analysis::effects::{Effects, Variables};
 use crate::ir::*;
+use crate::plan::Sanitizer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -89,17 +90,18 @@ impl File<'_> {
                 Type::Pointer(_) => indirect(variable).or(Some(Part::Data)),
                 _ => indirect(variable).or(Some(Part::Value)),
             };
-            let layout = has_layout(ty, uses.effects.measured.contains(&variable)).then_some(Part::Layout);
+            let layout = self.has_layout(ty, uses.effects.measured.contains(&variable)).then_some(Part::Layout);
             let parts = [main, layout, uses.tested.contains(&variable).then_some(Part::Exists)];
             parameters.extend(parts.into_iter().flatten().map(|part| Parameter::plain(variable, part)));
         }
         parameters
     }
-}
 
-/// A view with one constant lower bound and a unit stride is subscripted as a plain pointer.
-pub fn has_layout(ty: &Type, is_measured: bool) -> bool {
-    matches!(ty, Type::View(view) if is_measured || !view.unit_stride || !matches!(view.lower[..], [Some(_)]))
+    /// A view with one constant lower bound and a unit stride is subscripted as a plain pointer.
+    pub fn has_layout(&self, ty: &Type, is_measured: bool) -> bool {
+        let is_measured = is_measured || self.options.checks(Sanitizer::Bounds);
+        matches!(ty, Type::View(view) if is_measured || !view.unit_stride || !matches!(view.lower[..], [Some(_)]))
+    }
 }
 
 impl Parameter {

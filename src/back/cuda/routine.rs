@@ -84,6 +84,7 @@ impl File<'_> {
         function.code.line("");
         function.mark(*span);
         function.code.list(&head, &parameters, " {");
+        function.begin_checked_routine(body);
         function.block(body);
         function.code.close();
         function.code.text + &symbol.as_ref().map_or(String::new(), |symbol| self.export(routine, symbol))

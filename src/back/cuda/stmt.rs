@@ -29,6 +29,9 @@ impl Function<'_> {
     }
 
     pub fn stmt(&mut self, stmt: &Stmt, may_be_skipped: bool) {
+        if self.check_statement(stmt) {
+            return;
+        }
         let is_scaffolding = match &stmt.kind {
             StmtKind::Declare(_, value) => {
                 value.as_ref().is_none_or(|value| !value.any(&|node| node.place().is_some()))
@@ -47,7 +50,7 @@ impl Function<'_> {
             StmtKind::Call(call) => self.call(call),
             StmtKind::Atomic(atomic) => return self.atomic(atomic),
             StmtKind::If(condition, then, otherwise) => return self.conditional(condition, then, otherwise),
-            StmtKind::Loop(counted) => return self.counted(counted, stmt.span),
+            StmtKind::Loop(counted) => return self.checked_loop(counted, |this| this.counted(counted, stmt.span)),
             StmtKind::While(repeat) => return self.repeat(repeat),
             StmtKind::Switch(switch) => return self.switch(switch),
             StmtKind::Block(block) => {
@@ -147,6 +150,7 @@ impl Function<'_> {
         });
         let needs_label = kind == FrameKind::Loop && (from_inner_loop || !latch.is_empty() && continues(body));
         let next = needs_label.then(|| self.label_names.fresh(&format!("next_{}", self.unit()[label])));
+        self.check_iteration();
         self.frames.push(Frame { label, kind, next: next.clone(), done: None });
         if next.is_some() {
             self.code.open("");

@@ -96,7 +96,9 @@ static void filled(const void *device, size_t bytes) {
   leave();
 }
 
-static void wrote(const accx_copy *copy) { ACCX_EACH_RUN(at, copy) filled(copy->device + at, copy->width); }
+static void wrote(const accx_copy *copy) {
+  ACCX_EACH_RUN(at, copy) filled(copy->device + at, copy->width);
+}
 
 static void will_download(const accx_copy *copy) {
   enter();
