@@ -4,11 +4,11 @@
 //! { /* #pragma acc parallel loop copy(a[0:n]) */
 //!   accx_pass_section(a, sizeof a[0], 1, (accx_dim[]){{0, n, sizeof a[0], 0}});
 //!   scale_12();
-//!   if (accx_runs_on_host()) {
-//! for (int i = 0; i < n; i++) a[i] *= 2; accx_host_done(); } }
+//!   if (accx_runs_on_host()) do {
+//! for (int i = 0; i < n; i++) a[i] *= 2; } while (accx_host_done()); }
 //! ```
 //!
-//! A construct is a block and never a loop, so `break` and `continue` keep their meaning. A data construct ends through
+//! A data construct is a block and never a loop, so `break` and `continue` keep their meaning. It ends through
 //! the `cleanup` attribute, which runs on every way out of the block.
 
 use std::cmp::Reverse;
@@ -95,9 +95,9 @@ impl Writer<'_> {
             Site::Standalone(directive) => self.replace_directive(*directive, format!("{{ {title}"), lines, Some("}")),
             Site::Around(region) => {
                 let is_compute = matches!(construct.kind, ConstructKind::Compute(_));
-                lines.push(if is_compute { "if (accx_runs_on_host()) {".into() } else { closer });
+                lines.push(if is_compute { "if (accx_runs_on_host()) do {".into() } else { closer });
                 self.replace_directive(region.directive, format!("{{ {title}"), lines, None);
-                self.closings.push((*region, if is_compute { " accx_host_done(); } }" } else { " }" }));
+                self.closings.push((*region, if is_compute { " } while (accx_host_done()); }" } else { " }" }));
             }
             Site::RestOfBlock(directive) => {
                 lines.push(closer);
