@@ -142,6 +142,8 @@ pub struct HostVariable {
     pub read_by_host: bool,
     /// A `declare` directive outside any procedure keeps it on the device.
     pub declared: bool,
+    /// It may lie in read-only memory, so it is never copied back.
+    pub is_constant: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -130,7 +130,9 @@ impl Planner<'_> {
         let is_named = action.is_some() || attributes.naming(variable).next().is_some();
         lookup.implicit = Some(match attributes.default {
             Some(DefaultData::Present) if !ty.is_scalar() && !is_named => DataAction::Present,
-            _ if effects.writes(variable) => DataAction::Copy,
+            _ if effects.writes(variable) && !unit[variable].host().is_some_and(|host| host.is_constant) => {
+                DataAction::Copy
+            }
             _ => DataAction::CopyIn,
         });
         lookup

@@ -97,7 +97,14 @@ impl Planner<'_> {
         let Variable { name, ty, span, .. } = self.unit[pointer].clone();
         let ty = Type::view(ty.element().cloned().unwrap_or(Type::Opaque), vec![None], true);
         let source = HostSource::Site(section);
-        let host = HostVariable { source, parent: None, may_alias: false, read_by_host: false, declared: false };
+        let host = HostVariable {
+            source,
+            parent: None,
+            may_alias: false,
+            read_by_host: false,
+            declared: false,
+            is_constant: false,
+        };
         let view = self.unit.add_variable(Variable {
             name: format!("{name}_section"),
             ty,

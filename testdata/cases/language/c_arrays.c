@@ -79,6 +79,13 @@ int main(void) {
 #pragma acc data copy(b)
   shift(b + 1, b, COLUMNS - 1);
   CHECK(b[8] == b[0] + 8);
+  /* A constant is in read-only memory, so nothing may copy it back. */
+  int chosen = 0;
+#pragma acc serial copy(chosen)
+  for (const int *at = n ? weights : &chosen; at < weights + 2; at++) chosen += *at;
+#pragma acc serial copy(chosen, weights)
+  chosen += weights[2];
+  CHECK(chosen == 111);
   puts("PASS");
   return 0;
 }

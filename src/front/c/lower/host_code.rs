@@ -13,7 +13,7 @@ use crate::front::c::host::{Region, Site};
 use crate::front::c::syntax::ast::{self, ExprKind, Prefix, StmtKind as Syntax};
 use crate::front::c::syntax::lexer::{self, At, TokenKind};
 use crate::front::constructs;
-use crate::ir::{self, Construct, ConstructId, DataAction, StmtKind};
+use crate::ir::{self, Construct, ConstructId, DataAction, DataClause, Part, StmtKind};
 use crate::source::Span;
 
 /// The function being walked, or lowered as a routine.
@@ -179,7 +179,13 @@ impl<'t> Lowerer<'t> {
         constructs::Site { procedure: name.clone(), parent: *data, repeated: *is_repeated, is_global }
     }
 
-    fn add_construct(&mut self, construct: Construct, site: Site) -> ConstructId {
+    fn add_construct(&mut self, mut construct: Construct, site: Site) -> ConstructId {
+        for DataClause { action, operand } in &mut construct.data {
+            let is_constant = self.unit[operand.variable].host().is_some_and(|host| host.is_constant);
+            if *action == DataAction::Copy && is_constant && operand.part != Part::Member {
+                *action = DataAction::CopyIn;
+            }
+        }
         self.host.sites.push(site);
         self.unit.add_construct(construct)
     }

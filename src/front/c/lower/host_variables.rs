@@ -241,6 +241,7 @@ impl Lowerer<'_> {
             may_alias: object.declared.ty.target().is_some() && !object.declared.is_restrict,
             read_by_host: true,
             declared: false,
+            is_constant: object.declared.is_const && object.declared.ty.shape().0.target().is_none(),
         };
         let ty = if self.complete(&shaped, object.at).is_ok() { shaped.ir() } else { Type::Opaque };
         let span = self.span(object.at);

@@ -125,7 +125,14 @@ impl Lowerer<'_> {
         declared: bool,
     ) -> VarId {
         let source = HostSource::Site(self.input(HostInput::Object(known.object.clone())));
-        let host = HostVariable { source, parent, may_alias: traits.is_target, read_by_host: true, declared };
+        let host = HostVariable {
+            source,
+            parent,
+            may_alias: traits.is_target,
+            read_by_host: true,
+            declared,
+            is_constant: false,
+        };
         let variable = self.unit.add_variable(Variable {
             name: known.object.text.clone(),
             ty,
