@@ -56,6 +56,14 @@ pub struct Field {
     pub ty: Type,
     /// The width of a bit-field.
     pub bits: Option<u8>,
+    /// A descriptor whose elements belong to this record alone.
+    pub is_allocatable: bool,
+}
+
+impl Field {
+    pub fn new(name: impl Into<String>, ty: Type) -> Field {
+        Field { name: name.into(), ty, bits: None, is_allocatable: false }
+    }
 }
 
 /// Whose array descriptors the records hold.

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::location::{Link, Step, is_fixed};
+use super::polynomial::Polynomial;
 use super::trace::Access;
 use crate::ir::{
     Block, ConstructKind, Expr, ExprKind, Loop, Place, Projection, StmtKind, Storage, Type, Unit, VarId, any_stmt,
@@ -26,7 +27,9 @@ enum Origin {
     Storage(VarId),
     /// What a host pointer points to when the construct starts.
     Target(VarId),
-    /// What a descriptor somewhere in a variable describes.
+    /// The allocatable components of a host variable.
+    Allocated(VarId),
+    /// What the pointer components of a host variable point to.
     Described(VarId),
     Unknown,
 }
@@ -57,7 +60,14 @@ impl<'a> Aliases<'a> {
 
     pub fn relation(&self, first: &Access, second: &Access) -> Relation {
         let (route, other_route) = (first.location.split().0, second.location.split().0);
-        if first.location.variable == second.location.variable && route == other_route && is_fixed(route) {
+        // A copy of a record, in a variable of the iteration's own, shares the original's allocations.
+        let is_copy =
+            |access: &Access| access.location.is_allocated() && self.unit[access.location.variable].host().is_none();
+        if first.location.variable == second.location.variable
+            && route == other_route
+            && is_fixed(route)
+            && !is_copy(first)
+        {
             return Relation::Same;
         }
         let mut pairs = Vec::new();
@@ -65,16 +75,24 @@ impl<'a> Aliases<'a> {
         for origin in self.origins_of(first) {
             for &other in &others {
                 match self.compare(origin.min(other), origin.max(other)) {
+                    _ if self.sweeps_past(first, origin, other) || self.sweeps_past(second, other, origin) => {}
                     Relation::Apart(more) => pairs.extend(more),
                     _ if [origin, other]
                         .iter()
-                        .any(|origin| matches!(origin, Origin::Described(_) | Origin::Unknown))
+                        .any(|origin| !matches!(origin, Origin::Storage(_) | Origin::Target(_)))
                         && !types_may_alias(&first.ty, &second.ty) => {}
                     _ => return Relation::Unknown,
                 }
             }
         }
         Relation::Apart(pairs)
+    }
+
+    /// A pointer whose subscript varies leads into an array, which a variable that holds one value is no part of.
+    fn sweeps_past(&self, access: &Access, origin: Origin, other: Origin) -> bool {
+        let is_single = |ty: &Type| ty.is_scalar() || matches!(ty, Type::Pointer(_));
+        matches!((origin, other), (Origin::Target(_), Origin::Storage(variable)) if is_single(&self.unit[variable].ty))
+            && !access.location.subscripts().all(Polynomial::is_invariant)
     }
 
     /// `first` is the lesser.
@@ -92,12 +110,15 @@ impl<'a> Aliases<'a> {
             (Storage(a), Storage(b) | Target(b)) if [a, b].iter().any(|&at| self.unit[at].host().is_none()) => {
                 unless(false)
             }
-            (Storage(_), Storage(b)) if !self.is_reachable(b) => unless(false),
+            (Storage(a), Storage(b)) if !(may_alias(a) && may_alias(b) && self.is_reachable(b)) => unless(false),
             (Storage(a) | Target(a), Storage(b) | Target(b)) if may_alias(a) || may_alias(b) => {
                 Relation::Apart(vec![(a.min(b), a.max(b))])
             }
             (Storage(_) | Target(_), Storage(_) | Target(_)) => unless(false),
-            (Storage(a) | Target(a), Described(b)) => {
+            (Storage(a) | Target(a) | Allocated(a), Allocated(b)) => {
+                unless(a == b || may_alias(a) && may_alias(b) || self.contains(a, b) || self.contains(b, a))
+            }
+            (Storage(a) | Target(a) | Allocated(a), Described(b)) => {
                 let is_local_target = self.unit[a].host().is_none() && self.is_reachable(a);
                 unless(may_alias(a) || is_local_target || self.contains(b, a) || self.contains(a, b))
             }
@@ -128,11 +149,15 @@ impl<'a> Aliases<'a> {
 
     fn origins_of(&self, access: &Access) -> BTreeSet<Origin> {
         let (variable, mut origins) = (access.location.variable, BTreeSet::new());
+        let is_host = self.unit[variable].host().is_some();
         match access.location.split().0 {
+            [] if access.location.is_allocated() => {
+                origins.insert(if is_host { Origin::Allocated(variable) } else { Origin::Unknown });
+            }
             [] if access.location.steps.is_empty() => self.storage(variable, &mut origins),
             [] => self.elements(variable, &mut origins, &mut BTreeSet::new()),
             [Step::Follow(Link::Pointer)] => self.targets(variable, &mut origins, &mut BTreeSet::new()),
-            [.., Step::Follow(Link::Descriptor)] if self.unit[variable].host().is_some() => {
+            [.., Step::Follow(Link::Descriptor)] if is_host => {
                 origins.insert(Origin::Described(variable));
             }
             _ => origins.extend([Origin::Unknown]),

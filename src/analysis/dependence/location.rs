@@ -11,6 +11,7 @@ pub struct Location {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
+    /// Of a descriptor, field 0 is its address and bounds.
     Field(usize),
     /// Subscripts are assumed to lie within their dimensions.
     Element(Vec<Polynomial>),
@@ -23,7 +24,10 @@ pub enum Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Link {
     Pointer,
+    /// A Fortran pointer component.
     Descriptor,
+    /// An allocatable component. No other record shares its elements, so they count as part of its block of memory.
+    Allocation,
     /// The address was computed in a way that was not followed, and the variable only gives it a name.
     Lost,
 }
@@ -46,13 +50,24 @@ impl Location {
 
     /// The steps that lead to the block of memory, and those within it.
     pub fn split(&self) -> (&[Step], &[Step]) {
-        let last_link = self.steps.iter().rposition(|step| matches!(step, Step::Follow(_)));
+        let last_link =
+            self.steps.iter().rposition(|step| matches!(step, Step::Follow(link) if *link != Link::Allocation));
         self.steps.split_at(last_link.map_or(0, |at| at + 1))
     }
 
-    /// Anywhere in the same block of memory.
+    /// The steps from the last address that was followed.
+    pub fn tail(&self) -> &[Step] {
+        self.steps.rsplit(|step| matches!(step, Step::Follow(_))).next().unwrap_or_default()
+    }
+
+    pub fn is_allocated(&self) -> bool {
+        self.steps.contains(&Step::Follow(Link::Allocation))
+    }
+
+    /// Anywhere that address arithmetic can lead.
     pub fn blurred(&self) -> Location {
-        Location { variable: self.variable, steps: self.split().0.to_vec() }.then(Step::Anywhere)
+        Location { variable: self.variable, steps: self.steps[..self.steps.len() - self.tail().len()].to_vec() }
+            .then(Step::Anywhere)
     }
 
     pub fn subscripts(&self) -> impl Iterator<Item = &Polynomial> {
@@ -76,7 +91,8 @@ pub fn paired<'a>(first: &'a [Step], second: &'a [Step]) -> Option<Vec<(&'a Poly
     for steps in first.iter().zip(second) {
         match steps {
             (Step::Field(a), Step::Field(b)) if a != b => return None,
-            (Step::Field(_), Step::Field(_)) => {}
+            (Step::Field(_), Step::Follow(_)) | (Step::Follow(_), Step::Field(_)) => return None,
+            (Step::Field(_), Step::Field(_)) | (Step::Follow(_), Step::Follow(_)) => {}
             (Step::Element(a), Step::Element(b)) => pairs.extend(a.iter().zip(b)),
             _ => break,
         }

@@ -113,7 +113,7 @@ pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
     let is_privatisable = |&array: &VarId| {
         let (uses, others): (Vec<&Access>, Vec<&Access>) =
             trace.accesses.iter().partition(|access| access.location.variable == array);
-        let is_plain = |access: &&Access| !access.mode.is_atomic() && access.location.split().0.is_empty();
+        let is_plain = |access: &&Access| !access.mode.is_atomic() && access.location.tail() == access.location.steps;
         let mut reads = uses.iter().enumerate().filter(|(_, access)| access.mode == Mode::Read).peekable();
         reads.peek().is_some()
             && uses.iter().all(is_plain)

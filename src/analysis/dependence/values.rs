@@ -276,7 +276,7 @@ impl Tracer<'_> {
         }
         let is_stored = matches!(array.ty, Type::Descriptor(..));
         if is_stored {
-            self.record(location.clone(), &array.ty, Mode::Read);
+            self.record(location.clone().then(Step::Field(0)), &array.ty, Mode::Read);
         }
         let changes =
             if is_stored { self.variables.owns(location) } else { self.variables.may_change(location.variable) };
@@ -320,13 +320,19 @@ impl Tracer<'_> {
     fn follow(&mut self, place: &Place, needs_shape: bool) -> Address {
         let start = self.variables.location(place.variable);
         let (mut at, mut reached) = (Address::of(start), self.unit.place(place.variable));
+        let mut link = Link::Descriptor;
         for projection in &place.path {
             let element = reached.ty.element().cloned();
             (at, reached.ty) = match projection {
-                Projection::Field(position) => self.field(at.origin, &reached.ty, *position),
+                &Projection::Field(position) => {
+                    let is_allocatable =
+                        matches!(reached.ty, Type::Record(id) if self.unit[id].fields[position].is_allocatable);
+                    link = if is_allocatable { Link::Allocation } else { Link::Descriptor };
+                    self.field(at.origin, &reached.ty, position)
+                }
                 Projection::Index(subscripts) => {
                     let subscripts = subscripts.iter().map(|subscript| self.number(subscript)).collect();
-                    (self.element(at.origin, &reached, subscripts, needs_shape), element.unwrap_or(Type::Opaque))
+                    (self.element(at.origin, &reached, link, subscripts, needs_shape), element.unwrap_or(Type::Opaque))
                 }
                 Projection::Deref(count) => {
                     let count = self.number(count);
@@ -354,7 +360,15 @@ impl Tracer<'_> {
         (Address::of(whole.then(step)), ty)
     }
 
-    fn element(&mut self, whole: Location, array: &Place, subscripts: Vec<Polynomial>, needs_shape: bool) -> Address {
+    /// `link` says how a descriptor leads to its elements.
+    fn element(
+        &mut self,
+        whole: Location,
+        array: &Place,
+        link: Link,
+        subscripts: Vec<Polynomial>,
+        needs_shape: bool,
+    ) -> Address {
         if let (Type::View(_), Some(view)) = (&array.ty, self.variables.followed(&whole)) {
             match self.values.get(&view).cloned() {
                 Some(Value::View(base, axes)) => {
@@ -373,7 +387,7 @@ impl Tracer<'_> {
         }
         let is_stored = matches!(array.ty, Type::Descriptor(..));
         let shape = if needs_shape || is_stored { self.axes_at(&whole, array) } else { Vec::new() };
-        let block = if is_stored { whole.then(Step::Follow(Link::Descriptor)) } else { whole };
+        let block = if is_stored { whole.then(Step::Follow(link)) } else { whole };
         Address { origin: block.then(Step::Element(subscripts)), shape, offset: 0.into() }
     }
 
@@ -394,7 +408,7 @@ impl Tracer<'_> {
         moves: Vec<(Polynomial, Polynomial)>,
         within: &[Polynomial],
     ) -> Option<()> {
-        let (is_outermost, shape) = (address.origin.split().1.len() == 1, &address.shape);
+        let (is_outermost, shape) = (address.origin.tail().len() == 1, &address.shape);
         let Some(Step::Element(subscripts)) = address.origin.steps.last_mut() else { return None };
         let mut unsure = Vec::new();
         for (count, stride) in moves {

@@ -64,6 +64,7 @@ impl<'a> Variables<'a> {
     /// Whether the iteration has its own copy of the memory at a location.
     pub fn owns(&self, location: &Location) -> bool {
         self.own.contains(&location.variable)
+            && !location.is_allocated()
             && match location.split().0 {
                 [] => true,
                 [Step::Follow(Link::Pointer)] => !self.may_change(location.variable),

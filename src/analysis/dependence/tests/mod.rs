@@ -115,6 +115,29 @@ fn pointers_views_and_calls() {
 }
 
 #[test]
+fn components() {
+    let mut unit = Unit::default();
+    let ([i, j, _, n, m, _], [a, ..]) = &variables(&mut unit);
+    let ty = Type::Descriptor(Box::new(Type::I64), 1);
+    let fields =
+        [true, true, false].map(|is_allocatable| Field { is_allocatable, ..Field::new("part", ty.clone()) }).into();
+    let record = Type::Record(unit.add_record(Record { fields, ..Record::default() }));
+    let blocks = host(&mut unit, "blocks", Type::view(record, vec![Some(0)], true));
+    let part = |block: &Term, position| Term(blocks.at(block).place().field(position, ty.clone()).load());
+    let cases = [
+        (nested(j.over(0, m, [part(i, 0).at(j).set(part(i, 0).at(j + 1) + a.at(j))])), Independent),
+        (part(m, 0).at(i).set(part(m, 1).at(i + 1)), Independent),
+        (part(m, 0).at(i).set(part(m, 0).at(i + 1)), Proved),
+        (part(m, 0).at(i).set(part(n, 0).at(i + 1)), Suspected),
+        (part(m, 2).at(i).set(a.at(i + 1)), Independent),
+        (part(i, 2).at(0).set(0), Suspected),
+    ];
+    for (stmt, expected) in cases {
+        assert_eq!(answer(&unit, &i.over(0, n, [stmt.clone()]), &[]), expected, "{}", unit.dump_block(&[stmt]));
+    }
+}
+
+#[test]
 fn a_local_pointer_is_traced_to_its_source() {
     let mut unit = Unit::default();
     let ([i, _, _, n, ..], [_, _, p, q]) = &variables(&mut unit);

@@ -41,7 +41,7 @@ struct Generator {
 impl Generator {
     fn new(seed: u64) -> Generator {
         let (mut rng, mut unit) = (Rng::with_seed(seed), Unit::default());
-        let fields = ["x", "y"].map(|name| Field { name: name.into(), ty: Type::I64, bits: None }).into();
+        let fields = ["x", "y"].map(|name| Field::new(name, Type::I64)).into();
         let record = Type::Record(unit.add_record(Record { name: "pair".into(), fields, ..Record::default() }));
         let sizes = ["n", "m"].map(|name| host(&mut unit, name, Type::I64));
         let indices = ["i", "j", "k"].map(|name| host(&mut unit, name, Type::I64));

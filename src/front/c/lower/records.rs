@@ -98,7 +98,7 @@ impl Lowerer<'_> {
         let (name, words) = if is_complex { ("long_double_complex", 4) } else { ("long_double", 2) };
         CType::LongDouble(*self.long_doubles[usize::from(is_complex)].get_or_insert_with(|| {
             self.records.push(RecordState::Complete(Rc::new([])));
-            let fields = vec![Field { name: "words".into(), ty: array_of(Type::Unsigned(8), words), bits: None }];
+            let fields = vec![Field::new("words", array_of(Type::Unsigned(8), words))];
             self.unit.add_record(Record { name: name.into(), fields, alignment: Some(16), ..Record::default() })
         }))
     }
@@ -263,14 +263,14 @@ impl Lowerer<'_> {
         let name =
             declarator.name.clone().unwrap_or_else(|| if bits.is_some() { String::new() } else { UNNAMED.into() });
         let member = Member { name: declarator.name.clone(), position: self.unit[id].fields.len(), bits, ty };
-        self.unit[id].fields.push(Field { name, ty: member.ty.ir(), bits });
+        self.unit[id].fields.push(Field { bits, ..Field::new(name, member.ty.ir()) });
         Ok((member.name.is_some() || bits.is_none()).then_some(member))
     }
 
     /// Makes the next field start at a multiple of `alignment`.
     fn pad(&mut self, id: RecordId, alignment: u64) {
         let position = self.unit[id].fields.len();
-        self.unit[id].fields.push(Field { name: format!("padding_{position}"), ty: Type::Unsigned(1), bits: None });
+        self.unit[id].fields.push(Field::new(format!("padding_{position}"), Type::Unsigned(1)));
         let offset = self.unit.record_layout(id).map_or(0, |(_, offsets)| offsets[position]);
         let record = &mut self.unit[id];
         record.alignment = record.alignment.max(Some(alignment));

@@ -20,7 +20,7 @@ impl Lowerer<'_> {
             return CHARACTER;
         }
         Type::Record(*self.types.texts.entry(length).or_insert_with(|| {
-            let fields = vec![Field { name: "text".into(), ty: letters(length), bits: None }];
+            let fields = vec![Field::new("text", letters(length))];
             self.unit.add_record(Record { name: format!("character_{length}"), fields, ..Record::default() })
         }))
     }

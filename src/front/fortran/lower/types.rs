@@ -201,7 +201,8 @@ impl<'a> Lowerer<'a> {
             ));
         }
         for (name, ty, component) in fields {
-            self.unit[record].fields.push(Field { name, ty, bits: None });
+            let is_allocatable = component.kind == ComponentKind::Allocatable;
+            self.unit[record].fields.push(Field { is_allocatable, ..Field::new(name, ty) });
             derived.components.push(component);
         }
         self.types.derived.insert(record, Derived { is_complete: true, ..derived });
