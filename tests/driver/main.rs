@@ -3,6 +3,7 @@
 mod builds;
 mod commands;
 mod diagnostics;
+mod examples;
 mod fortran_text;
 mod support;
 mod wrapper;
