@@ -139,6 +139,7 @@ static void enter(accx_region *region, const char *name, const accx_input *data,
     accx_reference *reference = ACCX_PUSH(region->references);
     reference->mapping = mapping, reference->name = name, reference->origin = data->origin;
     reference->copies_out = action & ACCX_OUT && !rows;
+    reference->is_implicit_array = action & ACCX_IMPLICIT && !(action & ACCX_RESULT);
     memcpy(&reference->section, &section, offsetof(accx_section, steps) + (size_t)section.rank * sizeof *section.steps);
   }
 
@@ -178,14 +179,18 @@ void accx_unmap_all(accx_region *region) {
   region->references.count = region->attachments.count = 0;
   if (!ends_any) return;
 
+  bool must_wait = false;
   for (size_t i = 0; i < count; i++) {
     accx_mapping *mapping = references[i].mapping;
     if (!references[i].copies_out || !accx_mapping_is_unreferenced(mapping)) continue;
+    must_wait |= references[i].is_implicit_array;
     if (mapping->storage == ACCX_IN_SLOT)
       mapping->returns_result = true;
     else
       accx_transfer(region, references[i].name, mapping, &references[i].section, ACCX_OUT);
   }
+  /* No clause warned the user of that copy, and a local work array may be gone before their `wait`. */
+  if (must_wait && !accx_queue_is_synchronous(region->queue)) accx_queue_wait(region->queue, NULL);
   for (size_t i = 0; i < count; i++)
     if (references[i].ends_mapping) end_mapping(region, references[i].mapping);
 }

@@ -7,7 +7,7 @@
 typedef struct {
   accx_mapping *mapping;
   const char *name, *origin;
-  bool copies_out, ends_mapping;
+  bool copies_out, is_implicit_array, ends_mapping;
   accx_section section;
 } accx_reference;
 

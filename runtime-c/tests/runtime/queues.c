@@ -21,6 +21,14 @@ TEST(queued_work_keeps_its_order_and_does_not_block) {
   CHECK(counts_from(a, N, 7) && acc_async_test_all());
 }
 
+TEST(an_implicit_copy_of_an_array_does_not_outlive_its_directive) {
+  int *work = calloc(N, sizeof *work);
+  add_on_device(1, work, N, 1, COPY | ACCX_IMPLICIT);
+  CHECK(work[N - 1] == 1);
+  free(work);
+  acc_wait(1);
+}
+
 TEST(an_upload_reads_the_host_at_once) {
   int x = 1, sum = 0;
   int *device_x = acc_create(&x, sizeof x), *device_sum = acc_copyin(&sum, sizeof sum);
