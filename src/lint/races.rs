@@ -1,0 +1,96 @@
+//! Parallel code whose result depends on the order in which its iterations run.
+
+use super::{Region, declared_parallel, loops, nest, privatised_by_loops};
+use crate::analysis::dependence::{self, Verdict};
+use crate::analysis::effects::{Scan, Variables};
+use crate::analysis::{flow, reduction};
+use crate::diag::{Diagnostics, codes};
+use crate::ir::{self, ComputeKind, Level, Loop, LoopRequest, Stmt, StmtKind, VarId};
+
+/// Loops that are declared parallel, and provably are not. `privatised` holds what the construct's clauses name.
+pub fn dependences(scan: Scan, block: &[Stmt], within: ComputeKind, privatised: &Variables, diagnostics: &mut Diagnostics) {
+    let privatised = privatised | &privatised_by_loops(block);
+    for outer in loops(block) {
+        let Some(request) = declared_parallel(outer, within) else { continue };
+        let proved = nest(outer).into_iter().find_map(|counted| {
+            let own = &privatised | &implicitly_own(scan, counted);
+            match dependence::check(scan.unit, counted, &own) {
+                Verdict::Dependent(conflict) if conflict.proved => Some(conflict),
+                _ => None,
+            }
+        });
+        if let Some(conflict) = proved {
+            let message = format!("this loop is declared parallel, but {}", conflict.reason);
+            let mut problem = codes::PARALLEL_DEPENDENCE.at(request.span, message).label(conflict.first, "written here");
+            if conflict.second != conflict.first {
+                problem = problem.label(conflict.second, "and used here by another iteration");
+            }
+            diagnostics.push(problem);
+        }
+    }
+}
+
+/// The scalars that the planner makes private or reduces without being asked.
+fn implicitly_own(scan: Scan, counted: &Loop) -> Variables {
+    let exposed = flow::of(scan, &counted.body).exposed;
+    let is_reduced = |variable| reduction::accumulator(&counted.body, variable, &|stmt| scan.header(stmt).touches(variable)).is_some();
+    let scalars = scan.block(&counted.body).assigned.into_iter().filter(|&variable| scan.unit[variable].ty.is_scalar());
+    scalars.filter(|&variable| !exposed.contains(&variable) || is_reduced(variable)).collect()
+}
+
+/// A gang loop that reads what an earlier one in the same `parallel` region wrote (§2.5.1).
+pub fn gang_loops(region: Region, diagnostics: &mut Diagnostics) {
+    let Region { scan, compute, .. } = region;
+    let mut gangs = compute.sizes.iter().filter(|(level, _)| *level == Level::Gang).peekable();
+    if compute.kind != ComputeKind::Parallel || gangs.peek().is_some() && gangs.all(|(_, count)| count.constant == Some(1)) {
+        return;
+    }
+    let privatised = region.privatised();
+    let is_shared = |variable: &VarId| {
+        scan.unit[*variable].host().is_some() && !scan.unit[*variable].ty.is_scalar() && !privatised.contains(variable)
+    };
+    let mut earlier: Vec<(&Loop, &LoopRequest, Variables)> = Vec::new();
+    for (counted, request) in outermost_gang_loops(&compute.body) {
+        let effects = scan.block(&counted.body);
+        let reduced: Variables = request.reductions.iter().map(|reduction| reduction.target.variable).collect();
+        let read = &flow::of(scan, &counted.body).exposed - &reduced;
+        let conflict = earlier.iter().rev().find_map(|(first, first_request, written)| {
+            let is_read = |variable: &&VarId| {
+                read.contains(variable) && !effects.atomic.contains(variable) && is_loaded(counted, **variable)
+            };
+            let variable = written.iter().find(is_read).filter(|_| !share_gangs(first, counted))?;
+            Some((first_request.span, &scan.unit[*variable].name))
+        });
+        if let Some((first, name)) = conflict {
+            let message = format!("this loop reads `{name}`, which other gangs may still be writing in an earlier loop");
+            diagnostics.push(codes::UNSYNCHRONISED_GANGS.at(request.span, message).label(first, "written in this loop"));
+        }
+        earlier.push((counted, request, effects.written().filter(is_shared).chain(reduced).collect()));
+    }
+}
+
+/// A loop with no level of its own takes the gangs, unless one inside it asks for them.
+fn outermost_gang_loops(block: &[Stmt]) -> Vec<(&Loop, &LoopRequest)> {
+    let mut all = Vec::new();
+    for stmt in block {
+        if let StmtKind::Loop(counted) = &stmt.kind
+            && let Some(request) = declared_parallel(counted, ComputeKind::Parallel)
+        {
+            all.extend(request.levels.first().is_none_or(|&level| level == Level::Gang).then_some((&**counted, request)));
+        } else if !matches!(stmt.kind, StmtKind::If(..)) || stmt.blocks().iter().any(|branch| branch.is_empty()) {
+            stmt.blocks().into_iter().for_each(|inner| all.extend(outermost_gang_loops(inner)));
+        }
+    }
+    all
+}
+
+/// Storing through a pointer reads the pointer, which is not what an earlier loop changed.
+fn is_loaded(counted: &Loop, variable: VarId) -> bool {
+    ir::any_stmt(&counted.body, &|stmt| stmt.exprs().into_iter().any(|expr| expr.mentions(variable)))
+}
+
+/// `gang(static:n)` is the promise that two loops give each iteration to the same gang (§2.9.2).
+fn share_gangs(first: &Loop, second: &Loop) -> bool {
+    let chunk = |counted: &Loop| counted.request.as_ref().and_then(|request| request.gang_chunk.clone());
+    chunk(first).is_some() && chunk(first) == chunk(second) && first.bounds() == second.bounds()
+}
