@@ -14,6 +14,8 @@ pub mod front;
 
 pub mod analysis;
 
+pub mod lint;
+
 pub mod plan;
 
 pub mod back;

@@ -7,6 +7,7 @@ use crate::diag::{Diagnostic, Diagnostics};
 use crate::front::fortran::Summary;
 use crate::front::{self, Environment, Input, Language};
 use crate::ir::{self, Unit};
+use crate::lint;
 use crate::plan::{self, Options};
 use crate::source::Sources;
 
@@ -69,6 +70,7 @@ fn generate(
         Err(_) if diagnostics.has_errors() => return None,
         Err(fault) => panic!("invalid IR: {fault}"),
     }
+    lint::check(unit, diagnostics);
     let plan = plan::plan(unit, options, diagnostics);
     (!diagnostics.has_errors()).then(|| cuda::print(unit, &plan, options, sources))
 }

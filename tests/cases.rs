@@ -105,6 +105,25 @@ impl Case {
         Ok(())
     }
 
+    /// Exactly the lines marked `warns: CODE` get a warning, so a program with no marks gets none.
+    fn has_marked_warnings(&self) -> Result<(), Failed> {
+        let directory = TempDir::new()?;
+        let mut command = accx(directory.path());
+        command.args(self.header("accx-options")).args(["check", "--message-format=json"]).args(&self.sources);
+        let printed = succeed(command.arg("--").args(self.header("compiler-flags")))?;
+        let mut found = printed.lines().map(serde_json::from_str).collect::<Result<Vec<Value>, _>>()?;
+        found.retain(|diagnostic| diagnostic["severity"] == "warning");
+        let found: Vec<String> =
+            found.iter().map(|warning| format!("{} {}", warning["line"], warning["code"])).collect();
+
+        let text: String = self.sources.iter().map(|source| read(source)).collect();
+        let mark = |(number, line): (u32, &str)| {
+            Some(format!("{number} {:?}", line.split_once("warns: ")?.1.split_whitespace().next()?))
+        };
+        let marked: Vec<String> = (1..).zip(text.lines()).filter_map(mark).collect();
+        if found == marked { Ok(()) } else { Err(format!("expected {marked:?}, found {found:?}\n{printed}").into()) }
+    }
+
     fn is_refused(&self) -> Result<(), Failed> {
         let directory = TempDir::new()?;
         let mut command = accx(directory.path());
@@ -183,9 +202,14 @@ fn read(path: &Path) -> String {
 
 fn main() {
     let cases = entries(&testdata("cases")).into_iter().flat_map(|folder| entries(&folder)).map(|path| Case::at(&path));
-    let (refused, runnable): (Vec<Case>, Vec<Case>) = cases.partition(|case| case.name.starts_with("reject/"));
+    let (refused, mut runnable): (Vec<Case>, Vec<Case>) = cases.partition(|case| case.name.starts_with("reject/"));
     let mut trials =
         Vec::from_iter(refused.into_iter().map(|case| Trial::test(case.name.clone(), move || case.is_refused())));
+    for case in runnable.iter().cloned() {
+        let trial = Trial::test(format!("warnings/{}", case.name), move || case.has_marked_warnings());
+        trials.push(trial.with_ignored_flag(Compilers::gnu().is_none()));
+    }
+    runnable.retain(|case| !case.name.starts_with("warn/"));
     for folder in entries(&testdata("snapshots")) {
         let name = format!("snapshot/{}", folder.file_name().unwrap().display());
         let trial = Trial::test(name, move || matches_snapshot(&folder, &Compilers::gnu().ok_or("no gfortran")?));

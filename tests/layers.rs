@@ -69,7 +69,7 @@ fn imports_run_one_way() {
 #[test]
 fn analysis_and_planning_do_not_know_the_language() {
     assert_none(|module, path, text| {
-        let is_neutral = ["analysis", "plan"].contains(&module) || path.starts_with("back/cuda");
+        let is_neutral = ["analysis", "lint", "plan"].contains(&module) || path.starts_with("back/cuda");
         let uses_front = names_after(&code(text), "crate::").iter().any(|name| name == "front");
         (is_neutral && uses_front).then(|| "uses the front end".to_owned())
     });

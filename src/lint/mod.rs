@@ -8,7 +8,9 @@ mod transfers;
 
 use crate::analysis::effects::{Callees, Scan, Variables};
 use crate::diag::Diagnostics;
-use crate::ir::{self, Compute, ComputeKind, Construct, ConstructKind, Independence, Loop, LoopRequest, Stmt, StmtKind, Unit};
+use crate::ir::{
+    self, Compute, ComputeKind, Construct, ConstructKind, Independence, Loop, LoopRequest, Stmt, StmtKind, Unit,
+};
 
 pub fn check(unit: &Unit, diagnostics: &mut Diagnostics) {
     let callees = Callees::new(unit);
@@ -23,7 +25,9 @@ pub fn check(unit: &Unit, diagnostics: &mut Diagnostics) {
             transfers::lost_scalars(region, diagnostics);
         }
     }
-    for body in unit.routines.iter().filter(|routine| routine.level.is_some()).filter_map(|routine| routine.body.as_ref()) {
+    for body in
+        unit.routines.iter().filter(|routine| routine.level.is_some()).filter_map(|routine| routine.body.as_ref())
+    {
         races::dependences(scan, body, ComputeKind::Parallel, &Variables::new(), diagnostics);
         schedule::strided_lanes(body, ComputeKind::Parallel, unit, diagnostics);
     }
@@ -49,7 +53,9 @@ impl Region<'_> {
 
 fn privatised_by_loops(block: &[Stmt]) -> Variables {
     let requests = loops(block).into_iter().filter_map(|counted| counted.request.as_deref());
-    let named = requests.flat_map(|request| request.privates.iter().chain(request.reductions.iter().map(|reduction| &reduction.target)));
+    let named = requests.flat_map(|request| {
+        request.privates.iter().chain(request.reductions.iter().map(|reduction| &reduction.target))
+    });
     named.map(|private| private.variable).collect()
 }
 

@@ -8,7 +8,13 @@ use crate::diag::{Diagnostics, codes};
 use crate::ir::{self, ComputeKind, Level, Loop, LoopRequest, Stmt, StmtKind, VarId};
 
 /// Loops that are declared parallel, and provably are not. `privatised` holds what the construct's clauses name.
-pub fn dependences(scan: Scan, block: &[Stmt], within: ComputeKind, privatised: &Variables, diagnostics: &mut Diagnostics) {
+pub fn dependences(
+    scan: Scan,
+    block: &[Stmt],
+    within: ComputeKind,
+    privatised: &Variables,
+    diagnostics: &mut Diagnostics,
+) {
     let privatised = privatised | &privatised_by_loops(block);
     for outer in loops(block) {
         let Some(request) = declared_parallel(outer, within) else { continue };
@@ -21,7 +27,8 @@ pub fn dependences(scan: Scan, block: &[Stmt], within: ComputeKind, privatised: 
         });
         if let Some(conflict) = proved {
             let message = format!("this loop is declared parallel, but {}", conflict.reason);
-            let mut problem = codes::PARALLEL_DEPENDENCE.at(request.span, message).label(conflict.first, "written here");
+            let mut problem =
+                codes::PARALLEL_DEPENDENCE.at(request.span, message).label(conflict.first, "written here");
             if conflict.second != conflict.first {
                 problem = problem.label(conflict.second, "and used here by another iteration");
             }
@@ -33,7 +40,7 @@ pub fn dependences(scan: Scan, block: &[Stmt], within: ComputeKind, privatised: 
 /// The scalars that the planner makes private or reduces without being asked.
 fn implicitly_own(scan: Scan, counted: &Loop) -> Variables {
     let exposed = flow::of(scan, &counted.body).exposed;
-    let is_reduced = |variable| reduction::accumulator(&counted.body, variable, &|stmt| scan.header(stmt).touches(variable)).is_some();
+    let is_reduced = |variable| reduction::accumulator(scan, &counted.body, variable).is_some();
     let scalars = scan.block(&counted.body).assigned.into_iter().filter(|&variable| scan.unit[variable].ty.is_scalar());
     scalars.filter(|&variable| !exposed.contains(&variable) || is_reduced(variable)).collect()
 }
@@ -42,7 +49,9 @@ fn implicitly_own(scan: Scan, counted: &Loop) -> Variables {
 pub fn gang_loops(region: Region, diagnostics: &mut Diagnostics) {
     let Region { scan, compute, .. } = region;
     let mut gangs = compute.sizes.iter().filter(|(level, _)| *level == Level::Gang).peekable();
-    if compute.kind != ComputeKind::Parallel || gangs.peek().is_some() && gangs.all(|(_, count)| count.constant == Some(1)) {
+    if compute.kind != ComputeKind::Parallel
+        || gangs.peek().is_some() && gangs.all(|(_, count)| count.constant == Some(1))
+    {
         return;
     }
     let privatised = region.privatised();
@@ -62,8 +71,10 @@ pub fn gang_loops(region: Region, diagnostics: &mut Diagnostics) {
             Some((first_request.span, &scan.unit[*variable].name))
         });
         if let Some((first, name)) = conflict {
-            let message = format!("this loop reads `{name}`, which other gangs may still be writing in an earlier loop");
-            diagnostics.push(codes::UNSYNCHRONISED_GANGS.at(request.span, message).label(first, "written in this loop"));
+            let message =
+                format!("this loop reads `{name}`, which other gangs may still be writing in an earlier loop");
+            diagnostics
+                .push(codes::UNSYNCHRONISED_GANGS.at(request.span, message).label(first, "written in this loop"));
         }
         earlier.push((counted, request, effects.written().filter(is_shared).chain(reduced).collect()));
     }
@@ -76,7 +87,9 @@ fn outermost_gang_loops(block: &[Stmt]) -> Vec<(&Loop, &LoopRequest)> {
         if let StmtKind::Loop(counted) = &stmt.kind
             && let Some(request) = declared_parallel(counted, ComputeKind::Parallel)
         {
-            all.extend(request.levels.first().is_none_or(|&level| level == Level::Gang).then_some((&**counted, request)));
+            all.extend(
+                request.levels.first().is_none_or(|&level| level == Level::Gang).then_some((&**counted, request)),
+            );
         } else if !matches!(stmt.kind, StmtKind::If(..)) || stmt.blocks().iter().any(|branch| branch.is_empty()) {
             stmt.blocks().into_iter().for_each(|inner| all.extend(outermost_gang_loops(inner)));
         }

@@ -3,7 +3,9 @@
 use super::{Region, declared_parallel, loops, nest};
 use crate::analysis::affine::{Slope, slope};
 use crate::diag::{Diagnostics, codes};
-use crate::ir::{self, ComputeKind, Expr, Independence, Level, Loop, LoopRequest, Place, Projection, Stmt, Unit, VarId};
+use crate::ir::{
+    self, ComputeKind, Expr, Independence, Level, Loop, LoopRequest, Place, Projection, Stmt, Unit, VarId,
+};
 
 const WARP: i64 = 32;
 
@@ -20,13 +22,19 @@ pub fn idle_warp(region: Region, diagnostics: &mut Diagnostics) {
         let mut sizes = compute.sizes.iter().chain(shared.iter().flat_map(|(_, request)| &request.sizes));
         sizes.find(|(level, _)| *level == wanted).map(|(_, value)| value.constant)
     };
-    let uses = |level: Level| shared.iter().any(|(_, request)| request.levels.is_empty() || request.levels.contains(&level));
-    let calls_parallel_routine = scan.block(&compute.body).called.iter().any(|&routine| scan.unit[routine].level.is_some());
+    let uses =
+        |level: Level| shared.iter().any(|(_, request)| request.levels.is_empty() || request.levels.contains(&level));
+    let calls_parallel_routine =
+        scan.block(&compute.body).called.iter().any(|&routine| scan.unit[routine].level.is_some());
     let (workers, lanes) = match (size(Level::Worker), size(Level::Vector)) {
         _ if calls_parallel_routine => return,
         (Some(Some(workers)), _) if !uses(Level::Vector) => (workers, 1),
         (Some(Some(workers)), Some(Some(lanes))) => (workers, lanes),
-        (None, Some(Some(lanes))) if uses(Level::Vector) && !shared.iter().any(|(_, r)| r.levels.contains(&Level::Worker)) => (1, lanes),
+        (None, Some(Some(lanes)))
+            if uses(Level::Vector) && !shared.iter().any(|(_, r)| r.levels.contains(&Level::Worker)) =>
+        {
+            (1, lanes)
+        }
         _ => return,
     };
     let threads = workers.saturating_mul(lanes);
@@ -43,19 +51,32 @@ pub fn idle_warp(region: Region, diagnostics: &mut Diagnostics) {
 
 /// A `vector` loop none of whose accesses is contiguous, in a nest where another parallel loop's are.
 pub fn strided_lanes(block: &[Stmt], within: ComputeKind, unit: &Unit, diagnostics: &mut Diagnostics) {
-    let parallel = || loops(block).into_iter().filter_map(|counted| Some((counted, declared_parallel(counted, within)?)));
+    let parallel =
+        || loops(block).into_iter().filter_map(|counted| Some((counted, declared_parallel(counted, within)?)));
     for (outer, outer_request) in parallel() {
         for inner in loops(&outer.body) {
-            let Some(request) = inner.request.as_deref().filter(|request| request.levels.contains(&Level::Vector)) else { continue };
+            let Some(request) = inner.request.as_deref().filter(|request| request.levels.contains(&Level::Vector))
+            else {
+                continue;
+            };
             let (accesses, lanes) = (accesses(&inner.body), nest(inner));
-            let varies = |place: &&Place| place.subscripts().iter().any(|subscript| lanes.iter().any(|l| subscript.mentions(l.index)));
-            let is_contiguous_in = |place: &Place, nest: &[&Loop]| nest.iter().any(|counted| has_unit_stride(place, counted.index));
+            let varies = |place: &&Place| {
+                place.subscripts().iter().any(|subscript| lanes.iter().any(|l| subscript.mentions(l.index)))
+            };
+            let is_contiguous_in =
+                |place: &Place, nest: &[&Loop]| nest.iter().any(|counted| has_unit_stride(place, counted.index));
             let varying: Vec<&Place> = accesses.into_iter().filter(varies).collect();
-            let is_wrong_way = |place: &&Place| !is_contiguous_in(place, &lanes) && is_contiguous_in(place, &nest(outer));
+            let is_wrong_way =
+                |place: &&Place| !is_contiguous_in(place, &lanes) && is_contiguous_in(place, &nest(outer));
             if let Some(first) = varying.first().filter(|_| varying.iter().all(is_wrong_way)) {
                 let (array, index) = (&unit[first.variable].name, &unit[inner.index].name);
-                let message = format!("the lanes run over `{index}`, so neighbouring lanes touch distant elements of `{array}`");
-                diagnostics.push(codes::STRIDED_LANES.at(request.span, message).label(outer_request.span, "this loop has the unit stride"));
+                let message =
+                    format!("the lanes run over `{index}`, so neighbouring lanes touch distant elements of `{array}`");
+                diagnostics.push(
+                    codes::STRIDED_LANES
+                        .at(request.span, message)
+                        .label(outer_request.span, "this loop has the unit stride"),
+                );
             }
         }
     }
