@@ -16,8 +16,6 @@ pub struct Construct {
     pub procedure: String,
     /// The innermost `Data` construct around it.
     pub parent: Option<ConstructId>,
-    /// It stands inside a host loop, and no `Data` construct around it stands outside the innermost such loop.
-    pub repeated: bool,
     /// The `if` clause.
     pub condition: Option<HostValue>,
     /// The `async` clause.
@@ -49,6 +47,19 @@ pub enum ConstructKind {
         device: DeviceChoice,
         default_queue: Option<HostValue>,
     },
+}
+
+/// One step of an outline of the host code around the constructs. It is rough, and only warnings rely on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum HostStep {
+    Construct(ConstructId),
+    /// A statement assigns all of the variable with this name.
+    Sets(String),
+    /// A statement names it in any other way.
+    Uses(String),
+    LoopStart,
+    LoopEnd,
+    ProcedureEnd,
 }
 
 /// An integer, or a truth value as 0 or 1, that the host evaluates.

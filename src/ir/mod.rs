@@ -65,6 +65,8 @@ pub struct Unit {
     pub routines: Vec<Routine>,
     /// In source order, so a construct comes after the ones that enclose it.
     pub constructs: Vec<Construct>,
+    /// The procedures that hold constructs, in source order.
+    pub host_steps: Vec<HostStep>,
     /// A readable name for each label; names need not be unique.
     pub labels: Vec<String>,
     pub descriptors: DescriptorLayout,

@@ -2,10 +2,12 @@
 //!
 //! They read the IR as the front end made it, and change nothing. Each errs on the side of silence.
 
+mod host;
 mod races;
 mod schedule;
 mod transfers;
 
+use self::host::HostCode;
 use crate::analysis::effects::{Callees, Scan, Variables};
 use crate::diag::Diagnostics;
 use crate::ir::{
@@ -15,14 +17,15 @@ use crate::ir::{
 pub fn check(unit: &Unit, diagnostics: &mut Diagnostics) {
     let callees = Callees::new(unit);
     let scan = Scan { unit, callees: &callees };
-    for construct in &unit.constructs {
+    let host = HostCode::new(unit);
+    for (id, construct) in unit.construct_ids().zip(&unit.constructs) {
         if let ConstructKind::Compute(compute) = &construct.kind {
             let region = Region { scan, construct, compute };
             races::dependences(scan, &compute.body, compute.kind, &region.privatised(), diagnostics);
             races::gang_loops(region, diagnostics);
             schedule::idle_warp(region, diagnostics);
             schedule::strided_lanes(&compute.body, compute.kind, unit, diagnostics);
-            transfers::lost_scalars(region, diagnostics);
+            transfers::lost_scalars(region, id, &host, diagnostics);
         }
     }
     for body in
@@ -31,8 +34,8 @@ pub fn check(unit: &Unit, diagnostics: &mut Diagnostics) {
         races::dependences(scan, body, ComputeKind::Parallel, &Variables::new(), diagnostics);
         schedule::strided_lanes(body, ComputeKind::Parallel, unit, diagnostics);
     }
-    transfers::single_elements(unit, diagnostics);
-    transfers::repeated_copies(scan, diagnostics);
+    transfers::single_elements(unit, &host, diagnostics);
+    transfers::repeated_copies(scan, &host, diagnostics);
 }
 
 #[derive(Clone, Copy)]

@@ -1,19 +1,22 @@
 //! Data that moves too little, too often or not at all.
 
+use std::collections::HashSet;
+
+use super::host::HostCode;
 use super::{Region, loops, with_parents};
 use crate::analysis::effects::{Scan, Variables};
 use crate::analysis::reduction;
 use crate::diag::{Diagnostics, codes};
 use crate::ir::{
-    self, Compute, ComputeKind, Construct, ConstructKind, DataAction, DataClause, Operand, Part, Place, Projection,
-    Stmt, StmtKind, Type, Unit, VarId,
+    self, Compute, ComputeKind, Construct, ConstructId, ConstructKind, DataAction, DataClause, HostStep, Operand, Part,
+    Place, Projection, StmtKind, Type, Unit, VarId,
 };
 
 /// Copying an array up to this size costs no more than launching a kernel does.
 const NEGLIGIBLE_BYTES: u64 = 256;
 
-/// A scalar that a region sets and never uses can only be meant for the host, which does not get it (§2.6.2).
-pub fn lost_scalars(region: Region, diagnostics: &mut Diagnostics) {
+/// A scalar that a region sets for the host, which does not get it (§2.6.2).
+pub fn lost_scalars(region: Region, id: ConstructId, host: &HostCode, diagnostics: &mut Diagnostics) {
     let Region { scan, construct, compute } = region;
     if compute.kind == ComputeKind::Kernels {
         return;
@@ -23,32 +26,34 @@ pub fn lost_scalars(region: Region, diagnostics: &mut Diagnostics) {
         .extend(with_parents(scan.unit, construct).flat_map(|outer| &outer.data).map(|clause| clause.operand.variable));
     let mut results = Vec::new();
     ir::walk(&compute.body, &mut |stmt| {
-        if let StmtKind::Assign(target, _) = &stmt.kind {
-            results.extend(
-                target.whole().filter(|&variable| named.insert(variable)).map(|variable| (variable, stmt.span)),
-            );
-        }
+        let target = match &stmt.kind {
+            StmtKind::Assign(target, _) | StmtKind::Atomic(ir::Atomic { target, update: Some(_), .. }) => {
+                target.whole()
+            }
+            _ => None,
+        };
+        results.extend(target.filter(|&variable| named.insert(variable)).map(|variable| (variable, stmt.span)));
     });
+    let read = scan.block(&compute.body).read;
     for (variable, span) in results {
         let ir::Variable { name, ty, .. } = &scan.unit[variable];
-        let is_firstprivate = |host: &ir::HostVariable| host.parent.is_none() && !host.declared;
-        if ty.is_scalar()
-            && scan.unit[variable].host().is_some_and(|host| host.read_by_host && is_firstprivate(host))
-            && !is_used(scan, &compute.body, variable)
-        {
-            let message = format!("`{name}` is set here, but keeps its old value on the host");
-            let problem = codes::LOST_SCALAR.at(span, message);
+        let Some(found) = scan.unit[variable].host().filter(|found| found.parent.is_none() && !found.declared) else {
+            continue;
+        };
+        let is_only_set = !read.contains(&variable);
+        let is_wanted = match host.next_step(id, variable) {
+            Some(HostStep::Uses(_)) => compute.kind == ComputeKind::Parallel || is_only_set,
+            Some(_) => false,
+            // It can only be meant for a caller.
+            None => found.read_by_host && is_only_set,
+        };
+        let becomes_reduction = |counted: &&ir::Loop| reduction::accumulator(scan, &counted.body, variable).is_some();
+        if is_wanted && ty.is_scalar() && !loops(&compute.body).iter().any(becomes_reduction) {
+            let problem =
+                codes::LOST_SCALAR.at(span, format!("`{name}` is set here, but keeps its old value on the host"));
             diagnostics.push(problem.label(construct.span, "a scalar with no clause is firstprivate in this region"));
         }
     }
-}
-
-/// Whether anything but its own next value depends on a variable. One that a loop accumulates becomes a reduction.
-fn is_used(scan: Scan, body: &[Stmt], variable: VarId) -> bool {
-    let is_reduced = loops(body).iter().any(|counted| reduction::accumulator(scan, &counted.body, variable).is_some());
-    let feeds_itself =
-        |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Assign(target, _) if target.whole() == Some(variable));
-    is_reduced || ir::any_stmt(body, &|stmt| !feeds_itself(stmt) && scan.header(stmt).read.contains(&variable))
 }
 
 /// The subscripts at the end of an operand, one for each dimension, and what precedes them.
@@ -72,8 +77,8 @@ fn subscripts(operand: &Operand) -> Option<(&str, Vec<&str>)> {
 }
 
 /// One element is mapped, and a loop runs over the array; or it is mapped for good, by a name that looks like a length.
-pub fn single_elements(unit: &Unit, diagnostics: &mut Diagnostics) {
-    for (position, construct) in unit.constructs.iter().enumerate() {
+pub fn single_elements(unit: &Unit, host: &HostCode, diagnostics: &mut Diagnostics) {
+    for (id, construct) in unit.construct_ids().zip(&unit.constructs) {
         for DataClause { action, operand } in &construct.data {
             let maps = matches!(
                 action,
@@ -84,7 +89,7 @@ pub fn single_elements(unit: &Unit, diagnostics: &mut Diagnostics) {
             };
             let is_swept = || {
                 let later =
-                    unit.constructs[position..].iter().take_while(|later| later.procedure == construct.procedure);
+                    unit.constructs[id.0 as usize..].iter().take_while(|later| later.procedure == construct.procedure);
                 let mut inside =
                     later.filter(|later| with_parents(unit, later).any(|outer| std::ptr::eq(outer, construct)));
                 inside.any(
@@ -95,7 +100,7 @@ pub fn single_elements(unit: &Unit, diagnostics: &mut Diagnostics) {
                 ConstructKind::EnterData => {
                     let holds_arrays =
                         matches!(unit[operand.variable].ty.element(), Some(Type::Record(_) | Type::Pointer(_)));
-                    !construct.repeated && operand.part == Part::Section && !holds_arrays
+                    !host.is_in_loop(id) && operand.part == Part::Section && !holds_arrays
                 }
                 _ => is_swept(),
             };
@@ -131,37 +136,33 @@ fn sweeps(compute: &Compute, variable: VarId) -> bool {
     })
 }
 
-/// Arrays that a construct in a host loop copies whole, where nothing in the file keeps them on the device.
-pub fn repeated_copies(scan: Scan, diagnostics: &mut Diagnostics) {
+/// Arrays that a construct in a host loop copies whole, though that loop's host code never looks at them and nothing
+/// in the file keeps them on the device.
+pub fn repeated_copies(scan: Scan, host: &HostCode, diagnostics: &mut Diagnostics) {
     let unit = scan.unit;
-    let is_lasting =
-        |construct: &&Construct| !construct.repeated && !matches!(construct.kind, ConstructKind::Compute(_));
-    let lasting = || unit.constructs.iter().filter(is_lasting).flat_map(|construct| &construct.data);
+    let (repeated, others): (Vec<_>, Vec<_>) = unit.construct_ids().partition(|&id| host.is_in_loop(id));
+    let lasting = others.into_iter().filter(|&id| !matches!(unit[id].kind, ConstructKind::Compute(_)));
     // A dummy argument and its actual argument are different variables, but often have one name.
-    let kept: std::collections::HashSet<&str> =
-        lasting().map(|clause| unit[clause.operand.variable].name.as_str()).collect();
-    for construct in unit.constructs.iter().filter(|construct| construct.repeated) {
-        let around: Variables = with_parents(unit, construct)
-            .skip(1)
-            .flat_map(|outer| &outer.data)
-            .map(|clause| clause.operand.variable)
-            .collect();
-        let is_copied_again = |variable: &VarId| {
+    let name = |clause: &DataClause| unit[clause.operand.variable].name.as_str();
+    let kept: HashSet<&str> = lasting.flat_map(|id| &unit[id].data).map(name).collect();
+    for id in repeated {
+        let around: HashSet<&str> =
+            with_parents(unit, &unit[id]).skip(1).flat_map(|outer| &outer.data).map(name).collect();
+        let is_wasted = |variable: &VarId| {
             let ir::Variable { name, ty, .. } = &unit[*variable];
-            let is_large = ty.element().is_some()
-                && (matches!(ty, Type::Pointer(_))
-                    || unit.layout(ty).is_none_or(|layout| layout.size > NEGLIGIBLE_BYTES));
-            let is_plain = unit[*variable].host().is_some_and(|host| host.parent.is_none() && !host.declared);
-            is_large && is_plain && !around.contains(variable) && !kept.contains(name.as_str())
+            let is_large = match ty {
+                Type::Array(..) => unit.layout(ty).is_none_or(|layout| layout.size > NEGLIGIBLE_BYTES),
+                _ => ty.element().is_some(),
+            };
+            let is_plain = unit[*variable].host().is_some_and(|found| found.parent.is_none() && !found.declared);
+            let is_mapped = around.contains(name.as_str()) || kept.contains(name.as_str());
+            is_large && is_plain && !is_mapped && !host.loop_names(id, *variable)
         };
-        let names: Vec<_> = copied_whole(scan, construct)
-            .into_iter()
-            .filter(is_copied_again)
-            .map(|variable| format!("`{}`", unit[variable].name))
-            .collect();
+        let wasted = copied_whole(scan, &unit[id]).into_iter().filter(is_wasted);
+        let names: Vec<_> = wasted.map(|variable| format!("`{}`", unit[variable].name)).collect();
         if !names.is_empty() {
             let message = format!("every trip of the host loop copies all of {}", names.join(", "));
-            diagnostics.push(codes::REPEATED_COPY.at(construct.span, message));
+            diagnostics.push(codes::REPEATED_COPY.at(unit[id].span, message));
         }
     }
 }

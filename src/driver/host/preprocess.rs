@@ -34,7 +34,44 @@ pub fn preprocess(
             Language::Fortran => "f95-cpp-input",
         });
     }
-    run(command.arg(path), path)
+    let text = run(command.arg(path), path)?;
+    if kind.language == Language::C && compiler.family == CompilerFamily::Gnu && lines(&text).any(is_unknown_to_gcc) {
+        return expand_unknown_pragmas(&text, &run(command.arg("-dD"), path)?, compiler, path);
+    }
+    Ok(text)
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n')
+}
+
+/// gcc expands macros only in the directives that it implements.
+fn is_unknown_to_gcc(line: &[u8]) -> bool {
+    let name = line.trim_ascii_start().strip_prefix(b"#pragma acc").map(<[u8]>::trim_ascii_start).unwrap_or_default();
+    ["init", "set", "shutdown"].iter().any(|unknown| name.starts_with(unknown.as_bytes())) && line.contains(&b'(')
+}
+
+/// Preprocesses those directives as plain text, among the macro definitions that `-dD` left in `annotated`.
+fn expand_unknown_pragmas(text: &[u8], annotated: &[u8], compiler: &Compiler, path: &Path) -> Result<Vec<u8>> {
+    const MARK: &[u8] = b"accx_pragma";
+    let mut replay = Vec::new();
+    for line in lines(annotated).map(<[u8]>::trim_ascii_start) {
+        if is_unknown_to_gcc(line) {
+            replay.extend([MARK, &line[b"#pragma".len()..]].concat());
+        } else if line.starts_with(b"#define") || line.starts_with(b"#undef") {
+            replay.extend(line);
+        }
+    }
+    let directory = files::scratch_directory()?;
+    let input = directory.path().join("pragmas.c");
+    files::write(&input, replay)?;
+    let expanded = run(compiler.command().args(["-E", "-P", "-w", "-undef"]).arg(&input), path)?;
+    let mut clauses = lines(&expanded).filter_map(|line| line.strip_prefix(MARK));
+    let line = |line| match is_unknown_to_gcc(line).then(|| clauses.next()).flatten() {
+        Some(clauses) => [b"#pragma", clauses].concat(),
+        None => line.to_vec(),
+    };
+    Ok(lines(text).flat_map(line).collect())
 }
 
 /// What makes `-E` define `_OPENACC`, find our headers, and expand the macros in directives.

@@ -5,7 +5,8 @@ use super::{Region, Resolver, Site, ValueKind, branches, host, loops};
 use crate::diag::codes;
 use crate::directive::{Api, ClauseKind, Directive, Kind};
 use crate::ir::{
-    self, Compute, ComputeKind, Construct, ConstructKind, Operand, Private, SelfClause, StmtKind, Unit, VarId,
+    self, Compute, ComputeKind, Construct, ConstructId, ConstructKind, DataAction, DataClause, Operand, Private,
+    SelfClause, StmtKind, Unit, VarId,
 };
 
 /// A compute construct. For a combined one this also does what [`apply_loop`](super::apply_loop) does.
@@ -56,6 +57,7 @@ pub fn compute(
     let compute =
         Compute { kind, body, is_combined, on_host, sizes, default, privates, firstprivates, reductions, members };
     let mut construct = host::construct(resolver, directive, site, ConstructKind::Compute(Box::new(compute)));
+    copy_reduced_sections(resolver, directive, &mut construct);
     if directive.api == Api::OpenMp {
         pass_mapped_scalars_by_value(resolver.unit(), &mut construct);
     }
@@ -76,6 +78,26 @@ fn remark_on_loop_sizes(resolver: &mut dyn Resolver, body: &[ir::Stmt]) {
     });
 }
 
+/// A reduction implies `copy` (§2.5.15). The planner adds that for a whole variable, but has no bounds for a section.
+fn copy_reduced_sections(resolver: &mut dyn Resolver, directive: &Directive, construct: &mut Construct) {
+    for clause in &directive.clauses {
+        let ClauseKind::Reduction(_, items) = &clause.kind else { continue };
+        for item in items.iter().filter(|item| item.text.ends_with([')', ']'])) {
+            // A fault in the item was reported when it was resolved for the reduction.
+            for operand in resolver.operands(item, DataAction::Copy).unwrap_or_default() {
+                let names_it = |clause: &DataClause| clause.operand.variable == operand.variable;
+                if !construct.data.iter().chain(enclosing_data(resolver.unit(), construct.parent)).any(names_it) {
+                    construct.data.push(DataClause { action: DataAction::Copy, operand });
+                }
+            }
+        }
+    }
+}
+
+fn enclosing_data(unit: &Unit, parent: Option<ConstructId>) -> impl Iterator<Item = &DataClause> {
+    std::iter::successors(parent, |&inner| unit[inner].parent).flat_map(|id| &unit[id].data)
+}
+
 /// In OpenMP a scalar with no clause is firstprivate even if an enclosing `target data` maps it. In OpenACC it is not.
 fn pass_mapped_scalars_by_value(unit: &Unit, construct: &mut Construct) {
     let ConstructKind::Compute(compute) = &mut construct.kind else { return };
@@ -93,10 +115,7 @@ fn pass_mapped_scalars_by_value(unit: &Unit, construct: &mut Construct) {
             );
         }
     });
-    let enclosing = |id: &ir::ConstructId| unit.constructs.get(id.0 as usize);
-    let parents =
-        std::iter::successors(construct.parent.as_ref().and_then(enclosing), |data| enclosing(data.parent.as_ref()?));
-    for Operand { variable, span, .. } in parents.flat_map(|data| &data.data).map(|clause| &clause.operand) {
+    for DataClause { operand: Operand { variable, span, .. }, .. } in enclosing_data(unit, construct.parent) {
         let is_plain = unit[*variable].host().is_some_and(|host| host.parent.is_none() && !host.declared);
         if is_plain && unit[*variable].ty.is_scalar() && !named.contains(variable) {
             compute.firstprivates.push(Private { variable: *variable, section: None, span: *span });

@@ -49,7 +49,7 @@ pub(super) fn construct(
             _ => {}
         }
     }
-    let Site { procedure, parent, repeated, .. } = site;
+    let Site { procedure, parent, .. } = site;
     let (wait, data) = (wait(resolver, directive), clauses::data(resolver, directive));
     Construct {
         kind,
@@ -57,7 +57,6 @@ pub(super) fn construct(
         text: directive.text.clone(),
         procedure,
         parent,
-        repeated,
         condition,
         queue,
         wait,

@@ -52,7 +52,6 @@ pub enum ValueKind {
 pub struct Site {
     pub procedure: String,
     pub parent: Option<ConstructId>,
-    pub repeated: bool,
     /// It stands outside any procedure, so a `declare` lasts for good.
     pub is_global: bool,
 }

@@ -53,7 +53,15 @@ int scalars(void) {
       found = 1; /* warns: lost-scalar */
       seen = 1;
     }
-  return found + seen;
+  double last = 0, scratch;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) {
+    scratch = a[i];
+    last = 2 * scratch; /* warns: lost-scalar */
+    b[i] = last;
+  }
+  scratch = found + seen;
+  return scratch + last;
 }
 
 void schedules(void) {

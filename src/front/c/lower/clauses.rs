@@ -44,7 +44,10 @@ impl Lowerer<'_> {
             }
             !matches!(part.kind, ExprKind::Statements(_))
         });
+        // The outline of host code leaves clauses out.
+        let steps = self.unit.host_steps.len();
         self.note_host_words(expression.at);
+        self.unit.host_steps.truncate(steps);
         for (name, at) in names {
             match self.lookup(name, at) {
                 None => return self.resolve(name, at).map(drop),

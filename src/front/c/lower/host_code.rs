@@ -13,7 +13,7 @@ use crate::front::c::host::{Region, Site};
 use crate::front::c::syntax::ast::{self, ExprKind, Prefix, StmtKind as Syntax};
 use crate::front::c::syntax::lexer::{self, At, TokenKind};
 use crate::front::constructs;
-use crate::ir::{self, Construct, ConstructId, DataAction, DataClause, Part, StmtKind};
+use crate::ir::{self, Construct, ConstructId, DataAction, DataClause, HostStep, Part, StmtKind};
 use crate::source::Span;
 
 /// The function being walked, or lowered as a routine.
@@ -25,8 +25,6 @@ pub struct HostFunction {
     pub addressed: HashSet<String>,
     /// The innermost data construct around the statement.
     pub data: Option<ConstructId>,
-    /// The statement is in a loop that no data construct encloses.
-    is_repeated: bool,
     /// The clauses being resolved are those of a `declare`.
     pub is_declaring: bool,
     pub redirections: Vec<Redirection>,
@@ -66,6 +64,7 @@ impl<'t> Lowerer<'t> {
             this.host_block(&function.body);
         });
         self.function.data = None;
+        self.unit.host_steps.push(HostStep::ProcedureEnd);
     }
 
     fn host_block(&mut self, statements: &[ast::Stmt]) {
@@ -109,10 +108,7 @@ impl<'t> Lowerer<'t> {
 
     fn plain_host_statement(&mut self, statement: &ast::Stmt, in_block: bool) {
         let is_loop = matches!(statement.kind, Syntax::For(_) | Syntax::While(..) | Syntax::DoWhile(..));
-        let was_repeated = self.function.is_repeated;
-        if is_loop {
-            self.function.is_repeated = self.function.data.is_none();
-        }
+        self.unit.host_steps.extend(is_loop.then_some(HostStep::LoopStart));
         match &statement.kind {
             Syntax::Declaration(declaration) => {
                 declaration
@@ -145,7 +141,7 @@ impl<'t> Lowerer<'t> {
                 bodies.iter().for_each(|body| this.host_statement(body, false));
             }),
         }
-        self.function.is_repeated = was_repeated;
+        self.unit.host_steps.extend(is_loop.then_some(HostStep::LoopEnd));
     }
 
     /// Notes one node of a host expression, and says whether to go on to its operands.
@@ -153,6 +149,12 @@ impl<'t> Lowerer<'t> {
         match &expression.kind {
             ExprKind::Statements(statements) => {
                 self.host_block(statements);
+                return false;
+            }
+            ExprKind::Assign(None, target, value) if target.name().is_some() => {
+                value.walk(&mut |part| self.note_host_use(part));
+                self.unit.host_steps.extend(target.name().map(|name| HostStep::Sets(name.to_owned())));
+                target.walk(&mut |part| self.note_host_use(part));
                 return false;
             }
             ExprKind::Name(name) => self.note_host_name(name),
@@ -169,14 +171,15 @@ impl<'t> Lowerer<'t> {
     }
 
     fn note_host_name(&mut self, name: &str) {
+        self.unit.host_steps.push(HostStep::Uses(name.to_owned()));
         if let Some(&Symbol::Host(object)) = self.scopes.local(name) {
             self.objects[object].is_mentioned = true;
         }
     }
 
     fn site(&self, is_global: bool) -> constructs::Site {
-        let HostFunction { name, data, is_repeated, .. } = &self.function;
-        constructs::Site { procedure: name.clone(), parent: *data, repeated: *is_repeated, is_global }
+        let HostFunction { name, data, .. } = &self.function;
+        constructs::Site { procedure: name.clone(), parent: *data, is_global }
     }
 
     fn add_construct(&mut self, mut construct: Construct, site: Site) -> ConstructId {
@@ -187,7 +190,9 @@ impl<'t> Lowerer<'t> {
             }
         }
         self.host.sites.push(site);
-        self.unit.add_construct(construct)
+        let id = self.unit.add_construct(construct);
+        self.unit.host_steps.push(HostStep::Construct(id));
+        id
     }
 
     fn host_construct(&mut self, placed: &Placed, place: Site, is_global: bool) -> ConstructId {

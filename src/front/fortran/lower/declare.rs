@@ -191,7 +191,7 @@ impl<'a> Lowerer<'a> {
         for (_, member) in common {
             specification.extend(self.common_declarations(member, &self.names[member].name.clone())?);
         }
-        let site = constructs::Site { is_global: true, ..self.site(false) };
+        let site = constructs::Site { is_global: true, ..self.site() };
         let construct = constructs::host_construct(self, directive, site);
         let (id, symbol) = (
             self.add_construct(Construct { parent: None, ..construct }, Placement::InHelper),
@@ -215,7 +215,7 @@ impl<'a> Lowerer<'a> {
 
     fn procedure_declare(&mut self, directive: &Directive) -> ConstructId {
         let (returns, end) = self.ways_out();
-        let site = self.site(false);
+        let site = self.site();
         let construct = constructs::host_construct(self, directive, site);
         self.add_construct(
             construct,
@@ -281,21 +281,10 @@ impl<'a> Lowerer<'a> {
             DataAction::Delete => (ConstructKind::ExitData { finalize: true }, "deallocate", Placement::Before(at)),
             _ => (ConstructKind::EnterData, "allocate", Placement::After(at)),
         };
-        let constructs::Site { procedure, parent, .. } = self.site(false);
+        let constructs::Site { procedure, parent, .. } = self.site();
         let text = format!("{verb}({name}), which a `declare` directive names");
         self.add_construct(
-            Construct {
-                kind,
-                span,
-                text,
-                procedure,
-                parent,
-                repeated: false,
-                condition: None,
-                queue: None,
-                wait: None,
-                data,
-            },
+            Construct { kind, span, text, procedure, parent, condition: None, queue: None, wait: None, data },
             placement,
         );
     }

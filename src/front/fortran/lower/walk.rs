@@ -16,7 +16,7 @@ use crate::front::fortran::host::{
 };
 use crate::front::fortran::names::{Role, ScopeId};
 use crate::front::fortran::visit::walk;
-use crate::ir::{self, Construct, ConstructId, DataAction, DataClause, Type, VarId};
+use crate::ir::{self, Construct, ConstructId, DataAction, DataClause, HostStep, Type, VarId};
 
 /// A host loop around the code being walked.
 #[derive(Clone, Copy)]
@@ -24,7 +24,6 @@ struct HostLoop {
     header: Extent,
     terminal: Option<ast::Label>,
     end: u32,
-    is_in_data_construct: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -41,6 +40,7 @@ impl<'a> Lowerer<'a> {
         self.declare_directives();
         let nodes = self.structure(&unit.body);
         self.host_nodes(&nodes, &mut Vec::new());
+        self.unit.host_steps.push(HostStep::ProcedureEnd);
         for source in &unit.stray_directives {
             self.stray_directive(source);
         }
@@ -85,6 +85,7 @@ impl<'a> Lowerer<'a> {
 
     fn host_statement(&mut self, stmt: &'a Stmt, loops: &mut Vec<HostLoop>) {
         let outer = self.frame.scope;
+        outline(stmt, &mut self.unit.host_steps);
         if let Some((inner, action)) = as_action(stmt) {
             return if self.follows_allocations {
                 self.allocation(inner, action)
@@ -92,14 +93,10 @@ impl<'a> Lowerer<'a> {
         }
         match &stmt.kind {
             StmtKind::Do(repeat) => {
-                let is_in_data_construct = !self.frame.data_constructs.is_empty();
-                loops.push(HostLoop {
-                    header: repeat.header,
-                    terminal: repeat.terminal,
-                    end: stmt.extent.end,
-                    is_in_data_construct,
-                });
+                loops.push(HostLoop { header: repeat.header, terminal: repeat.terminal, end: stmt.extent.end });
+                self.unit.host_steps.push(HostStep::LoopStart);
                 self.host_body(outer, &repeat.body, loops);
+                self.unit.host_steps.push(HostStep::LoopEnd);
                 loops.pop();
             }
             StmtKind::Block(body, _) => {
@@ -146,7 +143,7 @@ impl<'a> Lowerer<'a> {
 
     fn host_directive(&mut self, governed: &Governed<'a>, loops: &mut Vec<HostLoop>) -> Fallible<()> {
         let directive = &governed.directive;
-        let site = self.site(loops.last().is_some_and(|innermost| !innermost.is_in_data_construct));
+        let site = self.site();
         match directive.kind {
             Kind::Routine | Kind::Declare | Kind::DeclareTarget | Kind::HostOpenMp => return Ok(()),
             // These matter only if device code calls the procedure.
@@ -340,16 +337,18 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn site(&self, repeated: bool) -> constructs::Site {
+    pub(super) fn site(&self) -> constructs::Site {
         let (procedure, parent) =
             (self.names.unit_name(self.frame.scope).to_owned(), self.frame.data_constructs.last().copied());
-        constructs::Site { procedure, parent, repeated, is_global: false }
+        constructs::Site { procedure, parent, is_global: false }
     }
 
     pub(super) fn add_construct(&mut self, construct: Construct, placement: Placement) -> ConstructId {
         let procedure = (!matches!(placement, Placement::InHelper)).then(|| self.current_procedure());
         self.host.sites.push(Site { procedure, placement });
-        self.unit.add_construct(construct)
+        let id = self.unit.add_construct(construct);
+        self.unit.host_steps.push(HostStep::Construct(id));
+        id
     }
 
     /// The index in `HostText::procedures` of the procedure being walked.
@@ -373,6 +372,21 @@ impl<'a> Lowerer<'a> {
             .last()
             .map_or(unit.header.end, |last| last.extent.end)
     }
+}
+
+/// Notes the names that a statement itself uses and sets.
+fn outline(stmt: &Stmt, steps: &mut Vec<HostStep>) {
+    let name = |expr: &ast::Expr| if let ast::ExprKind::Name(name) = &expr.kind { Some(name.clone()) } else { None };
+    let (set, used) = match &stmt.kind {
+        StmtKind::Assign(target, value) if name(target).is_some() => (name(target), vec![value]),
+        StmtKind::Do(repeat) => match &repeat.control {
+            ast::DoControl::Counted(counter) => (Some(counter.name.clone()), stmt.exprs()),
+            _ => (None, stmt.exprs()),
+        },
+        _ => (None, stmt.exprs()),
+    };
+    used.into_iter().for_each(|expr| expr.walk(&mut |part| steps.extend(name(part).map(HostStep::Uses))));
+    steps.extend(set.map(HostStep::Sets));
 }
 
 fn region_of(governed: &Governed, loops: &[HostLoop]) -> Region {
