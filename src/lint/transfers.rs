@@ -145,7 +145,8 @@ pub fn repeated_copies(scan: Scan, host: &HostCode, diagnostics: &mut Diagnostic
     // A dummy argument and its actual argument are different variables, but often have one name.
     let name = |clause: &DataClause| unit[clause.operand.variable].name.as_str();
     let kept: HashSet<&str> = lasting.flat_map(|id| &unit[id].data).map(name).collect();
-    for id in repeated {
+    // With an `if` clause, a construct may copy on only a few trips.
+    for id in repeated.into_iter().filter(|&id| unit[id].condition.is_none()) {
         let around: HashSet<&str> =
             with_parents(unit, &unit[id]).skip(1).flat_map(|outer| &outer.data).map(name).collect();
         let is_wasted = |variable: &VarId| {
