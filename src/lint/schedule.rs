@@ -42,7 +42,8 @@ pub fn idle_warp(region: Region, diagnostics: &mut Diagnostics) {
         let trips = nest(counted).iter().try_fold(1i64, |trips, joined| trips.checked_mul(joined.constant_trips()?));
         request.levels != [Level::Gang] && trips.is_none_or(|trips| trips > threads)
     };
-    if threads < WARP / 2 && shared.iter().any(has_more_work) {
+    // One thread is asked for on purpose, to run in order.
+    if (2..WARP / 2).contains(&threads) && shared.iter().any(has_more_work) {
         let cause = if uses(Level::Vector) { "" } else { ", since no loop is a `vector` loop" };
         let message = format!("each gang works with only {threads} of a warp's {WARP} threads{cause}");
         diagnostics.push(codes::IDLE_WARP.at(construct.span, message));
