@@ -18,6 +18,7 @@ template <class T> void check_size(accx_region *region, const char *name, const 
 template <class T> T host_value(accx_region *region, const char *name, const accx_input &input) {
   T value = {};
   check_size<T>(region, name, input);
+  if constexpr (sizeof value == sizeof input.value) __builtin_memcpy(&value, &input.value, sizeof value);  // an expression
   if (input.base) __builtin_memcpy(&value, input.base, sizeof value);
   return value;
 }

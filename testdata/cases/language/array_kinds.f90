@@ -4,6 +4,7 @@ program array_kinds
   integer, allocatable, target :: deep(:, :, :, :, :, :, :, :)
   integer, pointer :: row(:)
   integer, target :: table(-2:4, 6)
+  integer, allocatable :: scratch(:)
   integer :: i, j
 
   allocate (deep(2, -1:0, 1, 2, 3:4, 1, 2, 0:2))
@@ -30,8 +31,25 @@ program array_kinds
 
   call smooth(table, 7, 6)
   if (any(table(4, :) /= [11, 12, 13, 15, 16, 17] + 7)) error stop 'arrays sized at run time'
+
+  !$acc parallel loop private(scratch) copy(table)
+  do j = 1, 6
+    allocate (scratch(0:j), source=2)
+    table(1, j) = sum(scratch) + triangle(j)
+    deallocate (scratch)
+  end do
+  if (any(table(1, :) /= [(2*(j + 1) + j*(j + 1)/2, j=1, 6)])) error stop 'allocate on the device'
   print '(a)', 'PASS'
 contains
+  integer function triangle(n)
+    integer, intent(in) :: n
+    integer, allocatable :: terms(:)
+    integer :: k
+    allocate (terms(n))
+    terms = [(k, k=1, n)]
+    triangle = sum(terms)
+  end function
+
   subroutine smooth(a, rows, columns)
     integer, intent(in) :: rows, columns
     integer, intent(inout) :: a(rows, *)

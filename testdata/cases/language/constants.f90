@@ -9,7 +9,7 @@ module measures
   real(wp), parameter :: pi = 4*atan(1.0_wp)
   real(real64), parameter :: weights(-1:1) = [5, 8, 5]/18.0_c_double*sqrt(0.6d0)
   integer :: i
-  integer(small), parameter :: stencil(2, order) = reshape([(int(i*i, small), i=1, 2*order)], [2, order])
+  integer(small), parameter :: stencil(2, order) = reshape([(int(i*i, small), i=1, 2*order)], shape(stencil))
   integer, parameter :: primes(*) = [2, 3, 5, 7, 11], total = sum(primes(2:)) + size(stencil) + maxval(primes)
   integer, parameter :: mask = ior(int(z'f0'), ishft(1, 2))
   complex(wp), parameter :: unit_root = exp((0, 1)*pi/3)

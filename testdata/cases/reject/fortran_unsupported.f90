@@ -30,7 +30,7 @@ program fortran_unsupported
   a = b ! expect-error: unsupported
   p => x ! expect-error: unsupported
   k = any_bag%capacity() ! expect-error: unsupported
-  k = len(text) ! expect-error: unsupported
+  text(1:1) = 'b' ! expect-error: unsupported
   call random_number(x) ! expect-error: no-device-routine
   call elsewhere(x) ! expect-error: no-device-routine
   !$acc end serial

@@ -18,6 +18,8 @@ pub enum Passing {
     /// A pointer, null if it is absent: to an optional or pointer scalar, or to the first of a sequence of elements.
     Address,
     View,
+    /// A `character(*)` scalar, which is the actual argument itself in a procedure that is expanded at the call.
+    Text,
 }
 
 #[derive(Clone)]
@@ -62,7 +64,10 @@ impl Lowerer<'_> {
                 "pass an integer, and choose with `select case`",
             ));
         }
-        let ty = self.variable_type(id)?;
+        let is_text = symbol.dimensions.is_none()
+            && !symbol.is("optional")
+            && symbol.ty.is_some_and(|ty| ty.base == BaseType::Character);
+        let ty = self.variable_type(id).or_else(|problem| is_text.then_some(Type::Opaque).ok_or(problem))?;
         let (element, rank) = (ty.element().unwrap_or(&ty).clone(), ty.rank());
         let is_copy = symbol.is("in")
             && element.is_scalar()
@@ -70,6 +75,7 @@ impl Lowerer<'_> {
             && !symbol.is("target")
             && !symbol.is("volatile");
         let (passing, ty) = match (&ty, symbol.dimensions) {
+            (Type::Opaque, _) => (Passing::Text, ty),
             (Type::View(_), _) if symbol.is_deferred() => (Passing::View, ty),
             (Type::View(view), Some(dimensions)) if is_assumed_shape(dimensions) => {
                 // A lower bound that is not constant is given by the procedure itself.
@@ -170,7 +176,8 @@ impl Lowerer<'_> {
             actual.as_ref().is_none_or(|Actual { value, .. }| {
                 let is_extension = dummy.is_polymorphic
                     && self.lineage(value.ty()).any(|(record, _)| Type::Record(record) == dummy.element);
-                let is_text = self.text_length(value.ty()).is_some() && self.text_length(&dummy.element).is_some();
+                let is_text = self.text_length(value.ty()).is_some()
+                    && (dummy.passing == Passing::Text || self.text_length(&dummy.element).is_some());
                 (self.kind_as_argument(value) == dummy.element || is_extension || is_text)
                     && (elementally || value.rank() == dummy.rank)
             })
@@ -189,6 +196,12 @@ impl Lowerer<'_> {
         let may_be_absent = dummy.is_optional || dummy.symbol.is_some_and(|symbol| self.names[symbol].is_deferred());
         let exists = if may_be_absent && actual.is_variable { self.exists(&actual.value) } else { Expr::truth(true) };
         match (actual.value, dummy.passing) {
+            (Value::Scalar(value), Passing::Text) if self.text_length(&value.ty).is_some() => {
+                Ok(match loaded(&value).filter(|_| actual.is_variable) {
+                    Some(place) => Argument::Reference(place.clone()),
+                    None => Argument::Value(self.hold(&dummy.name, value)),
+                })
+            }
             (Value::Scalar(value), Passing::Value) => {
                 let value = self.known(value);
                 self.scalar_for(dummy, value).map(Argument::Value)

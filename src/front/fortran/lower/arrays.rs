@@ -78,7 +78,7 @@ impl Lowerer<'_> {
     }
 
     /// Declares a contiguous array, given each dimension's lower bound and extent.
-    fn shaped_temporary(&mut self, name: &str, element: Type, shape: Vec<(Expr, Expr)>) -> Array {
+    pub(super) fn shaped_temporary(&mut self, name: &str, element: Type, shape: Vec<(Expr, Expr)>) -> Array {
         let fixed = |(lower, extent): &(Expr, Expr)| {
             Some(Dimension { lower: lower.as_int()?, extent: extent.as_int()?.max(0) })
         };
@@ -98,8 +98,7 @@ impl Lowerer<'_> {
 
     /// A temporary with an array's bounds.
     pub(super) fn temporary_like(&mut self, name: &str, array: &Array) -> Array {
-        let shape = (0..array.rank()).map(|d| (array.lower(d), array.extents[d].clone()));
-        self.shaped_temporary(name, array.ty.clone(), shape.collect())
+        self.shaped_temporary(name, array.ty.clone(), array.shape())
     }
 
     /// Assigns to one element.

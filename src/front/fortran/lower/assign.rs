@@ -5,23 +5,46 @@ use super::arrays::ANY_ORDER;
 use super::calls::Actual;
 use super::overlap::Accesses;
 use super::types::ComponentKind;
-use super::value::{Array, Value, add, int, loaded, subtract, wide, zero};
+use super::value::{Array, Value, add, arithmetic, binary, clamped, int, loaded, subtract, wide, zero};
 use super::variables::contiguous_axes;
 use crate::diag::Fallible;
 use crate::front::fortran::ast::{self, Argument, Subscript};
-use crate::ir::{Axis, Expr, ExprKind, Place, Projection, StmtKind, Storage, Type};
+use crate::ir::{Axis, BinaryOp, Expr, ExprKind, Place, Projection, StmtKind, Storage, Type};
 
 impl Lowerer<'_> {
     pub(super) fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Fallible<()> {
+        let name = if let ast::ExprKind::Name(name) = &target.kind { Some(name) } else { None };
         let (target, value) = (self.target(target)?, self.expression(value)?);
         if self.defined_assignment(vec![Actual::variable(target.clone()), Actual::positional(value.clone())])? {
             return Ok(());
         }
         match (target, value) {
             (Value::Scalar(target), Value::Scalar(value)) => self.assign_scalar(target, value),
-            (Value::Array(target), value) => self.assign_array(&target, value, None),
+            (Value::Array(target), value) => {
+                name.map_or(Ok(()), |name| self.check_shape_is_kept(name, &target, &value))?;
+                self.assign_array(&target, value, None)
+            }
             _ => Err(self.invalid("an array is assigned to a scalar")),
         }
+    }
+
+    /// Assignment would allocate an allocatable anew if it had another shape, which device code cannot do.
+    fn check_shape_is_kept(&mut self, name: &str, target: &Array, value: &Value) -> Fallible<()> {
+        let symbol = self.names.variable(self.frame.scope, name, self.frame.at)?;
+        let differs = |(ours, theirs): (&Expr, &Expr)| {
+            arithmetic(BinaryOp::NotEqual, clamped(ours.clone()), clamped(theirs.clone()))
+        };
+        let pairs = target.extents.iter().zip(value.extents()).filter(|(ours, theirs)| ours != theirs);
+        let is_changed = pairs.map(differs).fold(Expr::truth(false), |any, one| binary(BinaryOp::Or, any, one));
+        let is_local = target.whole().is_some_and(|place| self.unit[place.variable].host().is_none());
+        if !is_local || !self.names[symbol].is("allocatable") || is_changed.as_int() == Some(0) {
+            return Ok(());
+        }
+        let message = format!("the allocatable `{name}` cannot take another shape on the device\n");
+        self.when(is_changed, |this| {
+            this.emit(StmtKind::Stop(message.into(), Vec::new()));
+            Ok(())
+        })
     }
 
     /// The variable on the left of `=`.
@@ -33,16 +56,7 @@ impl Lowerer<'_> {
             self.named(name)?;
             return Err(self.invalid(format!("`{name}` is not an array")));
         }
-        let value = self.reference(target)?;
-        let is_local =
-            |place: &Place| matches!(self.unit[place.variable].storage, Storage::Local) && place.path.is_empty();
-        if let (ast::ExprKind::Name(name), true) = (&target.kind, value.place().is_some_and(is_local)) {
-            let symbol = self.names.variable(self.frame.scope, name, target.extent)?;
-            if self.names[symbol].is("allocatable") && !self.names[symbol].is("dummy") {
-                return Err(self.unsupported("assignment to an allocatable local", super::stmt::USE_AUTOMATIC));
-            }
-        }
-        Ok(value)
+        self.reference(target)
     }
 
     /// `target` is the variable's own value.

@@ -27,6 +27,8 @@ impl Lowerer<'_> {
         let symbol = self.names[id].clone();
         match self.constants.get(&id) {
             Some(Some(known)) => return known.clone(),
+            // As in `reshape(values, shape(table))`; an element of the stand-in is no constant, and is refused.
+            Some(None) if symbol.dimensions.is_some() => return self.stand_in(id),
             Some(None) => return Err(self.invalid(format!("`{}` is defined in terms of itself", symbol.name))),
             None => self.constants.insert(id, None),
         };

@@ -250,9 +250,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn allocation(&mut self, stmt: &Stmt, action: Action) {
         let (StmtKind::Allocate(arguments) | StmtKind::Deallocate(arguments)) = &stmt.kind else { return };
         let has_source = arguments.iter().any(|argument| argument.keyword.as_deref() == Some("source"));
-        for object in
-            arguments.iter().filter(|argument| argument.keyword.is_none()).flat_map(|argument| argument.value.exprs())
-        {
+        for object in super::allocation::objects(arguments) {
             let object = if let ExprKind::Apply(base, _) = &object.kind { base } else { object };
             let ExprKind::Name(name) = &object.kind else { continue };
             let found = self.names.lookup(self.frame.scope, name, object.extent).unwrap_or_default();

@@ -22,7 +22,7 @@ enum Selection {
 impl Lowerer<'_> {
     /// Lowers an expression, keeping a part of a named constant as a place.
     pub(super) fn reference(&mut self, expr: &ast::Expr) -> Fallible<Value> {
-        self.within(self.frame.scope, expr.extent, |this| match &expr.kind {
+        let value = self.within(self.frame.scope, expr.extent, |this| match &expr.kind {
             ExprKind::Name(name) => this.named(name),
             ExprKind::Component(base, name) => {
                 let base = this.reference(base)?;
@@ -30,7 +30,8 @@ impl Lowerer<'_> {
             }
             ExprKind::Apply(base, arguments) => this.apply(base, arguments),
             _ => this.operation(expr),
-        })
+        });
+        value.or_else(|problem| self.ask_host(expr).map(Value::Scalar).ok_or(problem))
     }
 
     /// Whether `name(...)` selects from a variable and is not a call.

@@ -97,6 +97,10 @@ impl Lowerer<'_> {
                 self.elemental(vec![inner], |_, mut value| Ok(parenthesised(value.remove(0))))
             }
             ExprKind::Unary(op, operand) => self.operator(op, &[operand]),
+            ExprKind::Binary(op, left, right) if op.is_comparison() => {
+                let operands = [self.untrimmed(left), self.untrimmed(right)];
+                self.operator(op, &operands)
+            }
             ExprKind::Binary(op, left, right) => self.operator(op, &[left, right]),
             ExprKind::Constructor(ty, items) => self.constructor(ty.as_deref(), items).map(Value::Array),
             _ => self.literal(expr).map(Value::Scalar),

@@ -61,11 +61,9 @@ impl Lowerer<'_> {
             }
             (_, ty) => ty.map(|ty| Value::Scalar(self.local(&format!("{name}_value"), ty, None).load())),
         };
-        let dispatches = convention.routine.is_none_or(|routine| self.routines.static_dispatchers.contains(&routine));
+        let dispatches = convention.routine.is_some_and(|routine| self.routines.static_dispatchers.contains(&routine));
         for (dummy, actual) in convention.dummies.iter().zip(given) {
-            if let Some(actual) =
-                actual.as_ref().filter(|_| dummy.is_polymorphic && dispatches && convention.routine.is_some())
-            {
+            if let Some(actual) = actual.as_ref().filter(|_| dummy.is_polymorphic && dispatches) {
                 if *actual.value.ty() != dummy.element {
                     let what =
                         format!("passing an extension to `{name}`, which calls a procedure bound to `{}`,", dummy.name);

@@ -3,6 +3,7 @@
 //! `walk` goes through host code and finds the constructs. From there `stmt` and `expr` lower device code, asking
 //! `variables` and `types` what the names in it are. A constant expression is lowered like any other, and folded.
 
+mod allocation;
 mod arguments;
 mod arrays;
 mod assign;
@@ -14,6 +15,7 @@ mod designators;
 mod expr;
 mod file;
 mod flatten;
+mod hoisting;
 mod host_variables;
 mod intrinsics;
 mod invoke;
@@ -96,6 +98,8 @@ struct Frame {
     data_constructs: Vec<ConstructId>,
     /// The host variables that were named where the site cannot name them.
     out_of_sight: HashSet<VarId>,
+    /// The values that the host works out for the region.
+    answers: Vec<VarId>,
     /// The designator being lowered outlives its statement, so its subscripts are evaluated now.
     pins_subscripts: bool,
     /// What a problem is reported at.
@@ -129,6 +133,7 @@ impl Frame {
             site: scope,
             data_constructs: Vec::new(),
             out_of_sight: HashSet::new(),
+            answers: Vec::new(),
             pins_subscripts: false,
             at,
             span: Span::default(),

@@ -44,7 +44,7 @@ impl Resolver for Lowerer<'_> {
         let privates = self.for_each_item(item, |this, designator| {
             let name = designator.root().unwrap_or_default();
             let symbol = this.names.variable(this.frame.scope, name, this.frame.at)?;
-            if this.frame.flow.private_pointers.contains(&symbol) {
+            if this.frame.flow.rebound.contains(&symbol) {
                 return Ok(None);
             }
             let is_local = this.frame.bound.contains_key(&symbol)

@@ -1,6 +1,7 @@
 //! `print`, `write` to the terminal, and `stop`, as formats for the device's `printf`.
 //!
-//! Values are exact and the layout is close: an `E` descriptor prints as `ES` does, and a field never turns to stars.
+//! Values are exact and the layout is close: an `E` descriptor prints as `ES` does, a field never turns to stars,
+//! and `trim` leaves its blanks.
 
 use super::Lowerer;
 use super::value::{Value, convert, int, select};
@@ -69,7 +70,8 @@ impl Lowerer<'_> {
                 self.unsupported("this form of `write`", "use `print`, or `write` with only a format and unit `*`")
             );
         }
-        let (items, mut line) = (self.list_items(items)?, Line::default());
+        let items: Vec<ast::Expr> = items.iter().map(|item| self.untrimmed(item).clone()).collect();
+        let (items, mut line) = (self.list_items(&items)?, Line::default());
         if let Some(format) = format {
             let edits = self.format_text(format)?;
             let edits = parse_format(&edits).ok_or_else(|| {

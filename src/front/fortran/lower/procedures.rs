@@ -181,8 +181,16 @@ impl<'a> Lowerer<'a> {
             ));
         }
         let result = result.map(|result| self.element_type(result)).transpose()?;
+        let text = dummies.iter().find(|dummy| dummy.passing == super::arguments::Passing::Text);
+        if let (Some(text), None) = (text, definition) {
+            return Err(self.unsupported(
+                format!("`{}`, a `character(*)` dummy of a procedure in another file,", text.name),
+                "give it a length",
+            ));
+        }
+        let is_expanded = text.is_some() || definition.is_some_and(|scope| self.uses_host_variables(scope));
         let mut convention = Convention { procedure, dummies, result, routine: None };
-        if definition.is_none_or(|scope| !self.uses_host_variables(scope)) {
+        if !is_expanded {
             let level = request.and_then(|(request, _)| request.level);
             convention.routine = Some(self.routine(&convention, definition, level, link_name, is_offered)?);
         }

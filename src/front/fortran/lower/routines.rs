@@ -1,6 +1,6 @@
 //! The bodies of procedures that device code calls. Each is lowered once, from this file or from a module's summary.
 //!
-//! An internal procedure that uses its host's variables is instead expanded at each call, where they are in reach.
+//! One that uses its host's variables, or the length of a character argument, is instead expanded at each call.
 
 use std::collections::{HashMap, HashSet};
 
@@ -175,8 +175,8 @@ impl<'a> Lowerer<'a> {
     fn reset_results(&mut self, scope: ScopeId) -> Fallible<()> {
         for name in self.names[scope].signature.into_iter().flat_map(|unit| &unit.dummies) {
             let id = self.names.entity(scope, name, self.frame.at);
-            let ty = self.element_type(id)?;
-            if self.names[id].is("out") && self.has_component(&ty, &|component| component.initial.is_some()) {
+            let ty = self.names[id].is("out").then(|| self.element_type(id).ok()).flatten();
+            if ty.is_some_and(|ty| self.has_component(&ty, &|component| component.initial.is_some())) {
                 let dummy = self.variable(id, name)?;
                 self.when(self.exists(&dummy), |this| this.initialise(dummy))?;
             }
@@ -195,9 +195,12 @@ impl<'a> Lowerer<'a> {
             return Ok(());
         };
         if self.frame.prologues.iter().any(|&(open, _)| open == scope) {
-            let what = format!("recursion in `{}`, which uses its host's variables,", unit.name);
-            return Err(self.unsupported(what, "pass those variables as arguments"));
+            let what = format!("recursion in `{}`, which is expanded where it is called,", unit.name);
+            return Err(
+                self.unsupported(what, "pass the host's variables as arguments, and give character dummies a length")
+            );
         }
+        self.rely_on_version(scope);
         let end = self.unit.add_label(format!("end_{}", unit.name));
         let mut block = self.block(|this| {
             for ((symbol, parameter), argument) in this.parameters(convention)?.into_iter().zip(arguments) {
@@ -206,6 +209,10 @@ impl<'a> Lowerer<'a> {
                     Argument::Reference(place) => {
                         let place = this.pinned(place);
                         this.frame.bound.insert(symbol, Value::Scalar(place.load()));
+                        continue;
+                    }
+                    Argument::Value(text) if this.unit[parameter].ty == Type::Opaque => {
+                        this.frame.bound.insert(symbol, Value::Scalar(text));
                         continue;
                     }
                     Argument::Value(value) => this.emit(StmtKind::Declare(parameter, Some(value))),

@@ -13,9 +13,6 @@ use crate::front::fortran::names::{Role, SymbolId};
 use crate::front::fortran::visit::walk;
 use crate::ir::{BinaryOp, Block, Case, Expr, LabelId, Place, StmtKind, Switch, Type, VarId};
 
-pub const USE_AUTOMATIC: &str =
-    "use an automatic array in a routine or a `block`, or allocate it on the host and make it `private`";
-
 /// Where branches go, in one region or procedure body.
 #[derive(Default)]
 pub struct Flow {
@@ -27,8 +24,8 @@ pub struct Flow {
     in_reach: Vec<Label>,
     pub open: Vec<Open>,
     pub exit: Exit,
-    /// Pointers in the `private` clauses around, which become locals where they are associated.
-    pub private_pointers: Vec<SymbolId>,
+    /// Private pointers and allocatables that device code gives other storage. They become locals where it does.
+    pub rebound: Vec<SymbolId>,
 }
 
 /// A construct that `exit`, `cycle` or `goto` may name.
@@ -76,7 +73,8 @@ impl<'a> Lowerer<'a> {
         let reach = self.frame.flow.in_reach.len();
         let closing = |stmt: &Stmt| stmt.closing_label().filter(|_| !matches!(stmt.kind, Source::Do(_)));
         self.frame.flow.in_reach.extend(statements.iter().flat_map(|stmt| stmt.label.into_iter().chain(closing(stmt))));
-        let pointers = self.declare_private_pointers(&statements)?;
+        let mut own = self.declare_private_pointers(&statements)?;
+        let has_jumps = !self.frame.flow.targets.is_empty() || matches!(self.frame.flow.exit, Exit::Goto(_));
         let outer_span = self.frame.span;
         for node in nodes {
             let (extent, labels) = match node {
@@ -87,6 +85,9 @@ impl<'a> Lowerer<'a> {
             self.define_label(labels[0]);
             let lowered = self.within(self.frame.scope, extent, |this| {
                 this.block(|this| match node {
+                    Node::Statement(Stmt { kind: Source::Allocate(arguments), .. }) if !has_jumps => {
+                        this.allocate(arguments).map(|arrays| own.extend(arrays))
+                    }
                     Node::Statement(stmt) => this.statement(stmt),
                     Node::Directive(governed) => this.device_directive(governed),
                 })
@@ -94,7 +95,6 @@ impl<'a> Lowerer<'a> {
             let block = self.diagnostics.take(lowered).unwrap_or_default();
             // A jump may not pass a declaration, so with jumps about each statement keeps its own.
             let declares = block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Declare(..) | StmtKind::Allocate(..)));
-            let has_jumps = !self.frame.flow.targets.is_empty() || matches!(self.frame.flow.exit, Exit::Goto(_));
             if declares && has_jumps {
                 self.emit(StmtKind::Block(block))
             } else {
@@ -104,7 +104,7 @@ impl<'a> Lowerer<'a> {
         }
         self.frame.span = outer_span;
         self.frame.flow.in_reach.truncate(reach);
-        self.frame.bound.retain(|symbol, _| !pointers.contains(symbol));
+        self.frame.bound.retain(|symbol, _| !own.contains(symbol));
         Ok(())
     }
 
@@ -116,8 +116,8 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// Notes the pointers that a directive makes private and that its code associates.
-    pub(super) fn note_private_pointers(&mut self, governed: &Governed) {
+    /// Notes the variables that a directive makes private and that its code associates or allocates.
+    pub(super) fn note_rebound(&mut self, governed: &Governed) {
         let lists = governed
             .directive
             .clauses
@@ -126,14 +126,15 @@ impl<'a> Lowerer<'a> {
         let body = Node::statements(&governed.body);
         for name in lists.flatten().map(|item| item.text.to_ascii_lowercase()).filter(|name| associates(&body, name)) {
             let symbol = self.names.variable(self.frame.scope, &name, governed.extent);
-            self.frame.flow.private_pointers.extend(symbol);
+            self.frame.flow.rebound.extend(symbol);
         }
     }
 
     fn declare_private_pointers(&mut self, statements: &[&Stmt]) -> Fallible<Vec<SymbolId>> {
-        let mut pointers = self.frame.flow.private_pointers.clone();
+        let mut pointers = self.frame.flow.rebound.clone();
         let is_nest = matches!(statements, [Stmt { kind: Source::Do(_), .. }]);
-        pointers.retain(|symbol| !is_nest && !self.frame.bound.contains_key(symbol));
+        pointers
+            .retain(|symbol| !is_nest && self.names[*symbol].is("pointer") && !self.frame.bound.contains_key(symbol));
         for &symbol in &pointers {
             let value = self.declare_local(symbol, &self.names[symbol].clone())?;
             self.frame.bound.insert(symbol, value);
@@ -153,8 +154,8 @@ impl<'a> Lowerer<'a> {
         let directive: &Directive = &governed.directive;
         match directive.kind {
             Kind::Loop => {
-                let (pointers, failures) = (self.frame.flow.private_pointers.len(), self.diagnostics.error_count());
-                self.note_private_pointers(governed);
+                let (pointers, failures) = (self.frame.flow.rebound.len(), self.diagnostics.error_count());
+                self.note_rebound(governed);
                 let region = self.region(governed)?;
                 let is_lowered = !region.body.is_empty() || self.diagnostics.error_count() == failures;
                 if is_lowered {
@@ -162,7 +163,7 @@ impl<'a> Lowerer<'a> {
                     let block = constructs::apply_loop(self, directive, region, in_routine);
                     self.frame.out.extend(block);
                 }
-                self.frame.flow.private_pointers.truncate(pointers);
+                self.frame.flow.rebound.truncate(pointers);
             }
             Kind::Atomic(_) => {
                 let failures = self.diagnostics.error_count();
@@ -197,7 +198,7 @@ impl<'a> Lowerer<'a> {
             Source::If(arms, _) => self.named_construct(stmt, |this| this.if_arms(arms)),
             Source::LogicalIf(condition, action) => {
                 let condition = self.condition(condition)?;
-                self.when(condition, |this| this.statement(action))
+                if condition.as_int() == Some(0) { Ok(()) } else { self.when(condition, |this| this.statement(action)) }
             }
             Source::ArithmeticIf(value, labels) => self.arithmetic_if(value, labels),
             Source::Do(repeat) => self.do_loop(stmt, repeat),
@@ -234,8 +235,8 @@ impl<'a> Lowerer<'a> {
             Source::Write { unit, format, has_other_controls, items } => {
                 self.write(unit.as_ref(), format.as_ref(), *has_other_controls, items)
             }
-            Source::Allocate(_) => Err(self.unsupported("`allocate`", USE_AUTOMATIC)),
-            Source::Deallocate(_) => Err(self.unsupported("`deallocate`", USE_AUTOMATIC)),
+            Source::Allocate(_) => Err(self.conditional_allocation()),
+            Source::Deallocate(arguments) => self.deallocate(arguments),
             Source::SelectType(..) => {
                 Err(self.unsupported("`select type` or `select rank`", "put it around the compute construct"))
             }
@@ -431,7 +432,13 @@ fn associates(body: &[&Stmt], name: &str) -> bool {
     let mut found = false;
     for &stmt in body {
         walk(std::slice::from_ref(stmt), &mut |stmt| {
-            found |= matches!(&stmt.kind, Source::PointerAssign(pointer, _) if pointer.root() == Some(name));
+            found |= match &stmt.kind {
+                Source::PointerAssign(pointer, _) => pointer.root() == Some(name),
+                Source::Allocate(arguments) => {
+                    super::allocation::objects(arguments).any(|object| object.root() == Some(name))
+                }
+                _ => false,
+            };
         });
     }
     found

@@ -43,7 +43,7 @@ impl<'a> Node<'a> {
 impl<'a> Lowerer<'a> {
     pub(super) fn parse_directive(&mut self, source: &ast::Directive) -> Option<Directive> {
         let offset = |at: usize| {
-            let piece = source.pieces.iter().rfind(|&&(start, _)| start as usize <= at);
+            let piece = source.pieces[..source.pieces.partition_point(|&(start, _)| start as usize <= at)].last();
             piece.map_or(source.extent.start as usize, |&(start, in_file)| in_file as usize + at - start as usize)
         };
         let (names, scope) = (&self.names, self.frame.scope);

@@ -11,6 +11,7 @@ use crate::ir::{DescriptorLayout, Dimension, Field, Place, Projection, Record, R
 #[derive(Default)]
 pub struct Types<'a> {
     records: HashMap<SymbolId, RecordId>,
+    variables: HashMap<SymbolId, Type>,
     pub derived: HashMap<RecordId, Derived<'a>>,
     /// The record that holds a character value of each length above 1.
     pub texts: HashMap<usize, RecordId>,
@@ -64,6 +65,15 @@ impl<'a> Lowerer<'a> {
 
     /// The type of a variable: an `Array` if its bounds are constant, and a `View` if they are not.
     pub(super) fn variable_type(&mut self, id: SymbolId) -> Fallible<Type> {
+        if let Some(known) = self.types.variables.get(&id) {
+            return Ok(known.clone());
+        }
+        let ty = self.declared_type(id)?;
+        self.types.variables.insert(id, ty.clone());
+        Ok(ty)
+    }
+
+    fn declared_type(&mut self, id: SymbolId) -> Fallible<Type> {
         let symbol = self.names[id].clone();
         if let Role::Associate(selector) = symbol.role {
             return self.associate_type(id, selector);

@@ -108,6 +108,11 @@ impl Array {
         add(add(self.lower(dimension), self.extents[dimension].clone()), int(-1))
     }
 
+    /// Each dimension's lower bound and extent.
+    pub fn shape(&self) -> Vec<(Expr, Expr)> {
+        (0..self.rank()).map(|d| (self.lower(d), self.extents[d].clone())).collect()
+    }
+
     /// The number of elements.
     pub fn size(&self) -> Expr {
         narrow(self.extents.iter().map(|extent| wide(clamped(extent.clone()))).fold(wide(int(1)), multiply))

@@ -61,6 +61,9 @@ impl Lowerer<'_> {
         if self.frame.mode == Mode::Probe {
             return self.stand_in(id);
         }
+        if self.frame.flow.rebound.contains(&id) {
+            return Err(self.not_allocated_here(name));
+        }
         let owner = self.frame.prologues.iter().rposition(|&(scope, _)| scope == self.names[id].scope);
         let Some(owner) = owner.filter(|_| !self.names.is_global(id)) else {
             let variable = self.host_variable(id, name)?;
@@ -143,7 +146,9 @@ impl Lowerer<'_> {
             self.bind_dummy(symbol, ty, parameter)?
         } else if symbol.is("dummy") {
             return Err(self.unsupported(format!("the dummy `{name}`"), "pass a variable"));
-        } else if symbol.is_deferred() {
+        } else if symbol.is("allocatable") {
+            return Err(self.not_allocated_here(name));
+        } else if symbol.is("pointer") {
             let ty = if ty.rank() == 0 { ty.pointer() } else { ty };
             let null = (ty.rank() == 0).then(|| zero(&ty));
             self.local(name, ty, null).variable

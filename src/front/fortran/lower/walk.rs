@@ -211,7 +211,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn compute(&mut self, governed: &Governed<'a>, site: constructs::Site) -> Fallible<Construct> {
-        self.note_private_pointers(governed);
+        self.note_rebound(governed);
         let mut region = self.region(governed)?;
         // What the directive itself makes private decides what may be flattened, so its clauses are read twice.
         for clause in &governed.directive.clauses {
@@ -229,6 +229,14 @@ impl<'a> Lowerer<'a> {
         let members = passed.iter().flat_map(|&variable| self.members(variable)).collect();
         let written: HashSet<VarId> = written_places(&region.body).into_iter().map(|place| place.variable).collect();
         let mut construct = constructs::compute(self, &governed.directive, site, region, members);
+        if let ir::ConstructKind::Compute(compute) = &mut construct.kind {
+            let answers = self.frame.answers.iter().filter(|answer| used.contains(answer));
+            compute.firstprivates.extend(answers.map(|&variable| ir::Private {
+                variable,
+                section: None,
+                span: construct.span,
+            }));
+        }
         // An allocatable or pointer is never firstprivate by default, even if it is a scalar (§2.6.2).
         for variable in passed.into_iter().filter(|variable| written.contains(variable)) {
             let is_deferred = self.object(variable).guards.iter().any(|guard| !matches!(guard, Guard::Present(_)));

@@ -54,5 +54,6 @@ module openacc
 end module
 
 module omp_lib
+  integer, parameter :: omp_initial_device = -1
   intrinsic :: omp_is_initial_device
 end module

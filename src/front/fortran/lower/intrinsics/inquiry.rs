@@ -31,7 +31,7 @@ impl Lowerer<'_> {
                     .place()
                     .is_some_and(|place| self.host_variables.is_optional_and_deferred(place.variable)) =>
             {
-                let what = "`present` of an allocatable or pointer dummy";
+                let what = "`present` of the host's allocatable or pointer dummy";
                 return Err(self.unsupported(what, "test it before the region, and keep the answer in a logical"));
             }
             "present" | "allocated" => self.exists(&subject),

@@ -1,0 +1,88 @@
+//! Questions that device code cannot answer, but whose answer is fixed for a region: the host is asked instead.
+//!
+//! `name == 'upwind'`, for a `character(*)` dummy, becomes a firstprivate truth value.
+
+use super::{Lowerer, Mode};
+use crate::diag::codes;
+use crate::front::fortran::ast::{self, Argument, ExprKind, Operator, Subscript};
+use crate::front::fortran::fold::is_literal;
+use crate::front::fortran::host::HostInput;
+use crate::ir::{Expr, HostSource, HostVariable, Storage, Type, Variable};
+
+impl Lowerer<'_> {
+    /// The value of an expression that could not be lowered, if it is such a question.
+    pub(super) fn ask_host(&mut self, expr: &ast::Expr) -> Option<Expr> {
+        if self.frame.mode != Mode::Host || self.names.unit_of(self.frame.scope) != self.names.unit_of(self.frame.site)
+        {
+            return None;
+        }
+        let (input, ty) = match &expr.kind {
+            ExprKind::Binary(op, left, right) if op.is_comparison() => (self.is_fixed(left) && self.is_fixed(right))
+                .then(|| (HostInput::Logical(expr.to_string()), Type::BOOL))?,
+            _ => match self.intrinsic_of(expr)? {
+                ("len" | "len_trim", text) if self.is_fixed(text) => {
+                    (HostInput::Integer(expr.to_string()), self.integer())
+                }
+                ("present", dummy) if self.host_symbol(dummy).is_some() => {
+                    (HostInput::Logical(expr.to_string()), Type::BOOL)
+                }
+                _ => return None,
+            },
+        };
+        let source = HostSource::Site(self.input(input));
+        let host = HostVariable { source, parent: None, may_alias: false, read_by_host: false, declared: false };
+        let (name, span) = (expr.to_string(), self.span(expr.extent));
+        let variable = self.unit.add_variable(Variable { name, ty: Type::I64, span, storage: Storage::Host(host) });
+        self.frame.answers.push(variable);
+        Some(self.unit.load(variable).convert(&ty))
+    }
+
+    /// The name and the argument of a call of an intrinsic with one argument.
+    fn intrinsic_of<'e>(&mut self, expr: &'e ast::Expr) -> Option<(&'e str, &'e ast::Expr)> {
+        let ExprKind::Apply(base, arguments) = &expr.kind else { return None };
+        let (ExprKind::Name(name), [Argument { value: Subscript::Value(argument), .. }]) = (&base.kind, &arguments[..])
+        else {
+            return None;
+        };
+        self.names.lookup(self.frame.scope, name, expr.extent).ok()?.is_empty().then_some((name, argument))
+    }
+
+    /// `text` for `trim(text)`, where trailing blanks make no difference.
+    pub(super) fn untrimmed<'e>(&mut self, expr: &'e ast::Expr) -> &'e ast::Expr {
+        self.intrinsic_of(expr).filter(|&(name, _)| name == "trim").map_or(expr, |(_, text)| text)
+    }
+
+    /// What a name or a chain of components starts with, if host code at the construct sees the same.
+    fn host_symbol(&mut self, mut designator: &ast::Expr) -> Option<super::SymbolId> {
+        while let ExprKind::Component(base, _) = &designator.kind {
+            designator = base;
+        }
+        let ExprKind::Name(name) = &designator.kind else { return None };
+        let [here, there] =
+            [self.frame.scope, self.frame.site].map(|scope| self.names.variable(scope, name, designator.extent).ok());
+        here.filter(|_| here == there)
+    }
+
+    /// A constant, or a variable that is always there and that device code cannot name, and so cannot change.
+    fn is_fixed(&mut self, operand: &ast::Expr) -> bool {
+        if let Some(("trim" | "adjustl", text)) = self.intrinsic_of(operand) {
+            return self.is_fixed(text);
+        }
+        let symbol = self.host_symbol(operand);
+        match self.capture(|this| this.scalar(operand)) {
+            Ok((_, value)) => {
+                is_literal(&value) && (symbol.is_some() || operand.operands().is_empty() && operand.root().is_none())
+            }
+            Err(problem) => {
+                *problem.code == codes::UNSUPPORTED && symbol.is_some_and(|id| !self.names[id].is("optional"))
+            }
+        }
+    }
+}
+
+impl Operator {
+    pub(super) fn is_comparison(&self) -> bool {
+        use Operator::*;
+        matches!(self, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)
+    }
+}
