@@ -30,7 +30,14 @@ impl Lowerer<'_> {
             },
         };
         let source = HostSource::Site(self.input(input));
-        let host = HostVariable { source, parent: None, may_alias: false, read_by_host: false, declared: false };
+        let host = HostVariable {
+            source,
+            parent: None,
+            may_alias: false,
+            read_by_host: false,
+            declared: false,
+            is_constant: true,
+        };
         let (name, span) = (expr.to_string(), self.span(expr.extent));
         let variable = self.unit.add_variable(Variable { name, ty: Type::I64, span, storage: Storage::Host(host) });
         self.frame.answers.push(variable);

@@ -131,7 +131,7 @@ impl Lowerer<'_> {
             may_alias: traits.is_target,
             read_by_host: true,
             declared,
-            is_constant: false,
+            is_constant: self.names[known.symbol].is("in") && !traits.is_pointer,
         };
         let variable = self.unit.add_variable(Variable {
             name: known.object.text.clone(),
