@@ -108,6 +108,7 @@ impl Unit {
             ExprKind::Convert(_) => format!("{ty}({})", operands()),
             ExprKind::Intrinsic(function, _) => format!("{}({})", function.name(), operands()),
             ExprKind::Old => "old".to_owned(),
+            ExprKind::Lane => "Lane".to_owned(),
             ExprKind::IsLeader(team) => format!("IsLeader({team:?})"),
         }
     }

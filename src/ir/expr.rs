@@ -40,6 +40,8 @@ pub enum ExprKind {
     Old,
     /// Added by `plan`: true in exactly one thread of the team.
     IsLeader(Team),
+    /// Added by `plan`: the thread's position in its row, as `I32`.
+    Lane,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -237,6 +237,8 @@ pub struct LoopRequest {
     pub reductions: Vec<Reduction>,
     /// Variables that `cache` directives in the body name.
     pub cached: Vec<VarId>,
+    /// Added by `plan`: how many trips of a sequential loop to unroll.
+    pub unroll: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

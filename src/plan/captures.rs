@@ -162,6 +162,7 @@ fn is_touched_by_one_thread(planner: &Planner, region: &Region, variable: VarId)
     region.kernels.iter().all(|kernel| {
         let is_light = |stmt: &Stmt| match (&stmt.kind, &kernel.geometry) {
             (StmtKind::Collective(Team::Grid, _), _) => true,
+            (StmtKind::If(condition, ..), _) if condition.kind == ExprKind::IsLeader(Team::Grid) => true,
             (StmtKind::Assign(..) | StmtKind::If(..), Geometry::Single)
                 if loops(std::slice::from_ref(stmt)).is_empty() =>
             {

@@ -37,7 +37,11 @@ impl Scheduler<'_, '_> {
             |&axis| matches!(groups[axis], [only] if references.walked_by(members[*only].index).next().is_some()),
         );
         let axis = transposed.unwrap_or(usize::from(groups.len() > 1));
-        let per_thread = if references.count() <= 8 { 4 } else { 2 };
+        let per_thread = match references.count() {
+            ..=2 if groups.len() == 1 => 8,
+            ..=8 => 4,
+            _ => 2,
+        };
         axes[axis].per_thread = per_thread;
         let counted = members[groups[axis][0]];
         let name = &self.planner.unit[counted.index].name;

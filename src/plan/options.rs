@@ -19,7 +19,8 @@ pub struct Options {
 impl Options {
     pub fn runs(&self, pass: Pass) -> bool {
         // The sanitizers report on the loops as they were written.
-        let is_checked = !self.sanitizers.is_empty() && matches!(pass, Pass::Coarsen | Pass::Specialise);
+        let is_checked =
+            !self.sanitizers.is_empty() && !matches!(pass, Pass::AutoParallel | Pass::Grid | Pass::RelaxMath);
         !self.disabled.contains(&pass) && !is_checked
     }
 
@@ -39,6 +40,14 @@ pub enum Pass {
     Coarsen,
     /// Compile a version with 32-bit subscripts, unit strides and no aliasing, chosen by a check at launch
     Specialise,
+    /// Tile a nest whose inner loop reuses operands, and stage those in shared memory
+    Tile,
+    /// Accumulate atomics on a small array in shared memory
+    Tally,
+    /// Load several trips ahead in a thread that has private arrays sized at run time
+    LoadAhead,
+    /// Start a kernel at the end of its data, where the kernel before it left the cache
+    Sweep,
     /// Use the hardware's reciprocals under -ffast-math
     RelaxMath,
 }

@@ -68,6 +68,25 @@ pub struct Kernel {
     pub must_be_disjoint: Vec<(VarId, VarId)>,
     /// It is compiled twice, and a check at launch picks the version.
     pub is_specialised: bool,
+    /// A faster kernel for the same work, used if the data is compact and its `requirements` are met.
+    pub variant: Option<Box<Kernel>>,
+    pub requirements: Vec<Requirement>,
+    pub tallies: Vec<Tally>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Requirement {
+    AtLeast(Expr, i64),
+    /// This many blocks keep the device busy.
+    FillsDevice(Expr),
+}
+
+/// Host data that each block accumulates into a copy of, in shared memory, and merges at the end.
+#[derive(Clone, Debug)]
+pub struct Tally {
+    pub variable: VarId,
+    pub op: ReductionOp,
+    pub element: Type,
 }
 
 /// Where a local lives.
@@ -170,6 +189,10 @@ impl Kernel {
                 .values()
                 .filter_map(|home| if let Home::Slab { elements, .. } = home { Some(elements) } else { None }),
         );
+        all.extend(
+            self.requirements.iter().map(|(Requirement::AtLeast(count, _) | Requirement::FillsDevice(count))| count),
+        );
+        all.extend(self.variant.iter().flat_map(|variant| variant.estimates()));
         all
     }
 }

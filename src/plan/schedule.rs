@@ -14,6 +14,8 @@ use crate::analysis::effects::{Effects, Variables};
 use crate::diag::codes;
 use crate::ir::*;
 
+const WARP: i64 = 32;
+
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub attributes: &'a Attributes,
@@ -70,6 +72,9 @@ pub fn scheduled_levels(counted: &Loop) -> &[Level] {
 impl Planner<'_> {
     pub(super) fn schedule(&mut self, mut body: Block, context: Context) -> Kernel {
         let compute = &context.attributes.compute;
+        let starts_reductions =
+            compute.kind == ComputeKind::Kernels && body.last().and_then(Stmt::as_loop).is_some_and(is_parallel);
+        let initial_values: Block = body.drain(..if starts_reductions { body.len() - 1 } else { 0 }).collect();
         let span = match (compute.kind, body.first()) {
             (ComputeKind::Kernels, Some(first)) => first.span,
             _ => context.attributes.span,
@@ -97,7 +102,11 @@ impl Planner<'_> {
         let partials = scheduler.add_reductions(&mut body, mode);
         let homes = scheduler.find_homes(&mut body, mode, &partials);
         scheduler.synchronise(&mut body, mode, &homes);
-        if let Geometry::Nest { covers, .. } = &mut geometry {
+        if let Geometry::Nest { covers, threads, is_given, .. } = &mut geometry {
+            // Small blocks pack the most threads' private arrays into shared memory.
+            if !homes.is_empty() && !*is_given {
+                *threads = Size::Constant(WARP);
+            }
             *covers &= partials.is_empty() && homes.is_empty() && self.options.runs(Pass::Specialise);
         }
         let conditions =
@@ -106,7 +115,22 @@ impl Planner<'_> {
         must_be_disjoint.sort();
         must_be_disjoint.dedup();
         let is_specialised = !matches!(geometry, Geometry::Single) && self.options.runs(Pass::Specialise);
-        Kernel { span, body, geometry, homes, must_be_disjoint, is_specialised }
+        if !initial_values.is_empty() {
+            // The grid's leader stores them long before the last block combines the reductions.
+            let leads = Expr { kind: ExprKind::IsLeader(Team::Grid), ty: Type::BOOL };
+            body.insert(0, StmtKind::If(leads, initial_values, Block::new()).at(span));
+        }
+        Kernel {
+            span,
+            body,
+            geometry,
+            homes,
+            must_be_disjoint,
+            is_specialised,
+            variant: None,
+            requirements: Vec::new(),
+            tallies: Vec::new(),
+        }
     }
 }
 

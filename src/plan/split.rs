@@ -37,7 +37,7 @@ pub fn is_evaluable(unit: &Unit, expr: &Expr, holds: &dyn Fn(VarId) -> bool) -> 
             let is_host = unit[place.variable].host().is_some();
             !place.path.is_empty() || matches!(place.ty, Type::Descriptor(..)) || !is_host && !holds(place.variable)
         }
-        ExprKind::Text(_) | ExprKind::Aggregate(_) | ExprKind::Old | ExprKind::IsLeader(_) => true,
+        ExprKind::Text(_) | ExprKind::Aggregate(_) | ExprKind::Old | ExprKind::IsLeader(_) | ExprKind::Lane => true,
         ExprKind::Intrinsic(function, _) => *function == Intrinsic::OnDevice,
         _ => false,
     })
@@ -180,7 +180,8 @@ struct Steps {
 }
 
 impl Splitter<'_, '_> {
-    fn block(&mut self, block: Block) -> Block {
+    fn block(&mut self, mut block: Block) -> Block {
+        self.reduce_in_place(&mut block);
         let mut steps = Steps::default();
         block.into_iter().for_each(|stmt| self.stmt(stmt, &mut steps));
         self.flush(&mut steps);
@@ -191,7 +192,19 @@ impl Splitter<'_, '_> {
         let (span, alone) = (stmt.span, std::slice::from_ref(&stmt));
         match &stmt.kind {
             StmtKind::Loop(counted) if is_parallel(counted) => {
-                self.flush(steps);
+                // The loop's kernel can give its reductions their initial values.
+                let is_initial_value = |earlier: &Stmt| match &earlier.kind {
+                    StmtKind::Assign(target, value) => {
+                        let is_reduced = counted.reductions().iter().any(|r| target.whole() == Some(r.target.variable));
+                        is_reduced
+                            && self.is_evaluable(value)
+                            && !stmt.exprs().iter().any(|bound| bound.mentions(target.variable))
+                    }
+                    _ => false,
+                };
+                if !steps.sequential.iter().all(is_initial_value) {
+                    self.flush(steps);
+                }
                 steps.sequential.push(stmt);
                 self.flush(steps);
             }
@@ -226,6 +239,35 @@ impl Splitter<'_, '_> {
                 self.control(stmt, steps);
             }
             _ => steps.sequential.push(stmt),
+        }
+    }
+
+    /// `t = 0; loop reducing t; x = t` reduces straight into `x`, which spares the kernel that would copy it.
+    fn reduce_in_place(&self, block: &mut Block) {
+        let mut end = block.len();
+        while end >= 3 {
+            end -= 1;
+            let [declaration, reducing, copy] = &block[end - 2..=end] else { continue };
+            let (StmtKind::Declare(total, Some(initial)), StmtKind::Assign(target, value)) =
+                (&declaration.kind, &copy.kind)
+            else {
+                continue;
+            };
+            let (scan, total) = (self.planner.scan(), *total);
+            let is_reduced = reducing.as_loop().is_some_and(|counted| {
+                is_parallel(counted) && counted.reductions().iter().any(|r| r.target.variable == total)
+            });
+            let is_apart = |variable: &VarId| {
+                !scan.stmt(reducing).touches(*variable)
+                    && scan.unit[*variable].host().is_none_or(|host| !host.may_alias)
+            };
+            let is_copy =
+                is_reduced && value.as_variable() == Some(total) && !scan.block(&block[end + 1..]).touches(total);
+            if let Some(variable) = target.whole().filter(|variable| is_copy && is_apart(variable)) {
+                block[end - 2].kind = StmtKind::Assign(target.clone(), initial.clone());
+                rename(&mut block[end - 1..end], total, variable);
+                block.remove(end);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 #pragma once
 #include "shape.cuh"
 #include "slab.cuh"
+#include "tally.cuh"
 #ifdef ACCX_SANITIZE
 #include "sanitize.cuh"
 #endif
@@ -18,6 +19,10 @@ template <class T> struct slab_for {
   long long elements;
 };
 
+template <class Op, class T> struct tally_for {
+  const char *begin, *end;
+};
+
 class scratch {
  public:
   scratch(accx_region *region, shape &launch) : region(region), launch(launch) {}
@@ -25,12 +30,14 @@ class scratch {
   template <class A> void count(const A &) {}
   template <class T> void count(partials_for<T>) { reductions++, partial_bytes += aligned(sizeof(T)); }
   template <class T> void count(slab_for<T> wanted) { slab_bytes += block_bytes(wanted); }
+  template <class Op, class T> void count(tally_for<Op, T> data) { tally_bytes += aligned(data.end - data.begin); }
 
   // Scratch is reserved for each block, so only as many start as the device holds at once.
   template <class Kernel> void reserve(Kernel kernel) {
-    if (slab_bytes <= most_shared_bytes) launch.geometry.shared_bytes = slab_bytes;
-    const bool is_global = slab_bytes > most_shared_bytes;
-    if (launch.may_shrink && launch.blocks() > 1 && (reductions || is_global || launch.is_blind)) {
+    const long long sharers = max(least_resident_threads / launch.threads(), least_resident_blocks);
+    const bool is_global = slab_bytes && slab_bytes * sharers > accx_device_limits(region)->shared_bytes_per_multiprocessor;
+    launch.geometry.shared_bytes = tally_bytes + (is_global ? 0 : slab_bytes);
+    if (launch.may_shrink && launch.blocks() > 1 && (reductions || tally_bytes || is_global || launch.is_blind)) {
       const int resident = resident_blocks(kernel, launch.threads(), launch.geometry.shared_bytes);
       const long long affordable = is_global ? most_global_bytes / slab_bytes : unknown;
       launch.shrink(min(affordable, 1LL * resident * accx_device_limits(region)->multiprocessors));
@@ -58,8 +65,18 @@ class scratch {
     return result;
   }
 
+  // A kernel has slabs or tallies, never both.
+  template <class Op, class T> tally<Op, T> provide(tally_for<Op, T> data) {
+    const size_t bytes = data.end - data.begin;
+    const tally<Op, T> result = {reinterpret_cast<T *>(const_cast<char *>(data.begin)), unsigned(bytes / sizeof(T)), unsigned(slab_offset)};
+    slab_offset += aligned(bytes);
+    return result;
+  }
+
  private:
-  static constexpr size_t most_shared_bytes = 32 << 10, most_global_bytes = 1 << 30;
+  // Slabs go to global memory if shared memory would leave a multiprocessor with less than this to do.
+  static constexpr long long least_resident_threads = 128, least_resident_blocks = 4;
+  static constexpr size_t most_global_bytes = 1 << 30;
 
   static size_t aligned(size_t bytes) { return (bytes + 15) / 16 * 16; }
 
@@ -70,7 +87,7 @@ class scratch {
 
   accx_region *region;
   shape &launch;
-  size_t reductions = 0, partial_bytes = 0, slab_bytes = 0, slab_offset = 0;
+  size_t reductions = 0, partial_bytes = 0, slab_bytes = 0, tally_bytes = 0, slab_offset = 0;
   unsigned *counters = nullptr;
   char *values = nullptr, *global = nullptr;
 };
@@ -80,7 +97,6 @@ constexpr bool cooperative = true;
 
 template <bool Cooperative = false, class... P, class... A>
 static void launch(accx_region *region, const accx_site &site, shape grid, void (*kernel)(P...), const A &...arguments) {
-  if (grid.is_empty) return;
   scratch memory(region, grid);
   (memory.count(arguments), ...);
   memory.reserve(kernel);

@@ -62,6 +62,8 @@ template <int Axis> struct threads {
 using lanes = threads<0>;
 using workers = threads<1>;
 
+ACCX_DEVICE int lane() { return threadIdx.x; }
+
 // Several levels together, outermost first.
 template <class... Level> struct together {
   static ACCX_DEVICE unsigned position() {
@@ -129,7 +131,7 @@ template <class Axis, int Count, class Fit = general, class I, class Body> ACCX_
       ACCX_UNROLL
       for (int k = 0; k < Count; k++) body(index + k * I(gap) * loop.step);
     } else {
-      ACCX_KEEP_ROLLED
+      ACCX_UNROLL_BY(1)
       for (U trip = first; trip < loop.trips; trip = is_spread ? loop.trips : advance(trip, gap, loop.trips)) body(loop[trip]);
     }
     first = Fit::is_compact ? loop.trips : advance(first, U(Axis::size()) * (is_spread ? 1 : Count), loop.trips);

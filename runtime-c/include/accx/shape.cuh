@@ -16,7 +16,6 @@ struct shape {
   bool covers = true;      // every trip has a thread
   bool may_shrink = true;  // the directives do not fix the number of gangs
   bool is_blind = false;   // sized without the trip counts
-  bool is_empty = false;
 
   long long threads() const { return geometry.block[0] * geometry.block[1] * geometry.block[2]; }
   long long blocks() const { return 1LL * geometry.grid[0] * geometry.grid[1] * geometry.grid[2]; }
@@ -52,6 +51,10 @@ struct shape {
   // Keeps a position along an axis within 31 bits.
   static long long most_gangs(int axis, long long per_gang) { return axis == 0 ? 0x7fffffff / per_gang : 65535; }
 };
+
+inline bool fills_device(accx_region *region, long long blocks) {
+  return blocks > accx_device_limits(region)->multiprocessors / 2;
+}
 
 // Blocks of `workers` rows. Rows that wait for their own lanes must each lie within a warp.
 inline shape block(long long workers, long long lanes, long long most_threads, bool rows_meet = false) {
@@ -90,7 +93,7 @@ enum class block_size { at_most, exactly };
 // A thread for each point of a nest.
 inline shape nest(accx_region *region, block_size rule, long long threads, loop x, loop y = {}, loop z = {}) {
   shape result;
-  if ((result.is_empty = x.trips <= 0 || y.trips <= 0 || z.trips <= 0)) return result;
+  if (x.trips <= 0 || y.trips <= 0 || z.trips <= 0) return result;
   const accx_limits &device = *accx_device_limits(region);
   const double points = double(x.trips) * double(y.trips) * double(z.trips);
   const int per_thread = x.per_thread * y.per_thread * z.per_thread;

@@ -15,10 +15,11 @@
 // Unrolls the next loop for a GPU. It would only slow the host compiler down.
 #ifdef __CUDA_ARCH__
 #define ACCX_UNROLL _Pragma("unroll")
-#define ACCX_KEEP_ROLLED _Pragma("unroll 1")
+#define ACCX_PRAGMA(text) _Pragma(#text)
+#define ACCX_UNROLL_BY(times) ACCX_PRAGMA(unroll times)
 #else
 #define ACCX_UNROLL
-#define ACCX_KEEP_ROLLED
+#define ACCX_UNROLL_BY(times)
 #endif
 
 namespace accx {

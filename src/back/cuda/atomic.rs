@@ -2,6 +2,7 @@
 
 use super::function::Function;
 use crate::analysis::effects;
+use crate::analysis::reduction::{combination, uses_old};
 use crate::ir::*;
 
 impl Function<'_> {
@@ -37,43 +38,5 @@ impl Function<'_> {
         };
         self.code.line(line);
         self.names.close_scope(scope);
-    }
-}
-
-fn uses_old(expr: &Expr) -> bool {
-    expr.any(&|node| node.kind == ExprKind::Old)
-}
-
-/// An update as `old op operand`.
-fn combination(update: &Expr) -> Option<(ReductionOp, Expr)> {
-    let (op, left, right) = match &update.kind {
-        _ if !update.ty.is_scalar() || matches!(update.ty, Type::Bool(_)) => return None,
-        ExprKind::Unary(UnaryOp::Parenthesised, inner) => return combination(inner),
-        ExprKind::Intrinsic(Intrinsic::Min, pair) => (ReductionOp::Min, &pair[0], pair[1].clone()),
-        ExprKind::Intrinsic(Intrinsic::Max, pair) => (ReductionOp::Max, &pair[0], pair[1].clone()),
-        ExprKind::Binary(BinaryOp::Subtract, left, right) if !uses_old(right) => {
-            (ReductionOp::Add, &**left, Expr::unary(UnaryOp::Negate, (**right).clone()))
-        }
-        ExprKind::Binary(op, left, right) => {
-            let op = match op {
-                BinaryOp::Add => ReductionOp::Add,
-                BinaryOp::Multiply => ReductionOp::Multiply,
-                BinaryOp::BitAnd => ReductionOp::BitAnd,
-                BinaryOp::BitOr => ReductionOp::BitOr,
-                BinaryOp::BitXor => ReductionOp::BitXor,
-                _ => return None,
-            };
-            (op, &**left, (**right).clone())
-        }
-        _ => return None,
-    };
-    match (&left.kind, &right.kind) {
-        (ExprKind::Old, _) if !uses_old(&right) => Some((op, right)),
-        (_, ExprKind::Old) if !uses_old(left) => Some((op, left.clone())),
-        _ if op == ReductionOp::Add && !uses_old(&right) => {
-            let (inner, first) = combination(left)?;
-            (inner == op).then(|| (op, Expr::binary(BinaryOp::Add, first, right)))
-        }
-        _ => None,
     }
 }

@@ -96,6 +96,7 @@ impl Function<'_> {
             }
             ExprKind::Convert(operand) => self.convert(operand, ty),
             ExprKind::Intrinsic(function, arguments) => self.intrinsic(*function, arguments, ty),
+            ExprKind::Lane => Text::new(Postfix, "accx::lane()"),
             ExprKind::Old => Text::new(Postfix, &self.old),
             ExprKind::IsLeader(team) => Text::new(Postfix, format!("{}::leads()", team_name(*team))),
         }

@@ -6,7 +6,7 @@ use super::locals::without_empty_extents;
 use super::parameters::{Aliasing, Parameter, Part, Uses};
 use crate::analysis::effects::Variables;
 use crate::ir::*;
-use crate::plan::{Geometry, Home, Kernel, Size};
+use crate::plan::{Geometry, Home, Kernel, Size, Tally};
 
 /// The block that a kernel is compiled for if its size is a run-time value; it leaves each thread 128 registers.
 const THREADS_IF_UNKNOWN: i64 = 512;
@@ -28,9 +28,15 @@ pub struct Signature<'a> {
     pub is_template: bool,
     pub is_cooperative: bool,
     pub uses: Uses,
+    pub variant: Option<Box<Signature<'a>>>,
 }
 
-impl Signature<'_> {
+impl<'a> Signature<'a> {
+    /// The kernel and its variant.
+    pub fn versions(&self) -> impl Iterator<Item = &Signature<'a>> {
+        std::iter::once(self).chain(self.variant.as_deref())
+    }
+
     pub fn covers(&self) -> bool {
         self.is_template && matches!(self.kernel.geometry, Geometry::Nest { covers: true, .. })
     }
@@ -44,7 +50,19 @@ impl Signature<'_> {
 }
 
 impl<'a> File<'a> {
-    pub fn signature(&self, name: String, kernel: &'a Kernel, resident: &Variables) -> Signature<'a> {
+    /// `name` gives each version its name, from a suffix.
+    pub fn signature(
+        &self,
+        name: &mut impl FnMut(&str) -> String,
+        kernel: &'a Kernel,
+        resident: &Variables,
+    ) -> Signature<'a> {
+        let own_name = name(match kernel {
+            _ if !kernel.tallies.is_empty() => "_tallied",
+            _ if !kernel.requirements.is_empty() => "_tiled",
+            _ => "",
+        });
+        let variant = kernel.variant.as_ref().map(|variant| Box::new(self.signature(name, variant, resident)));
         let uses = self.uses(&kernel.body);
         let mut parameters =
             self.free_parameters(&uses, |_| true, |variable| resident.contains(&variable).then_some(Part::Address));
@@ -71,9 +89,11 @@ impl<'a> File<'a> {
             .any(|parameter| parameter.part == Part::Layout || parameter.aliasing == Aliasing::NeverIfCompact)
             || matches!(kernel.geometry, Geometry::Nest { covers: true, .. });
         let is_cooperative = any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Collective(..)))
-            || kernel.homes.values().any(|home| matches!(home, Home::Heap(_)));
+            || kernel.homes.values().any(|home| matches!(home, Home::Heap(_)))
+            || !kernel.tallies.is_empty();
         Signature {
-            name,
+            name: own_name,
+            variant,
             kernel,
             parameters,
             partials,
@@ -121,7 +141,8 @@ impl<'a> File<'a> {
                 .any(|set| set.contains(&variable));
             parameter.is_const = !effects.writes(variable) && !is_lent;
             let is_communicated = effects.atomic.contains(&variable)
-                || effects.writes(variable) && (has_barriers || parameter.part == Part::Address);
+                || effects.writes(variable)
+                    && (has_barriers && kernel.requirements.is_empty() || parameter.part == Part::Address);
             parameter.aliasing = match disjoint.iter().any(|&(a, b)| a == variable || b == variable) {
                 _ if has_second_names || is_communicated || !kernel.is_specialised => Aliasing::Possible,
                 true => Aliasing::NeverIfCompact,
@@ -148,6 +169,13 @@ impl<'a> File<'a> {
             parameters.push(format!("accx::slab<{}> {slab}", self.type_name(&held)));
             function.bindings.insert(variable, Binding { storage: Some(slab), ..Binding::default() });
         }
+        let mut tallies = Vec::new();
+        for Tally { variable, op, element } in &kernel.tallies {
+            let (data, op) = (function.binding(*variable).name.clone(), format!("accx::op::{}", op.name()));
+            let tally = function.names.fresh(&format!("{data}_tally"));
+            parameters.push(format!("accx::tally<{op}, {}> {tally}", self.type_name(element)));
+            tallies.push((data, tally));
+        }
         function.mark(kernel.span);
         let template = if signature.is_template { "template <class Fit> " } else { "" };
         function.code.list(
@@ -157,7 +185,9 @@ impl<'a> File<'a> {
         );
         function.begin_checked_kernel(&kernel.body);
         function.declare_homes();
+        tallies.iter().for_each(|(data, tally)| function.code.line(format!("{data} = {tally}.open({data});")));
         function.block(&kernel.body);
+        tallies.iter().for_each(|(_, tally)| function.code.line(format!("{tally}.merge();")));
         function.code.close();
         function.code.text
     }

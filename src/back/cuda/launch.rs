@@ -7,7 +7,7 @@ use super::kernel::Signature;
 use super::launcher::site;
 use super::parameters::Part;
 use crate::ir::*;
-use crate::plan::{Estimate, Gangs, Geometry, Home, NestAxis, RowLength, Size};
+use crate::plan::{Estimate, Gangs, Geometry, Home, Kernel, NestAxis, Requirement, RowLength, Size, Tally};
 
 /// What the launches of one construct share.
 pub struct Launches<'a> {
@@ -19,47 +19,60 @@ pub struct Launches<'a> {
 impl Launches<'_> {
     pub fn print(&self, function: &mut Function, number: usize) {
         let signature = &self.kernels[number];
-        let Signature { name, kernel, .. } = signature;
         let scope = function.names.open_scope();
         function.code.open("");
-        function.code.line(format!(
-            "static const accx_site kernel_site = {};",
-            site(function.file, kernel.span, self.procedure, name)
-        ));
-        let mut pairs: Vec<_> =
-            signature.disjoint.iter().chain(&kernel.must_be_disjoint).map(|&(a, b)| (a.min(b), a.max(b))).collect();
-        pairs.sort();
-        pairs.dedup();
-        let mut conditions = Vec::new();
-        let needed = self.overlap(function, "must_keep_order", &kernel.must_be_disjoint);
-        pairs
-            .retain(|&(a, b)| !kernel.must_be_disjoint.contains(&(a, b)) && !kernel.must_be_disjoint.contains(&(b, a)));
-        let other = self.overlap(function, "has_overlap", &pairs);
-        conditions.extend(needed.iter().chain(&other).map(|overlap| format!("!{overlap}")));
-        self.shape(function, signature, needed.as_deref());
+        let needed = &signature.kernel.must_be_disjoint;
+        let is_needed = |&(a, b): &(VarId, VarId)| needed.contains(&(a, b)) || needed.contains(&(b, a));
+        let wanted: Vec<_> = signature.disjoint.iter().copied().filter(|pair| !is_needed(pair)).collect();
+        let keeps_order = self.overlap(function, "must_keep_order", needed);
+        let has_overlap = self.overlap(function, "has_overlap", &wanted);
+        let mut is_compact: Vec<String> =
+            keeps_order.iter().chain(&has_overlap).map(|flag| format!("!{flag}")).collect();
+        let layouts = signature.parameters.iter().filter(|parameter| parameter.part == Part::Layout);
+        let layouts: Vec<String> = layouts.map(|parameter| function.argument(parameter)).collect();
+        is_compact.extend((!layouts.is_empty()).then(|| format!("accx::are_compact({})", layouts.join(", "))));
+        if let Some(variant) = &signature.variant {
+            let conditions = [is_compact.clone(), requirements(function, variant.kernel)].concat();
+            function.code.open(format!("if ({})", conditions.join(" && ")));
+            self.start(function, variant, None, Vec::new());
+            function.code.reopen("else");
+        }
+        self.start(function, signature, keeps_order.as_deref(), is_compact);
+        signature.variant.iter().for_each(|_| function.code.close());
+        function.code.close();
+        function.names.close_scope(scope);
+    }
 
-        let mut arguments: Vec<String> =
-            ["region", "kernel_site", "shape", if signature.is_template { "kernel" } else { name }]
-                .map(String::from)
-                .to_vec();
+    /// Starts the compact version if all of `is_compact` hold.
+    fn start(
+        &self,
+        function: &mut Function,
+        signature: &Signature,
+        keeps_order: Option<&str>,
+        mut is_compact: Vec<String>,
+    ) {
+        let Signature { name, kernel, is_template, .. } = signature;
+        let site = site(function.file, kernel.span, self.procedure, name);
+        function.code.line(format!("static const accx_site kernel_site = {site};"));
+        self.shape(function, signature, keeps_order);
+        is_compact.extend(signature.covers().then(|| "shape.covers".to_owned()));
+        let version = match (is_template, is_compact.is_empty()) {
+            (true, false) => "kernel".to_owned(),
+            (true, true) => format!("{name}<accx::compact>"),
+            (false, _) => name.clone(),
+        };
+        let mut arguments = ["region", "kernel_site", "shape", &version].map(String::from).to_vec();
         arguments.extend(signature.parameters.iter().map(|parameter| function.argument(parameter)));
         arguments.extend(scratch_arguments(function, signature));
         let launch = if signature.is_cooperative { "accx::launch<accx::cooperative>" } else { "accx::launch" };
-        if signature.is_template {
-            function.code.open("const auto start = [&](auto kernel)");
-            function.code.list(launch, &arguments, ";");
-            function.code.close_with(";");
-            let layouts = signature.parameters.iter().filter(|parameter| parameter.part == Part::Layout);
-            let layouts: Vec<String> = layouts.map(|parameter| function.argument(parameter)).collect();
-            conditions.extend(signature.covers().then(|| "shape.covers".to_owned()));
-            conditions.extend((!layouts.is_empty()).then(|| format!("accx::are_compact({})", layouts.join(", "))));
-            function.code.line(format!("if ({}) start({name}<accx::compact>);", conditions.join(" && ")));
-            function.code.line(format!("else start({name}<accx::general>);"));
-        } else {
-            function.code.list(launch, &arguments, ";");
+        if !is_template || is_compact.is_empty() {
+            return function.code.list(launch, &arguments, ";");
         }
-        function.code.close();
-        function.names.close_scope(scope);
+        function.code.open("const auto start = [&](auto kernel)");
+        function.code.list(launch, &arguments, ";");
+        function.code.close_with(";");
+        function.code.line(format!("if ({}) start({name}<accx::compact>);", is_compact.join(" && ")));
+        function.code.line(format!("else start({name}<accx::general>);"));
     }
 
     /// Declares a flag that says whether any of the pairs overlap, and gives its name.
@@ -154,6 +167,16 @@ impl Launches<'_> {
     }
 }
 
+fn requirements(function: &Function, variant: &Kernel) -> Vec<String> {
+    let test = |requirement: &Requirement| match requirement {
+        Requirement::AtLeast(count, least) => format!("{} >= {least}", function.value(count)),
+        Requirement::FillsDevice(blocks) => format!("accx::fills_device(region, {})", function.value(blocks)),
+    };
+    let tallied: Vec<&str> = variant.tallies.iter().filter_map(|tally| function.located(tally.variable)).collect();
+    let fits = (!tallied.is_empty()).then(|| format!("accx::can_tally({})", tallied.join(", ")));
+    variant.requirements.iter().map(test).chain(fits).collect()
+}
+
 fn scratch_arguments(function: &Function, signature: &Signature) -> Vec<String> {
     let file = function.file;
     let partials = signature
@@ -169,5 +192,9 @@ fn scratch_arguments(function: &Function, signature: &Signature) -> Vec<String> 
         };
         Some(format!("accx::slab_for<{}>{{accx::owner::{owner}, {}}}", file.type_name(&held), function.value(elements)))
     });
-    partials.chain(slabs).collect()
+    let tallies = signature.kernel.tallies.iter().map(|Tally { variable, op, element }| {
+        let data = function.located(*variable).unwrap_or_default();
+        format!("accx::tally_for<accx::op::{}, {}>{{{data}.begin, {data}.end}}", op.name(), file.type_name(element))
+    });
+    partials.chain(slabs).chain(tallies).collect()
 }

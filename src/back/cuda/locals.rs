@@ -18,7 +18,10 @@ impl Function<'_> {
             let (name, slab) = (binding.name.clone(), storage.unwrap_or_default());
             let slot = match home {
                 Home::Shared => {
-                    self.code.line(format!("__shared__ {};", self.file.declaration(&without_empty_extents(ty), &name)));
+                    self.code.line(format!(
+                        "alignas(16) __shared__ {};",
+                        self.file.declaration(&without_empty_extents(ty), &name)
+                    ));
                     continue;
                 }
                 Home::Heap(_) => {

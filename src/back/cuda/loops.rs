@@ -5,12 +5,33 @@ use super::function::{FrameKind, Function};
 use crate::ir::*;
 use crate::source::Span;
 
+const MOST_UNROLLED_TRIPS: i64 = 8;
+
 impl Function<'_> {
     pub fn counted(&mut self, counted: &Loop, span: Span) {
         self.scoped(|this| match &counted.schedule {
             Some(schedule) => this.shared_loop(counted, schedule, span),
             None => this.sequential_loop(counted),
         });
+    }
+
+    /// Asks for a loop to be unrolled if `plan` does, or if that lets a local array live in registers.
+    fn unrolling(&self, counted: &Loop) -> String {
+        let is_in_registers = |place: &Place| {
+            let is_local =
+                matches!(self.unit()[place.variable], Variable { ty: Type::Array(..), storage: Storage::Local, .. });
+            is_local
+                && !self.homes.contains_key(&place.variable)
+                && place.subscripts().iter().any(|subscript| subscript.mentions(counted.index))
+        };
+        let indexes_local = |stmt: &Stmt| {
+            stmt.places().into_iter().any(is_in_registers)
+                || stmt.exprs().iter().any(|expr| expr.any(&|node| node.place().is_some_and(is_in_registers)))
+        };
+        let trips = counted.constant_trips().filter(|trips| (2..=MOST_UNROLLED_TRIPS).contains(trips));
+        let asked = counted.request.as_ref().and_then(|request| request.unroll);
+        let times = asked.or(trips.filter(|_| !self.is_launcher && any_stmt(&counted.body, &indexes_local)));
+        times.map_or(String::new(), |times| format!("ACCX_UNROLL_BY({times}) "))
     }
 
     fn sequential_loop(&mut self, counted: &Loop) {
@@ -61,7 +82,7 @@ impl Function<'_> {
             Some(-1) => format!("--{counter}"),
             _ => format!("{counter} += {step}"),
         };
-        self.code.open(format!("for ({ty}{}; {test}; {next})", setup.join(", ")));
+        self.code.open(format!("{}for ({ty}{}; {test}; {next})", self.unrolling(counted), setup.join(", ")));
         if !is_direct && counted.declares_index {
             self.code.line(format!("{} = {counter};", self.file.declaration(index_type, &index)));
         }

@@ -26,6 +26,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use self::code::Code;
 use self::function::Function;
+use self::kernel::Signature;
 use self::launch::Launches;
 use self::launcher::{Launcher, directive_name};
 use self::names::{Namer, identifier};
@@ -213,23 +214,31 @@ impl<'a> File<'a> {
             .iter()
             .flat_map(|region| region.kernels.iter().map(|kernel| (kernel, &region.resident)))
             .map(|(kernel, resident)| {
-                let wanted = format!("{procedure}_{}", self.sources.line(kernel.span));
-                let name = std::iter::repeat_with(|| kernel_names.fresh(&wanted))
-                    .find(|name| !self.globals.has(name))
-                    .unwrap_or_default();
-                self.signature(name, kernel, resident)
+                let mut name = |suffix: &str| {
+                    let wanted = format!("{procedure}_{}{suffix}", self.sources.line(kernel.span));
+                    std::iter::repeat_with(|| kernel_names.fresh(&wanted))
+                        .find(|name| !self.globals.has(name))
+                        .unwrap_or_default()
+                };
+                self.signature(&mut name, kernel, resident)
             })
             .collect();
 
         let mut quote = Code::default();
         quote.comment(&construct.text);
-        let mut text: String =
-            signatures.iter().map(|signature| format!("{}{}\n", quote.text, self.define_kernel(signature))).collect();
+        let mut text: String = signatures
+            .iter()
+            .flat_map(Signature::versions)
+            .map(|signature| format!("{}{}\n", quote.text, self.define_kernel(signature)))
+            .collect();
         let mut measured = region.map(|region| self.scan().block(&region.steps).measured).unwrap_or_default();
         measured.extend(signatures.iter().flat_map(|signature| &signature.uses.effects.measured));
         let (launches, print_launch);
         let mut launcher = Launcher::new(self, measured);
-        signatures.iter().for_each(|signature| drop(launcher.function.names.fresh(&signature.name)));
+        signatures
+            .iter()
+            .flat_map(Signature::versions)
+            .for_each(|signature| drop(launcher.function.names.fresh(&signature.name)));
         if let (Some(region), ConstructKind::Compute(compute)) = (region, &construct.kind) {
             let sizes = launcher.enter_region(construct, compute, region, &signatures);
             launches = Launches { procedure: &construct.procedure, kernels: &signatures, sizes };

@@ -119,7 +119,7 @@ impl Validator<'_> {
                 self.intrinsic_fits(*function, &types, ty)
             }
             ExprKind::Old => self.old == Some(ty),
-            ExprKind::IsLeader(_) => false,
+            ExprKind::IsLeader(_) | ExprKind::Lane => false,
         }
     }
 
