@@ -3,10 +3,11 @@
 ! module too.
 
       integer, parameter :: openacc_version = 202211
-      integer, parameter :: acc_device_kind = kind(0)
-      integer, parameter :: acc_device_property_kind = kind(0)
-      integer, parameter :: acc_device_property = kind(0)
-      integer, parameter :: acc_handle_kind = kind(0)
+! Calling kind() here would take that name from the user.
+      integer, parameter :: acc_device_kind = openacc_version%kind
+      integer, parameter :: acc_device_property_kind = acc_device_kind
+      integer, parameter :: acc_device_property = acc_device_kind
+      integer, parameter :: acc_handle_kind = acc_device_kind
 
       integer, parameter :: acc_device_current = -1
       integer, parameter :: acc_device_none = 0
@@ -321,8 +322,9 @@
         procedure accx_f_wait_any
       end interface
 
+! A bind(c) function could not return a default logical.
       interface acc_is_present
-        function accx_f_is_present(data_arg, bytes) bind(c)
+        function accx_f_is_present(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), optional :: bytes
           logical :: accx_f_is_present

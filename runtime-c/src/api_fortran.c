@@ -78,11 +78,12 @@ static accx_int integer_of(descriptor scalar) {
   return integer_at(input.base, input.element_bytes);
 }
 
-static size_t length_of(descriptor bytes) {
-  accx_int length = integer_of(bytes);
+static size_t checked_length(accx_int length) {
   if (length < 0) accx_fatal("an OpenACC routine was given a length of %lld bytes", (long long)length);
   return (size_t)length;
 }
+
+static size_t length_of(descriptor bytes) { return checked_length(integer_of(bytes)); }
 
 static int queue_of(descriptor queue) { return queue ? (int)integer_of(queue) : acc_async_sync; }
 
@@ -92,16 +93,12 @@ static void *address_of(descriptor data) {
   return input.base;
 }
 
-/* All of `data`, or `bytes` bytes from its start. */
-static void describe(descriptor data, descriptor bytes, accx_input *input) {
-  accx_input_of_descriptor(data, input);
-  if (bytes) accx_input_of_bytes(input->base, (accx_int)length_of(bytes), input);
-}
-
+/* On all of `data`, or on `bytes` bytes from its start. */
 static void act_on(const accx_site *routine, accx_data_action *act, int action, descriptor data, descriptor bytes,
                    int queue) {
   accx_input input;
-  describe(data, bytes, &input);
+  accx_input_of_descriptor(data, &input);
+  if (bytes) accx_input_of_bytes(input.base, (accx_int)length_of(bytes), &input);
   accx_data_routine(routine, act, action, &input, queue);
 }
 
@@ -117,9 +114,42 @@ static void act_on(const accx_site *routine, accx_data_action *act, int action, 
 ACCX_ENTRY_ROUTINES(DEFINE)
 ACCX_OTHER_DATA_ROUTINES(DEFINE)
 
-integer_result accx_f_is_present(descriptor data, descriptor bytes) {
-  accx_input input;
-  describe(data, bytes, &input);
+/* What gfortran passes to a routine that is not bind(c). flang passes a C descriptor there too. */
+typedef struct {
+  char *base;
+  accx_int offset, element_bytes;
+  int version;
+  signed char rank, unread[3];
+  accx_int unit_bytes;
+  struct {
+    accx_int stride, lower, upper;
+  } dims[];
+} gfortran_descriptor;
+
+static void describe_native(const void *native, accx_input *input) {
+  /* Where gfortran has the element's size, flang has its descriptor's version, which is a date. */
+  int32_t version;
+  memcpy(&version, (const char *)native + offsetof(gfortran_descriptor, element_bytes), sizeof version);
+  if (version >= 20180101 && version < 21000101) {
+    accx_input_of_descriptor(native, input);
+    return;
+  }
+  const gfortran_descriptor *from = native;
+  accx_input_of_bytes(from->base, from->element_bytes, input);
+  input->rank = from->base ? from->rank : 0;
+  for (int i = 0; i < input->rank; i++) {
+    accx_int extent = ACCX_MAX(from->dims[i].upper - from->dims[i].lower + 1, 0);
+    input->dims[i] = (accx_dim){0, extent, from->dims[i].stride * from->unit_bytes, 0};
+  }
+}
+
+integer_result accx_f_is_present_(const void *data, const void *bytes) {
+  accx_input input, length;
+  describe_native(data, &input);
+  if (bytes) {
+    describe_native(bytes, &length);
+    accx_input_of_bytes(input.base, (accx_int)checked_length(integer_at(length.base, length.element_bytes)), &input);
+  }
   return accx_is_present(&input);
 }
 

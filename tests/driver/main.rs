@@ -3,7 +3,7 @@
 mod builds;
 mod commands;
 mod diagnostics;
-mod examples;
 mod fortran_text;
+mod libraries;
 mod support;
 mod wrapper;

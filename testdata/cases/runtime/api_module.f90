@@ -50,6 +50,11 @@ program api_module
   do i = 1, 40
     b(i) = raw(i) + 1
   end do
+  deallocate (empty)
+  allocate (empty(-3:9))
+  call acc_create(empty(:8))
+  call check(acc_is_present(empty(8:-3:-2)) .and. .not. acc_is_present(empty), 'a section is present')
+  call check(acc_is_present(a(2:9, 1:4:3)) .and. .not. acc_is_present(empty(1:9:4)), 'a strided section')
   call acc_copyout(b)
   call check(b(1) == 6 .and. b(40) == 51 .and. .not. acc_is_present(b), 'copyout')
   call acc_map_data(b, memory, c_sizeof(b))

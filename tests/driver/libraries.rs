@@ -1,6 +1,6 @@
-//! The bundled examples that call a library: MPI and cuBLAS.
+//! Programs that call a library: MPI, cuBLAS, and the `openacc` module under the flags that real builds use.
 
-use crate::support::{Project, assert_has, tool};
+use crate::support::{Project, assert_has, repository, tool};
 
 #[test]
 fn two_ranks_exchange_a_halo_on_a_device_each() {
@@ -44,4 +44,13 @@ fn a_library_is_given_the_device_copies() {
     let project = Project::example("cublas");
     project.write("cublas_v2.h", BLAS_ON_THE_HOST);
     project.passes("accx gcc -O2 -I. power_iteration.c -lm -o power_iteration && ./power_iteration");
+}
+
+#[test]
+fn the_openacc_module_suits_a_strict_standard_and_wide_integers() {
+    let source = std::fs::read_to_string(repository().join("testdata/cases/runtime/api_module.f90")).unwrap();
+    let project = Project::new(&[("api.f90", &source)]);
+    for flags in ["-std=f2008", "-fdefault-integer-8"] {
+        project.passes(&format!("accx gfortran -O2 {flags} api.f90 -o api && ./api"));
+    }
 }
