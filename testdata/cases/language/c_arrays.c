@@ -79,6 +79,13 @@ int main(void) {
 #pragma acc data copy(b)
   shift(b + 1, b, COLUMNS - 1);
   CHECK(b[8] == b[0] + 8);
+  /* A reduction's section is copied without a data clause. */
+  double *totals = b + 4;
+  b[4] = b[5] = 1;
+#pragma acc parallel loop reduction(+ : totals[0:2])
+  for (int i = 0; i < 100; i++) totals[i % 2] += i;
+  CHECK(b[4] == 2451 && b[5] == 2501);
+
   /* A constant is in read-only memory, so nothing may copy it back. */
   int chosen = 0;
 #pragma acc serial copy(chosen)
