@@ -69,8 +69,11 @@ int main(int argc, char **argv) {
   }
   CHECK(evaluations == 4);
 
-  struct { int *data, scale; } holder = {a, 2};
-  int *pointer = a, scalar = 0;
+  struct { int *restrict data, scale; } holder = {a, 2};
+  int *restrict pointer = a, *restrict *rows = &pointer, scalar = 0;
+#pragma acc serial copyin(rows[0:1][0:N]) copy(where)
+  where = rows[0][1] + pointer[2] + holder.data[3];
+  CHECK(where == 3 * 1131);
 #pragma acc data copy(a, scalar)
   for (int use = 0; use < 2; use++) {
     void *want = use ? acc_deviceptr(a) : a, *want_scalar = use ? acc_deviceptr(&scalar) : &scalar;

@@ -99,6 +99,11 @@ pub fn size_text(lvalue: &str, ty: &CType) -> String {
     }
 }
 
+/// The C text of an address, for the runtime. The cast keeps the address of a `restrict` pointer from drawing a warning.
+pub fn address_text(address: &str, target: &CType) -> String {
+    if target.shape().0.target().is_some() { format!("(const void *){address}") } else { address.to_owned() }
+}
+
 /// The C text of the outermost extent of an array lvalue, if it has one.
 pub fn extent_text(array: &str, ty: &CType) -> Option<String> {
     match ty {
@@ -130,13 +135,13 @@ pub fn whole_input(lvalue: &str, ty: &CType, outer_extent: Option<String>) -> Ho
     let mut dimensions = Vec::new();
     let element_bytes = whole_dimensions(lvalue, ty, &mut dimensions);
     let Some(outermost) = dimensions.first_mut() else {
-        return HostInput::Object { address: format!("&{lvalue}"), bytes: element_bytes };
+        return HostInput::Object { address: address_text(&format!("&{lvalue}"), ty), bytes: element_bytes };
     };
     if let Some(extent) = outer_extent {
         outermost.extent = extent;
     }
     dimensions.reverse();
-    HostInput::Section { origin: lvalue.to_owned(), element_bytes, dimensions }
+    HostInput::Section { origin: address_text(lvalue, ty), element_bytes, dimensions }
 }
 
 impl Lowerer<'_> {

@@ -43,11 +43,11 @@ impl Lowerer<'_> {
                     is_indirect: false,
                 }];
                 let data = self.host.add_input(HostInput::Section {
-                    origin: guarded(text.clone()),
+                    origin: guarded(format!("(const void *){text}")),
                     element_bytes: "1".into(),
                     dimensions,
                 });
-                let pointer = Some(self.pointer_slot(guarded(format!("&{text}"))));
+                let pointer = Some(self.pointer_slot(guarded(format!("(const void *)&{text}"))));
                 members.push(Operand { text, span, data, variable: place.variable, part: Part::Member, pointer });
             }
         }

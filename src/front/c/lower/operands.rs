@@ -1,7 +1,7 @@
 //! The items of data clauses (§2.7.1): variables, members, and sections `[lower:length]` of arrays and pointers.
 
 use super::Lowerer;
-use super::host_variables::{NO_EXTENT, extent_text, size_text, whole_dimensions, whole_input};
+use super::host_variables::{NO_EXTENT, address_text, extent_text, size_text, whole_dimensions, whole_input};
 use super::names::Symbol;
 use super::records::RecordState;
 use super::types::{CType, Extent};
@@ -91,7 +91,8 @@ impl Lowerer<'_> {
             return Err(self.invalid(at, format!("`{}` is not a pointer, so it cannot be attached", fragment.text)));
         }
         let data = self.data_input(&item)?;
-        let pointer = (attaches || is_pointer && !is_variable).then(|| self.pointer_slot(format!("&{}", item.text)));
+        let pointer = (attaches || is_pointer && !is_variable)
+            .then(|| self.pointer_slot(format!("(const void *)&{}", item.text)));
         let part = match root(&item.base) {
             _ if is_variable && item.subscripts.is_empty() => Part::Whole,
             Some((_, false)) if is_variable || !is_pointer => Part::Section,
@@ -217,7 +218,8 @@ impl Lowerer<'_> {
         }
         let element_bytes = whole_dimensions(&lvalue, &ty, &mut dimensions);
         dimensions.reverse();
-        Ok(HostInput::Section { origin: item.text.clone(), element_bytes, dimensions })
+        let origin = address_text(&item.text, item.ty.target().unwrap_or(&item.ty));
+        Ok(HostInput::Section { origin, element_bytes, dimensions })
     }
 
     /// Whether the host compiler can take the size of a type.
