@@ -53,7 +53,7 @@ fn files_are_ordered_by_their_modules() {
     assert_eq!(project.names(), ["a.f90", "z.f90"]);
 
     project.run("accx translate a.f90 z.f90 -o out --depfile out/all.d");
-    assert_has(&project.read("out/all.d"), "out/a.host.f90 out/a.kernels.cu: a.f90 \\\n  out/sizes.accx\n");
+    assert_has(&project.read("out/all.d"), "out/a.host.f90 out/a.kernels.cu: a.f90 \\\n  out/sizes.accx");
     let before = project.files()["out/sizes.accx"];
     project.run("accx translate z.f90 -o out");
     assert_eq!(project.files()["out/sizes.accx"], before);

@@ -40,12 +40,23 @@ fn directives_survive_a_separate_preprocessing_step() {
 }
 
 #[test]
+fn indented_preprocessor_lines_are_accepted() {
+    let free = format!("  #include \"n.h\"\n\t# ifdef N\n{FORTRAN_PROGRAM}  #endif\n");
+    let fixed = "   #define N 1\n      if (N .eq.\n     #if(0)) print '(a)', 'PASS'\n      end\n      function if(i)\n      if = 1\n      end\n";
+    let project = Project::new(&[("src/a.F90", &free), ("src/n.h", "#define N\n"), ("b.F", fixed)]);
+    project.passes("accx gfortran -MD src/a.F90 -o a; ./a");
+    assert_eq!(project.read("a.d"), "a: src/a.F90 \\\n  src/n.h\n");
+    project.passes("accx gfortran -E src/a.F90 -o pp.f90; accx gfortran -fpreprocessed pp.f90; ./a.out");
+    project.passes("accx run b.F");
+}
+
+#[test]
 fn sources_are_found_in_response_files_on_standard_input_and_after_x() {
     let project =
         Project::new(&[("it's here/a b.c", C_PROGRAM), ("outer", "-O1 @inner\r\n"), ("f.txt", FORTRAN_PROGRAM)]);
     project.write("inner", "\"it's here/a b.c\"\r\n-o 'the app'");
     project.passes("accx gcc @outer; './the app'");
-    project.passes("accx gcc -x c - < it*/*.c; ./a.out");
+    project.passes("accx gcc -x c - < \"it's here/a b.c\"; ./a.out");
     project.passes("accx gfortran -ffree-form -x f95 f.txt -x none -lm; ./a.out");
 }
 

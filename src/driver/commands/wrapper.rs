@@ -120,12 +120,14 @@ fn preprocess_only(session: &Session, compiler: &Compiler, flags: &Flags, source
     let openmp_target = session.translates_openmp(flags);
     let kind = sources.iter().find_map(|source| source.kind);
     let language = kind.map_or(if compiler.is_fortran { Language::Fortran } else { Language::C }, |kind| kind.language);
-    if let ([source], Some(kind), true) = (sources, kind, compiler.is_flang() && !flags.has("-dM")) {
-        let text = host::preprocess(&source.path, kind, compiler, flags, openmp_target)?;
-        return flags
-            .output()
-            .filter(|path| *path != "-")
-            .map_or_else(|| files::print(&text), |path| files::write(path, &text));
+    if let ([source], Some(kind), None) = (sources, kind, flags.last_of(&["-dM", "-M", "-MM"])) {
+        let kind = flags.adjust(kind);
+        let stand_in = host::unindent_preprocessor_lines(&files::read_source(&source.path).unwrap_or_default(), kind);
+        if compiler.is_flang() && source.path.is_file() || stand_in.is_some() {
+            let text = host::preprocess(&source.path, stand_in.as_deref(), kind, compiler, flags, openmp_target)?;
+            let output = flags.output().filter(|path| *path != "-");
+            return output.map_or_else(|| files::print(&text), |path| files::write(path, &text));
+        }
     }
     let added = match language {
         Language::Fortran => host::fortran_runtime_flags(compiler, flags)?,

@@ -3,12 +3,14 @@
 mod compiler;
 mod dialect;
 mod flags;
+mod indented;
 mod options;
 mod preprocess;
 mod source;
 
 pub use compiler::Compiler;
 pub use flags::Flags;
+pub use indented::unindent_preprocessor_lines;
 pub use options::Role;
 pub use preprocess::{preprocess, preprocessing_flags};
 pub use source::{Preprocessing, SourceKind};

@@ -1,7 +1,9 @@
 //! Preprocessing with the user's own compiler, so that macros inside directives are expanded too.
 
 use std::ffi::OsString;
-use std::io::{Read, Seek};
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -12,9 +14,12 @@ use crate::driver::report::Record;
 use crate::driver::{Failure, Result, cache, files};
 use crate::front::limits::FILE_BYTES;
 use crate::front::{CompilerFamily, Language};
+use crate::source::quoted;
 
+/// With `stand_in`, that text is preprocessed in the file's place.
 pub fn preprocess(
     path: &Path,
+    stand_in: Option<&[u8]>,
     kind: SourceKind,
     compiler: &Compiler,
     flags: &Flags,
@@ -23,6 +28,7 @@ pub fn preprocess(
     // `flang -E` drops or rewraps directives, so cpp stands in for it, as it does for a compiler that is missing.
     let uses_cpp = compiler.is_flang() || !compiler.is_installed();
     let mut command = if uses_cpp { cpp(compiler, flags)? } else { compiler.command() };
+    command.args(stand_in.map(|_| joined("-I", files::directory_of(path))));
     command.arg("-E").args(preprocessing_flags(kind.language, compiler, openmp_target)?);
     command.args(flags.words(&[Role::Preprocessor, Role::IncludeDirectory]));
     if uses_cpp {
@@ -34,11 +40,26 @@ pub fn preprocess(
             Language::Fortran => "f95-cpp-input",
         });
     }
-    let text = run(command.arg(path), path)?;
+    match stand_in {
+        None => command.arg(path).stdin(Stdio::null()),
+        Some(text) => command.arg("-").stdin(with_line_marker(text, path).map_err(unwritable)?),
+    };
+    let text = run(&mut command, path)?;
     if kind.language == Language::C && compiler.family == CompilerFamily::Gnu && lines(&text).any(is_unknown_to_gcc) {
         return expand_unknown_pragmas(&text, &run(command.arg("-dD"), path)?, compiler, path);
     }
     Ok(text)
+}
+
+fn with_line_marker(text: &[u8], path: &Path) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    writeln!(file, "# 1 {}", quoted(path.as_os_str().as_bytes()))?;
+    file.write_all(text)?;
+    file.rewind().map(|()| file)
+}
+
+fn unwritable(error: io::Error) -> Failure {
+    Failure::unwritable(&std::env::temp_dir(), error)
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -114,9 +135,8 @@ fn flang_macros(compiler: &Compiler, flags: &Flags) -> Result<String> {
 
 /// Stops the preprocessor once its output passes the limit, since a few macros can expand without end.
 fn run(command: &mut Command, path: &Path) -> Result<Vec<u8>> {
-    let unwritable = |error| Failure::unwritable(&std::env::temp_dir(), error);
     let mut messages = tempfile::tempfile().map_err(unwritable)?;
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(messages.try_clone().map_err(unwritable)?);
+    command.stdout(Stdio::piped()).stderr(messages.try_clone().map_err(unwritable)?);
     let mut text = Vec::new();
     let status = process::launch(command, |command| {
         let mut child = command.spawn()?;

@@ -39,6 +39,7 @@ pub struct Loaded {
     pub job: Job,
     original: Vec<u8>,
     pub preprocessed: Option<Vec<u8>>,
+    needs_our_preprocessing: bool,
 }
 
 pub struct Translated {
@@ -61,15 +62,24 @@ impl Job {
 
     pub fn load(self, session: &Session) -> Result<Loaded> {
         let original = files::read_source(&self.path)?;
+        let mut stand_in = None;
         let preprocessed = match self.kind.preprocessing {
             Preprocessing::Needed => {
                 let openmp_target = session.translates_openmp(&self.flags);
-                Some(host::preprocess(&self.path, self.kind, &self.compiler, &self.flags, openmp_target)?)
+                stand_in = host::unindent_preprocessor_lines(&original, self.kind);
+                Some(host::preprocess(
+                    &self.path,
+                    stand_in.as_deref(),
+                    self.kind,
+                    &self.compiler,
+                    &self.flags,
+                    openmp_target,
+                )?)
             }
             Preprocessing::Done => Some(original.clone()),
             Preprocessing::NotWanted => original.starts_with(b"# ").then(|| original.clone()),
         };
-        Ok(Loaded { job: self, original, preprocessed })
+        Ok(Loaded { job: self, original, preprocessed, needs_our_preprocessing: stand_in.is_some() })
     }
 
     /// The host source and the kernels file in `directory`.
@@ -119,15 +129,16 @@ impl Loaded {
             .in_translator(session, |input, files| (translate::translate(input, &options, &files), files.finish()))?;
         if reads.used_failed_module {
             // These would only repeat that the module is broken.
-            let echoes = [&codes::UNRESOLVED_NAME, &codes::NO_DEVICE_ROUTINE];
+            let echoes = [&codes::UNRESOLVED_NAME, &codes::NO_DEVICE_ROUTINE, &codes::UNREADABLE_MODULE];
             translation.diagnostics.retain(|diagnostic| !echoes.contains(&diagnostic.code));
         }
         session.reporter.apply_policy(&mut translation.diagnostics);
         if reads.used_failed_module || translation.diagnostics.iter().any(|found| found.severity == Severity::Error) {
             translation.output = None;
         }
-        match &translation.output {
+        match &mut translation.output {
             Some(output) => {
+                output.host.is_changed |= self.needs_our_preprocessing;
                 self.check_options(output)?;
                 session.modules.add(&output.summaries, &self.job.module_directory);
             }
