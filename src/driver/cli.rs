@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::diag::{Severity, codes};
 use crate::plan::{Pass, Sanitizer};
@@ -241,7 +241,11 @@ impl Cli {
         if arguments.get(1).is_some_and(|word| word == "-E" || word == "-print-sysroot") {
             arguments.insert(1, "cc".into());
         }
-        Cli::parse_from(arguments)
+        // Makefiles export variables that are empty, and mean them as unset.
+        let is_empty = |name: &OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
+        let grammar =
+            Cli::command().mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg });
+        Cli::from_arg_matches(&grammar.get_matches_from(arguments)).unwrap_or_else(|error| error.exit())
     }
 }
 

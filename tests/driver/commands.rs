@@ -106,7 +106,7 @@ fn run_passes_arguments_in_and_the_status_out() {
 #[test]
 fn run_says_when_it_falls_back_to_the_cpu() {
     let project = Project::new(&[("a.c", C_PROGRAM)]);
-    let (output, errors) = project.expect(0, "unset ACCX_TARGET; ACCX_NVCC=/missing accx run a.c");
+    let (output, errors) = project.expect(0, "ACCX_TARGET= ACCX_NVCC=/missing accx run a.c");
     assert_eq!(output, "PASS\n");
     assert_has(&errors, "cpu target");
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::listing::{self, Notes};
-use crate::source::FileId;
+use super::record::severity_name;
+use crate::source::{FileId, Sources};
 use crate::translate::Translation;
 
 pub fn page(title: &str, translations: &[Translation]) -> String {
@@ -29,7 +30,7 @@ fn sections(translation: &Translation) -> String {
             if let Some(next) = generated.remove(&number) {
                 html += &row(&std::mem::take(&mut source), &std::mem::replace(&mut cuda, next));
             }
-            source += &source_line(number, &line, &notes);
+            source += &source_line(number, &line, &notes, &translation.sources);
         }
         html += &(row(&source, &cuda) + "</section>\n");
     }
@@ -46,24 +47,35 @@ fn generated_by_line(translation: &Translation, file: FileId) -> BTreeMap<u32, S
     if let Some(kernels) = translation.output.as_ref().map(|output| &output.kernels) {
         for (span, range) in kernels.parts.iter().filter(|(span, _)| span.file == file) {
             let text = kernels.text.get(range.clone()).unwrap_or_default();
-            *generated.entry(translation.sources.line(*span)).or_default() += &cuda_lines(text.trim_matches('\n'));
+            *generated.entry(translation.sources.line(*span)).or_default() += &construct(text.trim_matches('\n'));
         }
     }
     generated
+}
+
+/// The launcher is folded away where there are kernels to look at.
+fn construct(text: &str) -> String {
+    match text.find("\nextern \"C\" ").filter(|&at| text[..at].contains("__global__")).map(|at| text.split_at(at)) {
+        Some((kernels, launcher)) => {
+            format!("{}<details><summary>Launcher</summary>{}</details>\n", cuda_lines(kernels), cuda_lines(launcher))
+        }
+        None => cuda_lines(text),
+    }
 }
 
 fn row(source: &str, cuda: &str) -> String {
     format!("<div class=\"row\"><div class=\"source\">\n{source}</div><div class=\"cuda\">\n{cuda}</div></div>\n")
 }
 
-fn source_line(number: u32, line: &str, notes: &Notes) -> String {
+fn source_line(number: u32, line: &str, notes: &Notes, sources: &Sources) -> String {
     let squeezed = line.to_lowercase().replace([' ', '\t'], "");
     let is_directive = ["!$", "c$", "*$", "#pragma"].iter().any(|sentinel| squeezed.starts_with(sentinel));
     let class = if is_directive { " directive" } else { "" };
     let mut html = format!("<div class=\"line{class}\" data-line=\"{number}\">{}</div>\n", escape(line));
     for note in notes.get(&number).into_iter().flatten() {
-        let details: String = listing::details(note).iter().map(|detail| format!("<br>{}", escape(detail))).collect();
-        let (severity, code, message) = (note.severity, note.code, escape(&note.message));
+        let details: String =
+            listing::details(note, sources).iter().map(|detail| format!("<br>{}", prose(detail))).collect();
+        let (severity, code, message) = (severity_name(note.severity), note.code.name, prose(&note.message));
         html += &format!("<p class=\"{severity}\"><b>{code}</b> {message}{details}</p>\n");
     }
     html
@@ -76,6 +88,13 @@ fn cuda_lines(text: &str) -> String {
         format!("<div class=\"{class}\">{}</div>\n", escape(line))
     };
     text.lines().filter(|line| !line.trim_start().starts_with("#line")).map(line).collect()
+}
+
+/// A message, with what it has between backquotes set as code.
+fn prose(text: &str) -> String {
+    let piece =
+        |(index, piece): (usize, &str)| if index % 2 == 1 { format!("<code>{piece}</code>") } else { piece.into() };
+    escape(text).split('`').enumerate().map(piece).collect()
 }
 
 fn escape(text: &str) -> String {

@@ -2,22 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use super::Record;
 use super::human::printable;
-use crate::source::{File, FileId};
+use super::record::severity_name;
+use crate::diag::{Diagnostic, Label, Severity};
+use crate::source::{File, FileId, Sources};
 use crate::translate::Translation;
 
+const LONGEST_EXCERPT: usize = 60;
+
 /// A file's diagnostics by line.
-pub type Notes = BTreeMap<u32, Vec<Record>>;
+pub type Notes<'a> = BTreeMap<u32, Vec<&'a Diagnostic>>;
 
 /// The main file, and each included file that has something to show.
-pub fn annotated_files(translation: &Translation) -> Vec<(FileId, &File, Notes)> {
+pub fn annotated_files(translation: &Translation) -> Vec<(FileId, &File, Notes<'_>)> {
     let Translation { sources, diagnostics, output, .. } = translation;
     let mut files = Vec::new();
     for (id, file) in sources.files() {
         let mut notes = Notes::new();
         for diagnostic in diagnostics.iter().filter(|diagnostic| diagnostic.span.file == id) {
-            notes.entry(sources.line(diagnostic.span)).or_default().push(Record::of(diagnostic, sources));
+            notes.entry(sources.line(diagnostic.span)).or_default().push(diagnostic);
         }
         let has_kernels = output.iter().flat_map(|output| &output.kernels.parts).any(|(span, _)| span.file == id);
         if files.is_empty() || has_kernels || !notes.is_empty() {
@@ -33,13 +36,19 @@ pub fn lines(file: &File) -> impl Iterator<Item = (u32, String)> {
     (1..=count).map(|line| (line, printable(&file.text[file.line_range(line)])))
 }
 
-/// A diagnostic's other places, and its next step if it is more than a remark.
-pub fn details(note: &Record) -> Vec<String> {
-    let labels = note.labels.iter().map(|label| match label.place.file == note.place.file {
-        true => format!("line {}: {}", label.place.line, label.message),
-        false => format!("{}:{}: {}", label.place.file, label.place.line, label.message),
-    });
-    labels.chain((note.severity != "remark").then(|| format!("help: {}", note.help))).collect()
+/// A diagnostic's other places with their text, and its next step if it is more than a remark.
+pub fn details(note: &Diagnostic, sources: &Sources) -> Vec<String> {
+    let describe = |Label { span, message }: &Label| {
+        let (line, text) = (sources.line(*span), printable(sources.text(*span)));
+        let excerpt =
+            if text.contains('\n') || text.len() > LONGEST_EXCERPT { String::new() } else { format!(", `{text}`") };
+        match span.file == note.span.file {
+            true => format!("line {line}{excerpt}: {message}"),
+            false => format!("{}:{line}{excerpt}: {message}", sources.file(span.file).path.display()),
+        }
+    };
+    let help = (note.severity != Severity::Remark).then(|| format!("help: {}", note.help));
+    note.labels.iter().map(describe).chain(help).collect()
 }
 
 pub fn render(translation: &Translation) -> String {
@@ -52,8 +61,8 @@ pub fn render(translation: &Translation) -> String {
             text.push('\n');
             let margin = format!("{:width$} = {}", "", &line[..line.len() - line.trim_start().len()]);
             for note in notes.get(&number).into_iter().flatten() {
-                text += &format!("{margin}^ {}[{}]: {}\n", note.severity, note.code, note.message);
-                text.extend(details(note).iter().map(|detail| format!("{margin}    {detail}\n")));
+                text += &format!("{margin}^ {}[{}]: {}\n", severity_name(note.severity), note.code.name, note.message);
+                text.extend(details(note, &translation.sources).iter().map(|detail| format!("{margin}    {detail}\n")));
             }
         }
     }
