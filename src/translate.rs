@@ -70,7 +70,9 @@ fn generate(
         Err(_) if diagnostics.has_errors() => return None,
         Err(fault) => panic!("invalid IR: {fault}"),
     }
-    lint::check(unit, diagnostics);
+    if !diagnostics.has_errors() {
+        lint::check(unit, diagnostics);
+    }
     let plan = plan::plan(unit, options, diagnostics);
     (!diagnostics.has_errors()).then(|| cuda::print(unit, &plan, options, sources))
 }

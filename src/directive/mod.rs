@@ -17,7 +17,7 @@ use std::ops::Range;
 
 pub use self::clause::{AtomicForm, Binding, Clause, ClauseKind};
 pub use self::spelling::near_miss;
-use crate::diag::{Diagnostic, Diagnostics};
+use crate::diag::{Diagnostic, Diagnostics, codes};
 use crate::ir::ComputeKind;
 use crate::source::Span;
 
@@ -187,6 +187,14 @@ impl Directive {
                 (Kind::HostData, Kind::Data) => opener.api == Api::OpenMp && self.api == Api::OpenMp,
                 (opened, closed) => opened == closed,
             }
+    }
+
+    /// A remark, if this `end` directive [`closes`](Self::closes) `opener` without naming it in full.
+    pub fn loose_end(&self, opener: &Directive) -> Option<Diagnostic> {
+        let is_loose =
+            matches!((opener.kind, self.kind), (Kind::Combined(_), Kind::Compute(_))) && opener.api == Api::OpenAcc;
+        is_loose
+            .then(|| codes::NONSTANDARD.at(self.span, format!("this is taken as `end {}`", rules::name(opener.kind))))
     }
 
     /// Whether this `end` directive can be passed over when it closes nothing, as a stray `end loop` can.

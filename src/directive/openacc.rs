@@ -35,6 +35,9 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
     if spelling != standard && !is_end {
         problems.push(codes::NONSTANDARD.at(line.span, format!("`{spelling}` is an old spelling of `{standard}`")));
     }
+    if kind == Kind::Loop && is_end {
+        problems.push(codes::NONSTANDARD.at(line.span, "`loop` needs no `end` directive, so this one is ignored"));
+    }
     let has_end = matches!(
         line.directive(kind, false).governs(line.syntax),
         Governs::Block | Governs::Loop | Governs::Statements(_)

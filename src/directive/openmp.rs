@@ -12,7 +12,7 @@
 
 use super::arguments::Arguments;
 use super::syntax::{Item, spells};
-use super::{AtomicForm, Clause, ClauseKind, Directive, Kind, Line, Syntax, rules, spelling};
+use super::{AtomicForm, Clause, ClauseKind, Directive, Kind, Line, rules, spelling};
 use crate::diag::{Diagnostic, Fallible, codes};
 use crate::ir::{ComputeKind, DataAction, Independence, Level};
 
@@ -100,12 +100,21 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
             Err(problem) => problems.push(problem),
         }
     }
-    if parts == ["target", "parallel"] || parts.ends_with(&["teams", "parallel"]) {
+    if parts.last() == Some(&"parallel") {
         problems
             .push(codes::UNSUPPORTED_OPENMP.at(line.span, "`parallel` is translated only as part of a loop directive"));
     }
     directive.clauses = rules::without_conflicts(directive.kind, clauses, problems);
-    problems.extend(settle_data_directive(line, &mut directive, items).err());
+    if directive.clauses.iter().any(|clause| matches!(clause.kind, ClauseKind::UseDevice(_))) {
+        if let Some(map) = directive.clauses.iter().find(|clause| clause.name == "map") {
+            let problem =
+                codes::UNSUPPORTED_OPENMP.at(map.span, "`map` is not translated beside a `use_device` clause");
+            problems.push(problem.help("nest two `target data` constructs, with `map` on the outer one"));
+        }
+        // OpenMP leaves a variable that is not mapped as it is.
+        directive.clauses.push(implied(ClauseKind::IfPresent));
+        directive.kind = Kind::HostData;
+    }
     Some(directive)
 }
 
@@ -221,35 +230,10 @@ fn map_action(kind: Kind, arguments: &mut Arguments) -> Fallible<DataAction> {
         None | Some("to" | "tofrom") if enters => DataAction::CopyIn,
         None | Some("from" | "tofrom") if exits => DataAction::CopyOut { zero: false },
         Some("alloc") if enters => DataAction::Create { zero: false },
-        Some("release" | "delete") if kind == Kind::ExitData => DataAction::Delete,
+        Some("release") if kind == Kind::ExitData => DataAction::Delete,
+        Some("delete") if kind == Kind::ExitData => DataAction::Discard,
         other => {
             return Err(arguments.invalid(&format!("of type `{}` is not translated here", other.unwrap_or("tofrom"))));
         }
     })
-}
-
-/// Some OpenMP clauses are a property of the whole directive in OpenACC, so they cannot be mixed with others.
-fn settle_data_directive(line: Line, directive: &mut Directive, items: &[Item]) -> Fallible<()> {
-    let maps = || items.iter().filter(|item| item.word == "map");
-    let deletes = |item: &Item| Arguments::new(line, item).modifier("delete");
-    let split = |what: &str| {
-        let problem =
-            codes::UNSUPPORTED_OPENMP.at(line.span, format!("{what} is not translated beside other `map` clauses"));
-        let nest = if line.syntax == Syntax::C { "pragma" } else { "directive" };
-        Err(problem.help(format!("give it a {nest} of its own")))
-    };
-    if directive.find(|clause| matches!(clause, ClauseKind::UseDevice(_)).then_some(())).is_some() {
-        directive.kind = Kind::HostData;
-        // OpenMP leaves a variable that is not mapped as it is.
-        directive.clauses.push(Clause { name: "use_device".into(), span: line.span, kind: ClauseKind::IfPresent });
-        if maps().next().is_some() {
-            return split("a `use_device` clause");
-        }
-    } else if maps().any(deletes) {
-        directive.clauses.push(Clause { name: "map".into(), span: line.span, kind: ClauseKind::Finalize });
-        if !maps().all(deletes) {
-            return split("`map(delete:)`");
-        }
-    }
-    Ok(())
 }

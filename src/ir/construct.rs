@@ -151,6 +151,8 @@ pub enum DataAction {
     Attach,
     Detach,
     Delete,
+    /// `Delete`, whatever the dynamic count: OpenMP's `map(delete:)`.
+    Discard,
     UpdateDevice,
     UpdateSelf,
 }

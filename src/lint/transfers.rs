@@ -179,7 +179,8 @@ fn copied_whole(scan: Scan, construct: &Construct) -> Variables {
     let stated = construct.data.iter().filter(is_whole_copy).map(|clause| clause.operand.variable);
     match &construct.kind {
         ConstructKind::Data { .. } => stated.collect(),
-        ConstructKind::Compute(compute) if compute.default.is_some() => stated.collect(),
+        // Code that opens a `data` construct expects a caller to have mapped whatever it leaves out.
+        ConstructKind::Compute(compute) if compute.default.is_some() || construct.parent.is_some() => stated.collect(),
         ConstructKind::Compute(compute) => {
             let mut named = Region { scan, construct, compute }.privatised();
             named.extend(construct.data.iter().map(|clause| clause.operand.variable));

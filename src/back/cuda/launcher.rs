@@ -218,6 +218,7 @@ pub fn action_flags(action: DataAction) -> Option<&'static str> {
         DataAction::CopyOut { zero: true } => "ACCX_OUT | ACCX_ZERO",
         DataAction::Create { zero: false } | DataAction::Delete => "",
         DataAction::Create { zero: true } => "ACCX_ZERO",
+        DataAction::Discard => "ACCX_FINALIZE",
         DataAction::Present => "ACCX_PRESENT",
         DataAction::NoCreate => "ACCX_IF_PRESENT",
         DataAction::DevicePointer | DataAction::Attach | DataAction::Detach => return None,

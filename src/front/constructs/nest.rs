@@ -97,8 +97,7 @@ fn join_next(
     joining: Joining,
     diagnostics: &mut Diagnostics,
 ) -> Fallible<bool> {
-    let mut varying = Uses::of(&outer.body);
-    varying.written.insert(outer.index);
+    let indices: Vec<VarId> = (0..=request.joined).map(|depth| descend(outer, depth).index).collect();
     let body = &mut descend(outer, request.joined).body;
     flatten(body);
     let at = inner_loop(body, request, joining)?;
@@ -111,19 +110,24 @@ fn join_next(
         before.pop();
         inner.declares_index = true;
     }
-    let locals = introduced(&before);
-    let has_varying_bound =
-        [&inner.first, &inner.limit, &inner.step].into_iter().any(|bound| varying.changes(bound, &locals));
+    // The directive promises that the innermost body leaves the bounds alone.
+    let (between, locals) = (Uses::of(&[&before[..], &after[..]].concat()), introduced(&before));
+    let bounds = [&inner.first, &inner.limit, &inner.step];
+    let has_computed_bound = bounds.iter().any(|bound| between.changes(bound, &locals));
+    let uses_index = indices.iter().any(|&index| {
+        bounds.iter().any(|bound| bound.mentions(index)) || has_computed_bound && Uses::of(&before).mentions(index)
+    });
     let ends_early = !branches::early_exits(&inner).is_empty();
-    let is_joined = !has_varying_bound && !ends_early && after.is_empty() && can_repeat(&before, &inner);
+    let is_joined =
+        !uses_index && !has_computed_bound && !ends_early && after.is_empty() && can_repeat(&before, &inner);
     let implied = inner.request.take().map(|implied| *implied).unwrap_or_default();
     if is_joined {
         inner.body.splice(0..0, before.drain(..));
         absorb(request, implied);
         request.joined += 1;
     } else {
-        let reason = match (has_varying_bound, ends_early) {
-            (true, _) => Some("its bounds vary within the nest"),
+        let reason = match (uses_index, ends_early) {
+            (true, _) => Some("its bounds depend on an outer index"),
             (_, true) => Some("it can end early"),
             _ => None,
         };
@@ -132,7 +136,7 @@ fn join_next(
             diagnostics
                 .push(codes::NEST_NOT_JOINED.at(span, message).label(joining.clause, "the loops are joined here"));
         }
-        let mut share = share_with_inner(request, &inner, &Uses::of(&[&before[..], &after[..]].concat()), ends_early);
+        let mut share = share_with_inner(request, &inner, &between, ends_early);
         absorb(&mut share, implied);
         join(&mut inner, share, Joining { loops: joining.loops - request.joined - 1, ..joining }, diagnostics);
     }

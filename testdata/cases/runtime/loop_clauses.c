@@ -9,6 +9,9 @@
 
 static int a[L][M][N], rows[M], line[N], smooth[N];
 
+#pragma acc routine seq
+static int half(int n) { return n / 2; }
+
 int main(void) {
   long total = 0;
 #pragma acc parallel loop tile(8, 4, 2) gang vector reduction(+ : total)
@@ -67,6 +70,29 @@ int main(void) {
     }
   EACH CHECK(a[1][j][i] == j * N + i && a[2][j][i] == (j + 1) * i && rows[j] == j + 1);
   CHECK(total == M * (M + 1) / 2 * (N * (N - 1) / 2));
+
+  /* The body writes through the pointer that gives the bounds, and another bound calls a function. */
+  struct field { int rows, columns, cells[M][N]; } field = {M, N, {{0}}}, *f = &field;
+#pragma acc parallel loop collapse(2) copy(f[0:1])
+  for (int j = 0; j < f->rows; j++)
+    for (int i = 0; i < f->columns; i++) f->cells[j][i] = 1;
+#pragma acc parallel loop collapse(2) gang vector
+  for (int j = 0; j < M; j++)
+    for (int i = 0; i < half(N); i++) field.cells[j][i] += 1;
+  EACH CHECK(field.cells[j][i] == 1 + (i < N / 2));
+
+  /* Nests that cannot be one iteration space still give the right answer. */
+  total = 0;
+#pragma acc parallel loop collapse(2) gang vector reduction(+ : total)
+  for (int j = 0; j < M; j++)
+    for (int i = 0; i < j; i++) total++; /* warns: nest-not-joined */
+#pragma acc parallel loop collapse(2) reduction(+ : total)
+  for (int j = 0; j < M; j++)
+    for (int i = 0; i < N; i++) { /* warns: nest-not-joined */
+      if (i == 4) break;
+      total++;
+    }
+  CHECK(total == M * (M - 1) / 2 + 4 * M);
 
   line[0] = 0;
 #pragma acc parallel loop auto gang vector num_gangs(1)

@@ -35,7 +35,10 @@ int main(void) {
 #pragma omp target enter data map(to : a)
 #pragma omp target exit data map(from : a)
   CHECK(a[2] == 0);
-#pragma omp target exit data map(from : a) map(release : b[0:N])
+#pragma omp target enter data map(to : a, b)
+#pragma omp target exit data map(from : a) map(delete : b[0:N])
+  CHECK(a[2] == 0);
+#pragma omp target exit data map(from : a) map(release : grid)
   CHECK(a[2] == -21);
 
 #pragma omp target teams distribute parallel for collapse(2) reduction(+ : total) map(tofrom : grid, count)

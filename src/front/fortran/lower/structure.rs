@@ -121,6 +121,12 @@ impl<'a> Lowerer<'a> {
                 Governs::Nothing | Governs::Scope => None,
             };
             let end = entries.next_if(|next| problem.is_none() && closes(next, &governed.directive));
+            if let Some(Node::Directive(end)) = &end {
+                end.directive
+                    .loose_end(&governed.directive)
+                    .into_iter()
+                    .for_each(|remark| self.diagnostics.push(remark));
+            }
             governed.end = end.as_ref().or(governed.body.last()).map_or(governed.end, Node::end);
             match problem {
                 Some(problem) => {
