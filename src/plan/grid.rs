@@ -10,7 +10,7 @@ use super::{Geometry, NestAxis, RowLength, Size, nest};
 use crate::diag::codes;
 use crate::ir::*;
 
-const THREADS_PER_BLOCK: i64 = 128;
+const THREADS_PER_BLOCK: i64 = 256;
 const AXIS_NAMES: [&str; 3] = ["x", "y", "z"];
 
 impl Scheduler<'_, '_> {

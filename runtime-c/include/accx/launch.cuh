@@ -10,7 +10,9 @@
 namespace accx {
 
 // Arguments that stand for scratch memory, whose size depends on the final grid.
-template <class T> struct partials_for {};
+template <class Op, class T> struct partials_for {
+  T *target;
+};
 
 enum class owner { gang, worker, thread };
 
@@ -23,12 +25,29 @@ template <class Op, class T> struct tally_for {
   const char *begin, *end;
 };
 
+template <class Op, class T> static __global__ void __launch_bounds__(1024) finish_reduction(const T *values, unsigned count, T *target) {
+  grid::finish<Op>(values, count, target);
+}
+
+// A reduction's scratch, and how to finish it if the kernel does not.
+template <class Op, class T> struct reduction : partials<T> {
+  T *target;
+  unsigned blocks;
+};
+
+template <class A> const char *finish(const A &, void *) { return nullptr; }
+
+template <class Op, class T> const char *finish(const reduction<Op, T> &own, void *stream) {
+  if (own.counter) return nullptr;
+  return start_kernel<true>(finish_reduction<Op, T>, {{1, 1, 1}, {1024, 1, 1}, 0}, stream, own.values, own.blocks, own.target);
+}
+
 class scratch {
  public:
   scratch(accx_region *region, shape &launch) : region(region), launch(launch) {}
 
   template <class A> void count(const A &) {}
-  template <class T> void count(partials_for<T>) { reductions++, partial_bytes += aligned(sizeof(T)); }
+  template <class Op, class T> void count(partials_for<Op, T>) { reductions++, partial_bytes += aligned(sizeof(T)); }
   template <class T> void count(slab_for<T> wanted) { slab_bytes += block_bytes(wanted); }
   template <class Op, class T> void count(tally_for<Op, T> data) { tally_bytes += aligned(data.end - data.begin); }
 
@@ -38,9 +57,12 @@ class scratch {
     const bool is_global = slab_bytes && slab_bytes * sharers > accx_device_limits(region)->shared_bytes_per_multiprocessor;
     launch.geometry.shared_bytes = tally_bytes + (is_global ? 0 : slab_bytes);
     if (launch.may_shrink && launch.blocks() > 1 && (reductions || tally_bytes || is_global || launch.is_blind)) {
-      const int resident = resident_blocks(kernel, launch.threads(), launch.geometry.shared_bytes);
-      const long long affordable = is_global ? most_global_bytes / slab_bytes : unknown;
-      launch.shrink(min(affordable, 1LL * resident * accx_device_limits(region)->multiprocessors));
+      const long long resident = 1LL * accx_device_limits(region)->multiprocessors *
+                                 resident_blocks(kernel, launch.threads(), launch.geometry.shared_bytes);
+      // A large nest sweeps memory best in short-lived blocks, which must not wait to be counted.
+      finishes_later = !is_global && !tally_bytes && !launch.is_blind && reductions <= 2 && launch.geometry.grid[1] > 1 &&
+                       launch.blocks() > 4 * resident;
+      launch.shrink(is_global ? min(resident, (long long)(most_global_bytes / slab_bytes)) : finishes_later ? most_waves * resident : resident);
     }
     if (reductions > ACCX_COUNTER_BYTES / sizeof(unsigned))
       accx_fail(region, "a kernel has %zu reductions\n  reduce into an array instead", reductions);
@@ -53,8 +75,8 @@ class scratch {
 
   template <class A> const A &provide(const A &argument) { return argument; }
 
-  template <class T> partials<T> provide(partials_for<T>) {
-    const partials<T> result = {counters++, reinterpret_cast<T *>(values)};
+  template <class Op, class T> reduction<Op, T> provide(partials_for<Op, T> wanted) {
+    const reduction<Op, T> result = {{finishes_later ? nullptr : counters++, reinterpret_cast<T *>(values)}, wanted.target, unsigned(launch.blocks())};
     values += launch.blocks() * aligned(sizeof(T));
     return result;
   }
@@ -76,6 +98,7 @@ class scratch {
  private:
   // Slabs go to global memory if shared memory would leave a multiprocessor with less than this to do.
   static constexpr long long least_resident_threads = 128, least_resident_blocks = 4;
+  static constexpr long long most_waves = 16;
   static constexpr size_t most_global_bytes = 1 << 30;
 
   static size_t aligned(size_t bytes) { return (bytes + 15) / 16 * 16; }
@@ -88,6 +111,7 @@ class scratch {
   accx_region *region;
   shape &launch;
   size_t reductions = 0, partial_bytes = 0, slab_bytes = 0, tally_bytes = 0, slab_offset = 0;
+  bool finishes_later = false;
   unsigned *counters = nullptr;
   char *values = nullptr, *global = nullptr;
 };
@@ -100,13 +124,16 @@ static void launch(accx_region *region, const accx_site &site, shape grid, void 
   scratch memory(region, grid);
   (memory.count(arguments), ...);
   memory.reserve(kernel);
-  [&](P... parameters) {
+  [&](auto... provided) {
     const auto start = [=](const accx_geometry &geometry, void *stream) {
+      const auto run = [&] { return start_kernel<Cooperative>(kernel, geometry, stream, P(provided)...); };
 #ifdef ACCX_SANITIZE
-      return check::watch(stream, [&] { return start_kernel<Cooperative>(kernel, geometry, stream, parameters...); });
+      const char *error = check::watch(stream, run);
 #else
-      return start_kernel<Cooperative>(kernel, geometry, stream, parameters...);
+      const char *error = run();
 #endif
+      ((error = error ? error : finish(provided, stream)), ...);
+      return error;
     };
     using Start = decltype(start);
     const accx_starter starter = [](const void *start, const accx_geometry *geometry, void *stream) {

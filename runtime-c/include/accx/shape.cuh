@@ -68,7 +68,7 @@ inline shape block(long long workers, long long lanes, long long most_threads, b
 
 // A row for each of `rows` iterations, whose inner loops have about `length` trips.
 inline shape rows(accx_region *region, long long rows, long long length, long long threads) {
-  constexpr long long trips_per_lane = 4;
+  constexpr long long trips_per_lane = 8;
   const accx_limits &device = *accx_device_limits(region);
   const long long capacity = 1LL * device.multiprocessors * device.threads_per_multiprocessor;
   long long lanes = 1;

@@ -85,6 +85,7 @@ struct worker {
 };
 
 // Scratch for one reduction across a grid: a counter that is zero between kernels, and a value for each block.
+// Without a counter, a second kernel combines the values.
 template <class T> struct partials {
   unsigned *counter;
   T *values;
@@ -101,11 +102,18 @@ struct grid {
     T total = detail::reduce_block_to_first<Op>(partial);
     if (blocks > 1) {
       if (gang::leads()) scratch.values[blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)] = total;
+      if (!scratch.counter) return gang::barrier();
       if (!gang::broadcast(gang::leads() && arrives_last(scratch.counter, blocks))) return;
       total = detail::reduce_block_to_first<Op>(own_share<Op>(scratch.values, blocks));
     }
     if (gang::leads()) *target = Op::apply(*target, total);
     gang::barrier();
+  }
+
+  // The one block of that second kernel.
+  template <class Op, class T> static ACCX_DEVICE void finish(const T *values, unsigned count, T *target) {
+    const T total = detail::reduce_block_to_first<Op>(own_share<Op>(values, count));
+    if (gang::leads()) *target = Op::apply(*target, total);
   }
 
  private:

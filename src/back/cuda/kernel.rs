@@ -20,8 +20,8 @@ pub struct Signature<'a> {
     pub name: String,
     pub kernel: &'a Kernel,
     pub parameters: Vec<Parameter>,
-    /// The partial result of each reduction across the grid.
-    pub partials: Vec<VarId>,
+    /// Each reduction across the grid: its operator, its partial result and its target.
+    pub partials: Vec<(ReductionOp, VarId, &'a Place)>,
     /// The pairs that the compact version takes not to overlap.
     pub disjoint: Vec<(VarId, VarId)>,
     pub most_threads: i64,
@@ -69,8 +69,8 @@ impl<'a> File<'a> {
         let disjoint = self.qualify(&mut parameters, kernel, &uses);
         let mut partials = Vec::new();
         walk(&kernel.body, &mut |stmt| {
-            if let StmtKind::Collective(Team::Grid, Collective::Reduce { partial, .. }) = stmt.kind {
-                partials.push(partial);
+            if let StmtKind::Collective(Team::Grid, Collective::Reduce { op, partial, target }) = &stmt.kind {
+                partials.push((*op, *partial, target));
             }
         });
         let threads = match kernel.geometry {
@@ -158,7 +158,7 @@ impl<'a> File<'a> {
         (function.homes, function.covers) = (&kernel.homes, signature.covers());
         let fit = if signature.is_template { "Fit" } else { "accx::general" };
         let mut parameters = function.declare_parameters(&signature.parameters, fit);
-        for &partial in &signature.partials {
+        for &(_, partial, _) in &signature.partials {
             let Variable { name, ty, .. } = &self.unit[partial];
             let scratch = function.names.fresh(&format!("{name}s"));
             parameters.push(format!("accx::partials<{}> {scratch}", self.type_name(ty)));

@@ -179,10 +179,14 @@ fn requirements(function: &Function, variant: &Kernel) -> Vec<String> {
 
 fn scratch_arguments(function: &Function, signature: &Signature) -> Vec<String> {
     let file = function.file;
-    let partials = signature
-        .partials
-        .iter()
-        .map(|&partial| format!("accx::partials_for<{}>()", file.type_name(&file.unit[partial].ty)));
+    let partials = signature.partials.iter().map(|&(op, _, target)| {
+        format!(
+            "accx::partials_for<accx::op::{}, {}>{{{}}}",
+            op.name(),
+            file.type_name(&target.ty),
+            function.address(target)
+        )
+    });
     let slabs = signature.slabs(file.unit).into_iter().filter_map(|(variable, held)| {
         let Home::Slab { owner, elements, .. } = &signature.kernel.homes[&variable] else { return None };
         let owner = match owner {
