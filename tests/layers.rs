@@ -96,3 +96,15 @@ fn only_the_driver_touches_files_and_processes() {
 fn every_file_opens_with_its_job() {
     assert_none(|_, _, text| (!text.starts_with("//!")).then(|| "does not open with a `//!` comment".to_owned()));
 }
+
+#[test]
+fn every_row_of_the_support_table_names_cases_that_exist() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let page = fs::read_to_string(root.join("docs/support.md")).unwrap();
+    let rows = page.lines().skip_while(|line| !line.starts_with("|---")).skip(1).take_while(|line| !line.is_empty());
+    for row in rows {
+        for case in row.trim_end_matches(" |").rsplit(" | ").next().unwrap().split(", ") {
+            assert!(root.join("testdata/cases").join(case.trim_matches('`')).exists(), "{case} in: {row}");
+        }
+    }
+}

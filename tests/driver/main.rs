@@ -5,5 +5,6 @@ mod commands;
 mod diagnostics;
 mod fortran_text;
 mod libraries;
+mod modules;
 mod support;
 mod wrapper;
