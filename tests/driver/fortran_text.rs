@@ -100,3 +100,26 @@ fn a_loop_keeps_its_host_openmp_directives() {
         Project::new(&[("a.f90", &text)]).passes("accx gfortran -fopenmp a.f90 -o a && ./a");
     }
 }
+
+/// flang cannot compile a procedure with an assumed-rank dummy, so this is not among the cases.
+#[test]
+fn select_rank_gives_a_region_its_array() {
+    let source = "\
+integer :: table(3, 6) = 0
+call number(table(2, :))
+if (all(table(2, :) == [1, 2, 3, 4, 5, 6]) .and. sum(table) == 21) print '(a)', 'PASS'
+contains
+subroutine number(a)
+  integer :: a(..)
+  select rank (a)
+  rank (1)
+    !$acc parallel loop
+    do i = 1, size(a)
+      a(i) = i
+    end do
+  end select
+end subroutine
+end
+";
+    Project::new(&[("a.f90", source)]).passes("accx run a.f90");
+}

@@ -224,7 +224,7 @@ pub enum DoControl {
     Forever,
     While(Expr),
     Counted(Box<Counter>),
-    Concurrent(Concurrent),
+    Concurrent(Box<Concurrent>),
 }
 
 /// `name = first, last, step` or `name = first:last:step`.

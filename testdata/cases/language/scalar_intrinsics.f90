@@ -51,6 +51,8 @@ program scalar_intrinsics
       call mvbits(i, 1, 3, k, 4)
       integers(49:51, i, pass) = [k, ichar(words(i)(1:1)), len_trim(words(i))]
       integers(52:54, i, pass) = merge(1, 0, [mode == 'up', words(i) < 'fbd', lge(words(i), mode)])
+      integers(56:59, i, pass) = [index(words(i), 'bc'), index(words(i), 'b', i < 3), scan(words(i), 'cde'), &
+                                  verify(words(i), ' abc', back=.true.)]
       seen(i, pass) = words(i)(2:3)//mode
       seen(i, pass)(5:5) = char(48 + mod(i, 10))
       select case (words(i)(1:1))

@@ -33,5 +33,12 @@ program fortran_unsupported
   text(1:1) = 'b' ! expect-error: unsupported
   call random_number(x) ! expect-error: no-device-routine
   call elsewhere(x) ! expect-error: no-device-routine
+  call elsewhere(capacity) ! expect-error: unsupported
+  x = sum(grown()) ! expect-error: unsupported
   !$acc end serial
+contains
+  function grown()
+    real, allocatable :: grown(:)
+    grown = [1, 2]
+  end function
 end program

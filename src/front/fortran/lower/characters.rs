@@ -7,7 +7,7 @@ use super::value::{add, arithmetic, binary, int, select, subtract};
 use super::{Lowerer, types::record_id};
 use crate::diag::Fallible;
 use crate::front::fortran::ast::{self, Argument, Subscript};
-use crate::ir::{BinaryOp, Dimension, Expr, ExprKind, Field, Place, Record, Type};
+use crate::ir::{BinaryOp, Dimension, Expr, ExprKind, Field, Place, Record, Type, UnaryOp};
 
 pub const CHARACTER: Type = Type::Unsigned(1);
 
@@ -112,6 +112,38 @@ impl Lowerer<'_> {
         let characters = self.characters(value)?.into_iter().zip(1..);
         Ok(characters
             .fold(int(0), |before, (last, at)| select(binary(BinaryOp::NotEqual, last, blank()), int(at), before)))
+    }
+
+    /// The position that `index`, `scan` or `verify` gives.
+    pub(super) fn search_text(&mut self, name: &str, text: Expr, pattern: Expr, back: Expr) -> Fallible<Expr> {
+        let (text, pattern) = (self.characters(text)?, self.characters(pattern)?);
+        if text.len().max(1) * pattern.len().max(1) > LONGEST {
+            return Err(self.too_long());
+        }
+        let equal = |(a, b): (&Expr, &Expr)| binary(BinaryOp::Equal, a.clone(), b.clone());
+        let found_at = |at: usize| {
+            let is_in_set = || {
+                pattern
+                    .iter()
+                    .map(|member| equal((&text[at], member)))
+                    .fold(Expr::truth(false), |any, one| binary(BinaryOp::Or, any, one))
+            };
+            let is_found = match name {
+                "scan" => is_in_set(),
+                "verify" => Expr::unary(UnaryOp::Not, is_in_set()),
+                _ => text[at..]
+                    .iter()
+                    .zip(&pattern)
+                    .map(equal)
+                    .fold(Expr::truth(true), |all, one| binary(BinaryOp::And, all, one)),
+            };
+            (is_found, int(at as i64 + 1))
+        };
+        let starts = if name == "index" { (text.len() + 1).saturating_sub(pattern.len()) } else { text.len() };
+        let prefer = |others, (is_found, position)| select(is_found, position, others);
+        let (last, first) =
+            ((0..starts).map(found_at).fold(int(0), prefer), (0..starts).rev().map(found_at).fold(int(0), prefer));
+        Ok(select(back, last, first))
     }
 
     pub(super) fn substring(&mut self, value: Expr, arguments: &[Argument]) -> Fallible<Expr> {

@@ -36,7 +36,8 @@ pub fn lower(
     let header = Header { kinds: DefaultKinds::of(input.dialect), stamp: None, follows_allocation };
     let host = HostText { text: source.text.clone(), ..HostText::default() };
     // Most files have no directive, and need not be parsed.
-    if !outline.has_directives && !(allocates && follows_allocation) && outline.defines.len() < 2 {
+    let needs_edits = outline.has_directives || allocates && follows_allocation;
+    if !needs_edits && outline.defines.len() < 2 {
         let summaries = outline.defines.iter().map(|module| Summary::new(module, &header, &source.text)).collect();
         return (Unit::default(), host, summaries);
     }

@@ -31,11 +31,13 @@ impl Lowerer<'_> {
             self.restate(place, &written, &HashSet::new());
             whole.insert(place.variable);
         });
-        let mut used = BTreeSet::new();
+        let (mut used, mut outcome) = (BTreeSet::new(), Ok(()));
         outermost_first(body, &mut |place| {
             self.restate(place, &written, &whole);
             used.extend(self.unit[place.variable].host().map(|_| place.variable));
+            outcome = outcome.clone().and(self.require_known_spacing(place));
         });
+        outcome?;
         for &variable in &used {
             self.require_layout(&self.unit[variable].ty)?;
             if self
@@ -49,6 +51,21 @@ impl Lowerer<'_> {
         }
         self.mark_shared_storage(&used);
         Ok(used)
+    }
+
+    /// The elements of a polymorphic array lie as far apart as their dynamic type asks, which only the host is told.
+    fn require_known_spacing(&self, place: &Place) -> Fallible<()> {
+        let mut steps = self.components_along(place).into_iter().zip(place.path.iter().skip(1));
+        if !steps
+            .any(|step| matches!(step, (Some(part), Projection::Index(all)) if part.is_polymorphic && !all.is_empty()))
+        {
+            return Ok(());
+        }
+        let what = format!(
+            "a polymorphic array component of `{}`, reached by a path that varies,",
+            self.unit[place.variable].name
+        );
+        Err(self.unsupported(what, "declare the component with `type`, or start a region for each such array"))
     }
 
     fn mark_shared_storage(&mut self, used: &BTreeSet<VarId>) {

@@ -213,19 +213,25 @@ impl Lowerer<'_> {
     /// The type of an associate name, of which a type guard may give the element.
     pub(super) fn associate_type(&mut self, id: SymbolId, selector: &ast::Expr) -> Fallible<Type> {
         let guarded = self.names[id].ty.map(|_| self.element_type(id)).transpose()?;
-        let value = match (self.selector(id, selector), &guarded, &selector.kind) {
-            (Ok(value), ..) => value,
+        let value = match (self.selector(id, selector), &selector.kind) {
+            (Ok(value), _) => value,
             // The selector is `class(*)`, or has an assumed rank.
-            (Err(problem), Some(element), ast::ExprKind::Name(name)) => {
-                let outer = self.names[self.names[id].scope].parent.unwrap_or(self.frame.scope);
-                let symbol = self.names.variable(outer, name, selector.extent)?;
-                return match self.names[symbol].dimensions {
-                    None => Ok(element.clone()),
-                    Some(dimensions) if is_assumed_rank(dimensions) => Err(problem),
-                    Some(dimensions) => Ok(Type::view(element.clone(), vec![None; dimensions.len()], false)),
+            (Err(problem), ast::ExprKind::Name(name)) => {
+                let (scope, rank) = (self.names[id].scope, self.names[id].rank);
+                let selected = self.names.variable(self.names[scope].parent.unwrap_or(scope), name, selector.extent)?;
+                let element = guarded.map_or_else(|| self.element_type(selected), Ok)?;
+                let rank = match (rank, self.names[selected].dimensions.unwrap_or_default()) {
+                    (Some(rank), _) => {
+                        self.probe(scope, rank.extent, |this| this.constant_integer(rank))?.clamp(0, 15) as usize
+                    }
+                    (None, dimensions) if is_assumed_rank(dimensions) || self.names[selected].ty.is_none() => {
+                        return Err(problem);
+                    }
+                    (None, dimensions) => dimensions.len(),
                 };
+                return Ok(if rank == 0 { element } else { Type::view(element, vec![None; rank], false) });
             }
-            (Err(problem), ..) => return Err(problem),
+            (Err(problem), _) => return Err(problem),
         };
         let element = guarded.unwrap_or_else(|| self.kind_as_argument(&value));
         let Value::Array(array) = value else { return Ok(element) };

@@ -12,7 +12,7 @@ type Arms = [Arm<Option<ast::Expr>>];
 
 /// A statement of a `where` construct, with its arrays evaluated.
 enum Masked {
-    Assign(Array, Value),
+    Assign(Box<(Array, Value)>),
     Where(Vec<(Option<Array>, Vec<Masked>)>),
 }
 
@@ -56,7 +56,7 @@ impl Lowerer<'_> {
             let statement = |stmt: &Stmt| {
                 self.within(self.frame.scope, stmt.extent, |this| match &stmt.kind {
                     Source::Assign(target, value) => {
-                        this.masked_assignment(target, value).map(|(target, value)| Masked::Assign(target, value))
+                        this.masked_assignment(target, value).map(|sides| Masked::Assign(Box::new(sides)))
                     }
                     Source::Where(arms) => this.masked_arms(arms).map(Masked::Where),
                     _ => Err(this.invalid("`where` can only hold assignments")),
@@ -78,7 +78,8 @@ impl Lowerer<'_> {
         let selected = mask.as_ref().map(|mask| self.element(mask, position)).transpose()?;
         let then = self.block(|this| {
             body.iter().try_for_each(|statement| match statement {
-                Masked::Assign(target, value) => {
+                Masked::Assign(sides) => {
+                    let (target, value) = &**sides;
                     conforms(this, target)?;
                     let value = this.value_at(value, position)?;
                     this.store(target, position, value)

@@ -82,7 +82,7 @@ impl<'a> Lowerer<'a> {
         let Some(dimensions) = symbol.dimensions else { return Ok(element) };
         if is_assumed_rank(dimensions) {
             let what = format!("the assumed-rank array `{}`", symbol.name);
-            return Err(self.unsupported(what, "pass it on to a procedure that gives its dummy a rank"));
+            return Err(self.unsupported(what, "put `select rank` around the region"));
         }
         let is_contiguous = symbol.is("contiguous") || symbol.is("allocatable");
         if symbol.is_deferred() {

@@ -91,7 +91,7 @@ impl Lowerer<'_> {
             None => self.stand_ins.insert(id, None),
         };
         let value = match symbol.role {
-            Role::Associate(selector) if symbol.ty.is_none() => self.selector(id, selector),
+            Role::Associate(selector) if symbol.ty.is_none() && symbol.rank.is_none() => self.selector(id, selector),
             _ => self.variable_type(id).map(|ty| {
                 let variable = self.unit.add_local(&symbol.name, ty, self.frame.span);
                 self.traits.insert(variable, self.declared_traits(id));

@@ -112,17 +112,20 @@ impl<'a> Lowerer<'a> {
             }
             StmtKind::Associate(names, body, _) => {
                 let scope = self.names.construct_scope(outer, &[]);
-                names.iter().for_each(|(name, selector)| self.associate_name(scope, name, selector, None));
+                names.iter().for_each(|(name, selector)| _ = self.associate_name(scope, name, selector));
                 self.host_body(scope, body, loops);
             }
             StmtKind::SelectType(name, selector, arms, _) => {
                 for arm in arms {
                     let scope = self.names.construct_scope(outer, &[]);
-                    let guard = if let TypeGuard::Type(ty) = &arm.test { Some(ty) } else { None };
-                    name.as_deref()
-                        .or(selector.root())
-                        .into_iter()
-                        .for_each(|name| self.associate_name(scope, name, selector, guard));
+                    if let Some(name) = name.as_deref().or(selector.root()) {
+                        let symbol = self.associate_name(scope, name, selector);
+                        match &arm.test {
+                            TypeGuard::Type(ty) => self.names[symbol].ty = Some(ty),
+                            TypeGuard::Rank(rank) => self.names[symbol].rank = Some(rank),
+                            TypeGuard::Default => {}
+                        }
+                    }
                     self.host_body(scope, &arm.body, loops);
                 }
             }
@@ -130,15 +133,10 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn associate_name(
-        &mut self,
-        scope: ScopeId,
-        name: &str,
-        selector: &'a ast::Expr,
-        guard: Option<&'a ast::TypeSpec>,
-    ) {
+    fn associate_name(&mut self, scope: ScopeId, name: &str, selector: &'a ast::Expr) -> super::SymbolId {
         let symbol = self.names.entity(scope, name, selector.extent);
-        (self.names[symbol].role, self.names[symbol].ty) = (Role::Associate(selector), guard);
+        self.names[symbol].role = Role::Associate(selector);
+        symbol
     }
 
     fn host_directive(&mut self, governed: &Governed<'a>, loops: &mut Vec<HostLoop>) -> Fallible<()> {

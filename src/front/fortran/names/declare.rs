@@ -128,6 +128,7 @@ impl<'a> Names<'a> {
             length: None,
             dimensions: None,
             initial: None,
+            rank: None,
             common: None,
             attributes: Vec::new(),
         });

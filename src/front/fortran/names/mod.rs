@@ -90,6 +90,8 @@ pub struct Symbol<'a> {
     pub length: Option<&'a Expr>,
     pub dimensions: Option<&'a [Subscript]>,
     pub initial: Option<&'a Expr>,
+    /// What `select rank` says of an associate name.
+    pub rank: Option<&'a Expr>,
     /// Its block, and its position there.
     pub common: Option<(&'a str, usize)>,
     /// As in the source, and also `dummy`, `equivalence`, `pointee` and `data`.

@@ -130,7 +130,7 @@ impl Parser {
                 _ => return None,
             }
         }
-        text.finish(DoControl::Concurrent(concurrent))
+        text.finish(DoControl::Concurrent(Box::new(concurrent)))
     }
 
     fn counter(&mut self, mut text: Cursor, separator: &'static str) -> Option<Counter> {

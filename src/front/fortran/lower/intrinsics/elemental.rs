@@ -46,6 +46,10 @@ impl Lowerer<'_> {
             ("ichar" | "iachar", [character], _) if character.ty == CHARACTER => {
                 Some(convert(character.clone(), result))
             }
+            ("index" | "scan" | "verify", [text, pattern, back @ ..], _) => {
+                let back = back.first().map_or(Ok(Expr::truth(false)), |back| self.truth(back.clone()))?;
+                Some(convert(self.search_text(name, text.clone(), pattern.clone(), back)?, result))
+            }
             ("len_trim", [text], _) => Some(convert(self.trimmed_length(text.clone())?, result)),
             (_, [left, right], Some(&(_, op))) => Some(self.compare_text(op, left.clone(), right.clone())?),
             ("ieee_value", [like, class], _) => {

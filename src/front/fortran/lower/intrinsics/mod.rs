@@ -57,6 +57,8 @@ const SIGNATURES: &[(Class, &str, &str)] = &[
     (Class::Elemental, "maskl maskr char achar", "i | kind"),
     (Class::Elemental, "ichar iachar", "c | kind"),
     (Class::Elemental, "len_trim", "string | kind"),
+    (Class::Elemental, "index", "string substring | back kind"),
+    (Class::Elemental, "scan verify", "string set | back kind"),
     (Class::Elemental, "lge lgt lle llt", "string_a string_b"),
     (Class::Elemental, "acc_on_device", "dev_type"),
     (
@@ -139,7 +141,7 @@ const ALIASES: &[&str] = &[
 
 /// Intrinsics that only the host can run.
 const HOST_ONLY: &str = "random_number random_seed rand system_clock cpu_time date_and_time move_alloc \
-    execute_command_line get_command_argument get_environment_variable flush abort exit index scan verify adjustl adjustr \
+    execute_command_line get_command_argument get_environment_variable flush abort exit adjustl adjustr \
     same_type_as extends_type_of";
 
 fn has_word(words: &str, word: &str) -> bool {
