@@ -1,6 +1,7 @@
 //! Dependency files for make and Ninja.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -27,6 +28,28 @@ pub fn rule(targets: &[Vec<u8>], source: &Path, prerequisites: &BTreeSet<PathBuf
         text.extend([escape(path), b":\n".to_vec()].concat());
     }
     text
+}
+
+/// The prerequisites of the one rule that a compiler wrote.
+pub fn parse_prerequisites(mut text: &[u8]) -> BTreeSet<PathBuf> {
+    let (mut words, mut word) = (Vec::new(), Vec::new());
+    loop {
+        text = match text {
+            [b'\\', b'\n', rest @ ..] | [b' ' | b'\n', rest @ ..] => {
+                words.push(std::mem::take(&mut word));
+                rest
+            }
+            [b'\\', byte @ (b' ' | b'\t' | b'#' | b':'), rest @ ..]
+            | [b'$', byte @ b'$', rest @ ..]
+            | [byte, rest @ ..] => {
+                word.push(*byte);
+                rest
+            }
+            [] => break,
+        };
+    }
+    let after_target = words.iter().chain([&word]).filter(|word| !word.is_empty()).skip(1);
+    after_target.map(|word| OsStr::from_bytes(word).into()).collect()
 }
 
 pub fn escape(path: &Path) -> Vec<u8> {

@@ -49,7 +49,7 @@ pub fn answer_text(command: &mut Command) -> Option<String> {
     answer(command).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn capture(command: &mut Command) -> Result<Output> {
+pub fn capture(command: &mut Command) -> Result<Output> {
     launch(command.stdin(Stdio::null()), Command::output)
 }
 

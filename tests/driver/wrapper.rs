@@ -85,6 +85,21 @@ fn depfiles_name_the_users_files() {
 }
 
 #[test]
+fn a_plain_c_file_is_compiled_once_unless_a_header_has_directives() {
+    let project = Project::new(&[
+        ("plain.c", "#include <stdio.h>\n#include \"a $b.h\"\nint f(void) { int unused; return 0; }\n"),
+        ("a $b.h", "int f(void);\n"),
+        ("outer.c", "#include <inner.h>\n"),
+        ("system/inner.h", C_PROGRAM),
+    ]);
+    let (_, printed) = project.expect(0, "accx --verbose gcc -Wall -MMD -c plain.c");
+    assert_eq!((printed.matches("+ /").count(), printed.matches("warning:").count()), (1, 1), "{printed}");
+    assert_eq!(project.read("plain.d"), "plain.o: plain.c \\\n  a\\ $$b.h\n");
+    project.passes("accx gcc -Isystem outer.c; ./a.out");
+    project.passes("accx gcc -isystem system outer.c; ./a.out");
+}
+
+#[test]
 fn shared_libraries_and_the_program_have_one_present_table() {
     let library =
         "void NAME(int *a) {\n#pragma acc parallel loop present(a[0:4])\nfor (int i = 0; i < 4; i++) a[i] += i;\n}\n";

@@ -1,5 +1,6 @@
 //! Compiling the host half of a file, so that the build cannot tell that it was rewritten.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -67,25 +68,29 @@ pub fn flags_before_merge(Job { flags, compiler, .. }: &Job, object: &Path) -> V
 
 /// Writes what `-MD` or `-MMD` asks for. The compiler's own would name the rewritten source and miss the summaries.
 pub fn write_depfile(session: &Session, file: &Loaded, translated: &Translated, object: &Path) -> Result<()> {
-    let Job { flags, path, module_directory, .. } = &file.job;
-    if flags.last_of(&["-MD", "-MMD"]).is_none() {
+    let job = &file.job;
+    if !job.flags.wants_depfile() {
         return Ok(());
     }
-    let object = if flags.has("-c") { object } else { flags.output().unwrap_or(Path::new("a.out")) };
-    let verbatim = flags.values("-MT").map(|target| target.as_bytes().to_vec());
-    let mut targets: Vec<_> = verbatim.chain(flags.values("-MQ").map(|name| depfile::escape(name.as_ref()))).collect();
-    let mut prerequisites = depfile::prerequisites(file, translated);
-
     // Like gfortran, name the modules made as targets and the modules used as prerequisites.
     let outline = file.outline(session)?;
-    if targets.is_empty() {
-        let made = outline.defines.iter().map(|module| modules::module_path(module_directory, module));
-        targets.extend(made.chain([object.to_owned()]).map(|target| depfile::escape(&target)));
-    }
-    let directories = file.job.search_path();
+    let made: Vec<_> =
+        outline.defines.iter().map(|module| modules::module_path(&job.module_directory, module)).collect();
+    let (directories, mut prerequisites) = (job.search_path(), depfile::prerequisites(file, translated));
     prerequisites.extend(outline.uses.iter().filter(|module| !outline.defines.contains(module)).filter_map(|module| {
         directories.iter().map(|directory| modules::module_path(directory, module)).find(|path| path.is_file())
     }));
+    write_rule(job, object, &made, &prerequisites)
+}
+
+pub fn write_rule(job: &Job, object: &Path, also_made: &[PathBuf], prerequisites: &BTreeSet<PathBuf>) -> Result<()> {
+    let flags = &job.flags;
+    let object = if flags.has("-c") { object } else { flags.output().unwrap_or(Path::new("a.out")) };
+    let verbatim = flags.values("-MT").map(|target| target.as_bytes().to_vec());
+    let mut targets: Vec<_> = verbatim.chain(flags.values("-MQ").map(|name| depfile::escape(name.as_ref()))).collect();
+    if targets.is_empty() {
+        targets.extend(also_made.iter().map(PathBuf::as_path).chain([object]).map(depfile::escape));
+    }
     let depfile = flags.values("-MF").next_back().map_or_else(|| object.with_extension("d"), PathBuf::from);
-    files::write(&depfile, depfile::rule(&targets, path, &prerequisites, flags.has("-MP")))
+    files::write(&depfile, depfile::rule(&targets, &job.path, prerequisites, flags.has("-MP")))
 }

@@ -6,6 +6,7 @@ pub mod cuda;
 mod host_object;
 pub mod kernels;
 pub mod link;
+pub mod plain_c;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

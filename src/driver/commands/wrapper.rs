@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use crate::diag::codes;
-use crate::driver::build::{self, Unit, link};
+use crate::driver::build::{self, Unit, link, plain_c};
 use crate::driver::cli::{self, Cli};
 use crate::driver::host::{self, Compiler, Flags, Role, SourceKind};
 use crate::driver::job::Job;
@@ -63,7 +63,10 @@ pub fn compile(session: &Session, words: &[OsString]) -> Result<()> {
         flags.replace_input(source.index, &object);
         match source.kind {
             Some(kind) => {
-                jobs.push((Job::new(&spool(&source.path, scratch.path())?, kind, &compiler, &source.flags), object))
+                let job = Job::new(&spool(&source.path, scratch.path())?, kind, &compiler, &source.flags);
+                if !plain_c::try_compile(session, &job, &object)? {
+                    jobs.push((job, object));
+                }
             }
             None => compile_foreign(&compiler, &source, &object)?,
         }

@@ -90,6 +90,10 @@ impl Flags {
         self.values("-o").next_back().map(Path::new)
     }
 
+    pub fn wants_depfile(&self) -> bool {
+        self.has("-MD") || self.has("-MMD")
+    }
+
     pub fn module_directory(&self) -> Option<&Path> {
         self.with_role(Role::ModuleDirectory).next_back().map(|argument| Path::new(&argument.value))
     }
