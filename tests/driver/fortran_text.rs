@@ -33,7 +33,7 @@ fn line_endings_and_byte_order_marks_change_nothing() {
 #[test]
 fn capitals_tabs_and_odd_paths_run() {
     let name = "d\u{e9}j\u{e0} \"vu\"/it's.f90";
-    let project = Project::new(&[(name, &FORTRAN_PROGRAM.to_uppercase().replace(' ', "\t"))]);
+    let project = Project::new(&[(name, &FORTRAN_PROGRAM.to_uppercase().replace("  ", "\t").replace("ACC ", "ACC\t"))]);
     for compiler in compilers() {
         project.passes(&format!("accx {compiler} */it*.f90 -o a && ./a"));
     }

@@ -16,6 +16,7 @@ pub fn wrap(text: &[u8]) -> Vec<u8> {
             needs_marker = false;
         }
         numbering.pass(line);
+        let starts_in_literal = literals.is_open();
         let (mut rest, mut code) = (line, code_length(line, &mut literals));
         let mut room = COLUMNS - "&".len();
         if code > COLUMNS {
@@ -28,6 +29,11 @@ pub fn wrap(text: &[u8]) -> Vec<u8> {
             let length = break_point(&rest[..=room]);
             wrapped.extend([&rest[..length], b"&\n&"].concat());
             (rest, code, room) = (&rest[length..], code - length, COLUMNS - "&&".len());
+        }
+        // gfortran finds a long comment by counting the quotes on its line alone.
+        if rest.len() > room + 1 && code > 0 && (starts_in_literal || rest.len() < line.len()) {
+            wrapped.extend([&rest[..code], b"\n"].concat());
+            (rest, needs_marker) = (&rest[code..], true);
         }
         wrapped.extend(rest);
         wrapped.push(b'\n');

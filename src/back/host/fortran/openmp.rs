@@ -28,9 +28,10 @@ pub fn around_loop(text: &[u8], region: &Region) -> (Option<u32>, u32) {
             break;
         }
         at = line.start;
+        let is_continued = text[line.clone()].contains(&b'&');
         match words(&text[line]) {
             Some(words) if words.first().is_some_and(|word| word == b"end") => break,
-            Some(words) if names_loop(&words) => start = Some(at as u32),
+            Some(words) if names_loop(&words) || (start.is_some() && is_continued) => start = Some(at as u32),
             _ => {}
         }
     }
