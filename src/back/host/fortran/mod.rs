@@ -177,6 +177,7 @@ impl Rewriter<'_> {
         let mut body = self.passer.imports();
         body.extend(helper.specification.iter().cloned());
         match helper.work {
+            HelperWork::Nothing => body.clear(),
             HelperWork::Pass(input) => body.extend(self.passer.input(input)),
             HelperWork::Launch(id) => {
                 body.push(launcher_declaration(&self.calls[id.0 as usize]));

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use super::{Frame, Lowerer, Mode};
 use crate::diag::{Diagnostics, codes};
 use crate::front::fortran::ast::{Extent, ProgramUnit, Specification, StmtKind, UnitKind};
+use crate::front::fortran::host::{Helper, HelperWork};
 use crate::front::fortran::names::{Names, Parsed, ScopeId, module_key};
 use crate::front::fortran::summary::{self, DefaultKinds, Header, Summary};
 use crate::front::fortran::visit::{walk, words};
@@ -129,7 +130,7 @@ impl<'a> Lowerer<'a> {
         Some(summary)
     }
 
-    /// Gives a module a variable that is named after the text that other files may copy from it. An edit to that
+    /// Gives a module a procedure that is named after the text that other files may copy from it. An edit to that
     /// text then changes the `.mod` file, so its users are rebuilt; one that is not rebuilt fails to link.
     fn stamp(&mut self, unit: &'a ProgramUnit, used: &[Header]) -> String {
         let (text, mut hash) = (&self.names.current.file.source.text, Xxh3::new());
@@ -145,9 +146,9 @@ impl<'a> Lowerer<'a> {
         lines.filter(|line| !line.is_empty()).filter(is_code).for_each(|line| hash.update(&[line, b"\n"].concat()));
         used.iter().flat_map(|header| &header.stamp).for_each(|stamp| hash.update(stamp.as_bytes()));
         let stamp = format!("accx_version_of_{:.28}_{:016x}", unit.name, hash.digest());
-        self.host
-            .declarations
-            .push((self.specification_end(scope), format!("integer(4), bind(c), public :: {stamp} = 0")));
+        let module = Some(self.add_to_module(scope, &stamp));
+        let helper = Helper { symbol: stamp.clone(), module, specification: Vec::new(), work: HelperWork::Nothing };
+        self.host.helpers.push(helper);
         stamp
     }
 

@@ -34,13 +34,13 @@ pub fn expand(
     source
 }
 
-/// `# 12 "file"`. gfortran knows no octal escapes, so other bytes than the few that must be escaped stay as they are.
+/// `# 12 "file"`. Few bytes are escaped: gfortran shows an octal escape as its digits, and flang stops at `\"`.
 pub fn line_marker(line: u32, path: &Path) -> Vec<u8> {
     let mut marker = format!("# {line} \"").into_bytes();
     for &byte in path.as_os_str().as_bytes() {
         match byte {
-            b'"' | b'\\' => marker.extend([b'\\', byte]),
-            b'\n' | b'\r' => marker.extend(format!("\\{byte:03o}").bytes()),
+            b'\\' => marker.extend([b'\\', byte]),
+            b'"' | b'\n' | b'\r' => marker.extend(format!("\\{byte:03o}").bytes()),
             _ => marker.push(byte),
         }
     }
