@@ -2,6 +2,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#pragma acc routine seq
+static void blend(int *target, int value) { *target = (2 * *target + value) % 997; }
+
+#pragma acc routine vector
+static int ramp(int *array, int count, int start) {
+  int sum = start % 7;
+#pragma acc loop vector reduction(+ : sum)
+  for (int at = 0; at < count; at++) {
+    array[at] = (start + 5 * at) % 997;
+    sum += array[at];
+  }
+  return sum % 997;
+}
+
 @PROCEDURES@
 #define COUNT(array) (int)(sizeof array / sizeof *array)
 static int a1[3000], a2[150 * 150], a3[40 * 40 * 40], o1[3000], o2[150 * 150], o3[40 * 40 * 40], bins[3000];

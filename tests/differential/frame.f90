@@ -2,6 +2,24 @@ module regions
 implicit none
 contains
 
+subroutine blend(target, value)
+  !$acc routine seq
+  integer :: target, value
+  target = mod(2 * target + value, 997)
+end subroutine
+
+integer function ramp(array, count, start)
+  !$acc routine vector
+  integer :: count, array(count), start, at, total
+  total = mod(start, 7)
+  !$acc loop vector reduction(+:total)
+  do at = 1, count
+    array(at) = mod(start + 5 * at, 997)
+    total = total + array(at)
+  end do
+  ramp = mod(total, 997)
+end function
+
 @PROCEDURES@
 end module
 

@@ -9,6 +9,7 @@ mod harness;
 mod nest;
 mod region;
 mod sections;
+mod sequential;
 mod writer;
 
 use std::ops::Range;

@@ -26,6 +26,7 @@ struct Context {
     depth: usize,
     /// The first of `LEVELS` that a loop here may use.
     free_level: usize,
+    may_call_vector: bool,
     readable: Vec<Expression>,
     reductions: Vec<Reduction>,
 }
@@ -69,8 +70,19 @@ impl Nest<'_> {
     fn region(&mut self) -> Lines {
         let readable = vec![Expression::stored("given"), Expression::named("n1", Kind::Int, EXTENTS[1])];
         let total = Reduction { variable: "total".into(), op: self.operator() };
-        let context = Context { depth: 0, free_level: 0, readable, reductions: vec![total] };
-        let mut nest = self.nest(&context);
+        let mut context = Context {
+            depth: 0,
+            free_level: 0,
+            may_call_vector: self.construct != "kernels",
+            readable,
+            reductions: vec![total],
+        };
+        let mut nest = Code::default();
+        if self.writer.rarely(4) {
+            let value = self.writer.integer(&context.readable, 1);
+            nest = self.define(&mut context, "t0".into(), &value);
+        }
+        nest.append(self.nest(&context));
         let starts_with_directive = nest.lines[0].contains("acc loop");
         if starts_with_directive && self.writer.rng.bool() {
             let combined = nest.lines[0].replace("acc loop", &format!("acc {} loop", self.construct));
@@ -115,17 +127,20 @@ impl Nest<'_> {
         self.writer.either(op, in_c.map_or(op, |(_, symbol)| symbol))
     }
 
-    /// A loop, or two that are joined, with its directive.
+    /// A loop, or several that are joined, with its directive.
     fn nest(&mut self, outer: &Context) -> Code {
-        let is_joined = outer.depth + 2 <= self.deepest && self.writer.rarely(4);
-        let mut context = Context { depth: outer.depth + 1 + usize::from(is_joined), ..outer.clone() };
+        let count = if self.writer.rarely(3) { self.writer.rng.usize(1..=self.deepest - outer.depth) } else { 1 };
+        let mut context = Context { depth: outer.depth + count, ..outer.clone() };
         let mut clauses = self.schedule(&mut context, outer.depth == 0);
-        if let (Some(clauses), true) = (&mut clauses, is_joined) {
+        if let (Some(clauses), true) = (&mut clauses, count > 1) {
             let may_tile = clauses.iter().all(|clause| clause == "independent") && context.depth == self.deepest;
-            clauses.push(if may_tile && self.writer.rarely(3) { "tile(8, 3)" } else { "collapse(2)" }.into());
+            let tile = format!("tile({})", ["8", "3", "*"][..count].join(", "));
+            clauses.push(if may_tile && self.writer.rarely(3) { tile } else { format!("collapse({count})") });
         }
         let indices = &INDICES[outer.depth..context.depth];
         context.readable.extend(indices.iter().map(|&index| Expression::named(index, Kind::Int, EXTENTS[1])));
+        context.may_call_vector &=
+            context.free_level < LEVELS.len() && !clauses.iter().flatten().any(|at| at.starts_with("tile"));
         let mut code = self.body(context.clone());
         for depth in (outer.depth..context.depth).rev() {
             let range = self.range(depth, outer.depth);
@@ -154,6 +169,9 @@ impl Nest<'_> {
         }
         let has_gangs = choice > 2 && clauses.first().is_none_or(|clause| clause == "gang");
         self.needs_one_gang |= is_outermost && self.construct == "parallel" && !has_gangs;
+        if clauses.first().is_some_and(|clause| clause == "gang") && self.writer.rarely(6) {
+            clauses[0] += self.writer.pick(&["(static: 2)", "(static: *)"]);
+        }
         context.free_level = context.free_level.max(1);
         if choice > 2 && self.construct == "kernels" && self.writer.rng.bool() {
             clauses.push("independent".into());
@@ -183,6 +201,10 @@ impl Nest<'_> {
             1 => (range.low, range.high) = (offset(&range.low, 1), offset(&range.high, -1)),
             2 if outside > 0 => range.low = INDICES[outside - 1].into(),
             3 if outside > 0 => range.high = INDICES[outside - 1].into(),
+            4 if outside > 0 => {
+                let input = self.writer.element("a1", &[INDICES[outside - 1].into()]);
+                range.high = offset(&self.writer.subscript(&input, format!("n{}", depth + 1)), -1);
+            }
             _ => {}
         }
         range
@@ -204,7 +226,7 @@ impl Nest<'_> {
         let (mut code, count) = (Code::default(), if is_perfect { 0 } else { self.writer.rng.usize(..4) });
         let inner_at = self.writer.rng.usize(..=count);
         for at in 0..=count {
-            if at == inner_at && context.depth < self.deepest {
+            if context.depth < self.deepest && (at == inner_at || self.writer.rarely(8)) {
                 code.append(self.inner(&mut context, &indices, is_perfect));
             }
             if at < count {
@@ -226,6 +248,8 @@ impl Nest<'_> {
         let is_reduced = !is_perfect && self.writer.rng.bool();
         if is_reduced {
             let start = self.writer.integer(&context.readable, 1);
+            context.readable.retain(|readable| readable.text != sum.variable);
+            inner.readable.clone_from(&context.readable);
             code.lines.extend(self.writer.assign(&sum.variable, &start));
             inner.reductions.push(sum.clone());
         }
@@ -236,6 +260,9 @@ impl Nest<'_> {
             nest.lines = self.writer.branch(&condition, nest.lines, Vec::new());
         }
         code.append(nest);
+        if !is_perfect && self.writer.rarely(5) {
+            code.lines.extend(self.recurrence(indices));
+        }
         let chosen = self
             .writer
             .subscript(&context.readable[context.readable.len() - 2].text, format!("n{}", context.depth + 1));
@@ -250,6 +277,13 @@ impl Nest<'_> {
         code
     }
 
+    /// A loop with no directive, in which each of the inner loop's elements depends on the one before.
+    fn recurrence(&mut self, indices: &[String]) -> Lines {
+        let [this, previous] = ["m", "m - 1"].map(|at| self.element('o', &[indices, &[at.to_owned()]].concat()));
+        let range = self.writer.first(&format!("n{}", indices.len() + 1));
+        self.writer.counted("m", &Range { low: offset(&range.low, 1), ..range }, self.writer.blend(&this, &previous))
+    }
+
     /// Assigns a private variable, which later code may read.
     fn define(&mut self, context: &mut Context, name: String, value: &str) -> Code {
         context.readable.push(Expression::stored(&name));
@@ -260,7 +294,7 @@ impl Nest<'_> {
         let (value, condition) =
             (self.writer.integer(&context.readable, 2), self.writer.condition(&context.readable, 1));
         let scalar = format!("t{}", context.depth);
-        let lines = match self.writer.rng.u8(..12) {
+        let lines = match self.writer.rng.u8(..15) {
             0..3 => return self.define(context, scalar, &value),
             3..6 => return self.accumulate(context, &value),
             6 => return self.scratch(context),
@@ -288,6 +322,15 @@ impl Nest<'_> {
                 self.writer.statement(self.writer.either("cycle", "continue")),
                 Vec::new(),
             ),
+            11 => self.writer.blend(cell, &value),
+            12 | 13 if context.may_call_vector => {
+                let array = format!("w{}", context.depth);
+                let last = self.writer.element(&array, &[(self.writer.base + SCRATCH - 1).to_string()]);
+                let mut code = self.define(context, scalar.clone(), &format!("ramp({array}, {SCRATCH}, ({value}))"));
+                code.lines.extend(self.writer.blend(&scalar, &last));
+                code.privates.insert(array);
+                return code;
+            }
             _ => self.writer.assign(cell, &value),
         };
         Code { lines, ..Code::default() }

@@ -6,15 +6,15 @@ use fastrand::Rng;
 
 use crate::expression::{Expression, Kind};
 use crate::nest::{self, SCRATCH};
-use crate::sections;
 use crate::writer::{EXTENTS, Language, Lines, Passing, Writer, braces, indent, offset};
+use crate::{sections, sequential};
 
 /// Each array's name and rank. Regions only read `a1` to `a3`, and `r1` is real.
 const ARRAYS: [(&str, usize); 8] =
     [("a1", 1), ("a2", 2), ("a3", 3), ("o1", 1), ("o2", 2), ("o3", 3), ("bins", 1), ("r1", 1)];
 
 const SCALARS: &str = "n1, n2, n3, e1, e2, e3, given";
-const LOCALS: &str = "i, j, k, m, s1, s2, s3, t1, t2, t3, u1, u2, u3, total";
+const LOCALS: &str = "i, j, k, m, s1, s2, s3, t0, t1, t2, t3, u1, u2, u3, total";
 
 pub fn program(language: Language, seeds: Range<u64>) -> String {
     let (mut procedures, mut calls) = (String::new(), String::new());
@@ -40,9 +40,10 @@ pub fn program(language: Language, seeds: Range<u64>) -> String {
 
 /// A region, and the most that its sizes `n1` to `n3` may be.
 fn body(writer: &mut Writer) -> (Lines, i64) {
-    match writer.rng.u8(..10) {
+    match writer.rng.u8(..13) {
         0 | 1 => (expressions(writer), 200),
         2..5 => (sections::region(writer), sections::LONGEST),
+        5..8 => (sequential::region(writer), sequential::LONGEST),
         _ => {
             let deepest = writer.pick(&[1, 2, 2, 2, 3, 3, 3]);
             (nest::region(writer, deepest), EXTENTS[deepest])

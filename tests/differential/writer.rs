@@ -86,6 +86,11 @@ impl Writer {
         self.statement(&format!("{target} = {value}"))
     }
 
+    /// Calls the frame's routine that mixes a value into a variable.
+    pub fn blend(&self, target: &str, value: &str) -> Lines {
+        self.statement(&self.either(format!("call blend({target}, ({value}))"), format!("blend(&{target}, {value})")))
+    }
+
     pub fn directive(&self, text: &str) -> Lines {
         vec![format!("{} {}", self.either("!$acc", "#pragma acc"), text.trim_end())]
     }
