@@ -88,6 +88,21 @@ impl<'a> Aliases<'a> {
         Relation::Apart(pairs)
     }
 
+    /// Whether an array has storage of its own, to which nothing declared outside the loop points.
+    pub fn is_sole_name(&self, array: VarId) -> bool {
+        let origins = |variable: VarId, of: fn(&Self, VarId, &mut BTreeSet<Origin>, &mut BTreeSet<VarId>)| {
+            let mut origins = BTreeSet::new();
+            of(self, variable, &mut origins, &mut BTreeSet::new());
+            origins
+        };
+        let is_outside = |&&other: &&VarId| {
+            !any_stmt(&self.counted.body, &|stmt| matches!(stmt.kind, StmtKind::Declare(inner, _) if inner == other))
+        };
+        let mut others = self.flows().sources.keys().filter(is_outside);
+        origins(array, Self::elements) == BTreeSet::from([Origin::Storage(array)])
+            && !others.any(|&other| origins(other, Self::targets).contains(&Origin::Storage(array)))
+    }
+
     /// A pointer whose subscript varies leads into an array, which a variable that holds one value is no part of.
     fn sweeps_past(&self, access: &Access, origin: Origin, other: Origin) -> bool {
         let is_single = |ty: &Type| ty.is_scalar() || matches!(ty, Type::Pointer(_));

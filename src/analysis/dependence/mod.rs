@@ -90,8 +90,8 @@ pub fn check(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Verdict {
     }
 }
 
-/// Arrays from outside the loop that it reads, but only where the same iteration has already written. Whether
-/// their values are needed after the loop is the caller's to decide.
+/// Arrays from outside the loop that it reads, but only where the same iteration has already written. Each is the
+/// region's only name for its memory; whether its values are needed after the loop is the caller's to decide.
 pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
     let is_array = |variable: VarId| matches!(unit[variable].ty, Type::Array(..) | Type::View(_));
     // Owning the scalars has their values followed. One that is read before it is set is then merely unknown.
@@ -117,6 +117,7 @@ pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
         let mut reads = uses.iter().enumerate().filter(|(_, access)| access.mode == Mode::Read).peekable();
         reads.peek().is_some()
             && uses.iter().all(is_plain)
+            && aliases.is_sole_name(array)
             && others.iter().all(|other| aliases.relation(uses[0], other) == Relation::Apart(Vec::new()))
             && reads.all(|(read_at, read)| {
                 let writes = uses.iter().enumerate().filter(|(_, access)| access.mode == Mode::Write);

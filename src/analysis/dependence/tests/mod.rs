@@ -171,4 +171,12 @@ fn scratch_arrays() {
         let found = privatisable_arrays(&unit, &i.over(0, n, &body[..]));
         assert_eq!(found.contains(&a.id()), expected, "{}", unit.dump_block(&body));
     }
+
+    // What is written under one name may be wanted later under the other.
+    let view = variable(&mut unit, "view", a.0.ty.clone(), Storage::Local);
+    let bind = StmtKind::Bind(view.id(), a.at(0).address().0, axis(m, 1));
+    routine(&mut unit, &[], Some(vec![stmt(StmtKind::Declare(view.id(), None)), stmt(bind)]));
+    for name in [a, &view] {
+        assert_eq!(privatisable_arrays(&unit, &i.over(0, n, [name.at(i).set(1), b.at2(0, i).set(name.at(i))])), []);
+    }
 }
