@@ -18,8 +18,10 @@ use crate::source::Span;
 
 /// The statements that an `atomic` directive governs, with the access to their target made one `Atomic`.
 pub fn atomic(resolver: &mut dyn Resolver, directive: &Directive, statements: Block) -> Block {
-    // If nothing was lowered, the front end has said why.
-    let (Kind::Atomic(form), Some(first)) = (directive.kind, statements.first()) else { return statements };
+    let (Kind::Atomic(form), Some(first)) = (directive.kind, statements.first()) else {
+        super::report_nothing_governed(resolver, directive, "assignment");
+        return statements;
+    };
     let span = first.span;
     let mut flat = Vec::new();
     flatten(resolver.unit(), statements.clone(), &mut flat);

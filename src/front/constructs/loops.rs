@@ -56,11 +56,8 @@ pub(super) fn attach(
     }
 
     let Some(stmt) = last_loop(&mut body) else {
-        // If nothing was lowered, the front end has said why.
-        if !body.is_empty() && !resolver.diagnostics().has_errors() {
-            resolver
-                .diagnostics()
-                .push(codes::MISPLACED_DIRECTIVE.at(directive.span, "no loop follows this directive"));
+        if !body.is_empty() {
+            super::report_nothing_governed(resolver, directive, "loop");
         }
         return body;
     };
@@ -83,6 +80,10 @@ pub(super) fn attach(
             if request.independence == Independence::Unstated {
                 request.independence = Independence::Independent;
             }
+        }
+        for reduced in request.reductions.extract_if(.., |reduction| reduction.target.variable == counted.index) {
+            let problem = codes::INVALID_REDUCTION.at(reduced.target.span, "a loop's index cannot be reduced");
+            resolver.diagnostics().push(problem.help("reduce another variable, and assign it in the loop"));
         }
         drop_idle_privates(resolver, counted, &mut request);
         nest::join(counted, request, joining, resolver.diagnostics());

@@ -18,8 +18,8 @@ pub use self::choice::choose;
 pub use self::compute::compute;
 pub use self::host::{host_construct, host_data, routine};
 pub use self::loops::{apply_loop, cache};
-use crate::diag::{Diagnostics, Fallible};
-use crate::directive::{Binding, Fragment};
+use crate::diag::{Diagnostics, Fallible, codes};
+use crate::directive::{Binding, Directive, Fragment};
 use crate::ir::{Block, ConstructId, DataAction, Expr, HostValue, Level, Operand, Private, Unit, VarId};
 
 /// What a language makes of the text in a clause, in the scope where the directive stands.
@@ -83,4 +83,12 @@ pub struct HostData {
     pub variables: Vec<Fragment>,
     pub condition: Option<Fragment>,
     pub if_present: bool,
+}
+
+/// After an error, the statement may be missing only because the front end could not lower it.
+fn report_nothing_governed(resolver: &mut dyn Resolver, directive: &Directive, wanted: &str) {
+    if !resolver.diagnostics().has_errors() {
+        let problem = codes::MISPLACED_DIRECTIVE.at(directive.span, format!("no {wanted} follows this directive"));
+        resolver.diagnostics().push(problem);
+    }
 }

@@ -182,7 +182,7 @@ fn inner_loop(body: &[Stmt], request: &LoopRequest, joining: Joining) -> Fallibl
     let written = body.iter().rposition(|stmt| is_loop(stmt) && !is_array_syntax(stmt));
     let Some(at) = written.or_else(|| body.iter().rposition(is_loop)) else {
         return Err(invalid(format!(
-            "{} nested loops are needed here, and there are only {}",
+            "this clause needs a nest {} loops deep, and this one is {} deep",
             joining.loops,
             request.joined + 1
         )));

@@ -4,6 +4,10 @@ program loop_clauses
   implicit none
   integer, parameter :: n = 71, m = 37, l = 5, depth = 2
   integer :: a(n, m, l), want(n, m, l), line(n), smooth(n), rows(m), work(3)
+  type patch
+    integer, allocatable :: cells(:)
+  end type
+  type(patch) :: patches(2)
   integer :: i, j, k, total, taken, base, gangs
 
   want = reshape([(i, i=1, size(want))], shape(want))
@@ -49,6 +53,14 @@ program loop_clauses
     smooth(i) = sum(line(i - 1:i + 1))
   end do
   if (any(smooth(2:n - 1) /= line(:n - 2) + line(2:n - 1) + line(3:))) error stop 'cache'
+
+  patches = [patch(line), patch(2*line)]
+  !$acc parallel loop copyin(patches, patches(1)%cells, patches(2)%cells)
+  do i = 1, n
+    !$acc cache(readonly: patches(1 + mod(i, 2))%cells(i))
+    smooth(i) = patches(1 + mod(i, 2))%cells(i)
+  end do
+  if (any(smooth(1::2) /= 2*line(1::2)) .or. any(smooth(2::2) /= line(2::2))) error stop 'cache of a component'
 
   !$acc parallel loop collapse(force:depth) private(base)
   do j = 1, m

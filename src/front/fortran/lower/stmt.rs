@@ -174,7 +174,10 @@ impl<'a> Lowerer<'a> {
                 }
             }
             Kind::Cache => {
+                // Its names are resolved as private ones are, but do not become private.
+                let privatised = self.frame.privatised.clone();
                 let cached = constructs::cache(self, directive);
+                self.frame.privatised = privatised;
                 self.frame.cached.extend(cached);
             }
             Kind::Routine | Kind::Declare | Kind::DeclareTarget | Kind::HostOpenMp => {}
