@@ -26,6 +26,10 @@ fn one_source_gives_one_object() {
     assert_eq!(project.names(), ["c.c", "c.o", "f.F90", "f.o"]);
     project.passes("accx gfortran f.o; ./a.out");
     project.passes("accx gcc c.o; ./a.out");
+    project.passes("accx gfortran -static f.o; ./a.out");
+    if tool(&["nvcc"]).is_some() {
+        assert_has(&project.expect(1, "accx --target cuda gcc c.o").1, "c.o was compiled for the cpu target");
+    }
 }
 
 #[test]

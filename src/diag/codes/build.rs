@@ -11,6 +11,8 @@ codes! {
     MISSING_TOOL: Error "missing-tool", "`accx doctor` shows what was found and how to get the rest";
     /// A compiler or a linker failed on a file that accx generated.
     TOOL_FAILED: Error "tool-failed", "`accx --verbose --keep DIR` shows the commands and keeps the generated files";
+    /// Objects compiled for one target are being linked for the other.
+    MIXED_TARGETS: Error "mixed-targets", "rebuild everything with one --target or ACCX_TARGET";
     /// The files' modules use one another in a circle, so they cannot be translated in any order.
     MODULE_CYCLE: Error "module-cycle", "move what both modules need into a third";
     /// A compiler option asks for something that accx does not do.

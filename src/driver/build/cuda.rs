@@ -51,6 +51,12 @@ pub fn library_directory(nvcc: &Path) -> Option<PathBuf> {
     under(files::directory_of(files::directory_of(nvcc))).or_else(|| under(&reported_root()?))
 }
 
+/// Some containers have a GPU but no `nvidia-smi`.
+pub fn has_usable_gpu() -> bool {
+    let are_hidden = env::var_os("CUDA_VISIBLE_DEVICES").is_some_and(|list| list.is_empty() || list == "-1");
+    !are_hidden && (Path::new("/dev/nvidiactl").exists() || !gpus().is_empty())
+}
+
 pub fn gpus() -> &'static [Gpu] {
     static GPUS: OnceLock<Vec<Gpu>> = OnceLock::new();
     GPUS.get_or_init(|| {

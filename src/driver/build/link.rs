@@ -7,14 +7,19 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 
 use super::cuda;
+use crate::diag::codes;
 use crate::driver::cli::Target;
 use crate::driver::host::{Compiler, Flags, Role};
 use crate::driver::process::{self, joined, words};
-use crate::driver::{Result, Session, cache, files};
+use crate::driver::{Failure, Result, Session, cache, files};
 use crate::front::Language;
 
 /// The section in which nvcc keeps device code that is yet to be linked.
 const UNLINKED_DEVICE_CODE: &[u8] = b"__nv_relfatbin";
+
+/// Once our runtime brings in threads, libgfortran calls these through weak references that a static link leaves null.
+const WEAK_IN_LIBGFORTRAN: &str = "create join self key_create key_delete getspecific setspecific mutex_init mutex_lock \
+    mutex_trylock mutex_unlock mutex_destroy cond_init cond_wait cond_broadcast cond_destroy";
 
 /// Runs the link that `flags` describe, whose inputs are all objects and libraries.
 pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flags) -> Result<()> {
@@ -47,7 +52,19 @@ pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flag
     } else {
         command.args(runtime);
     }
+    if flags.has("-static") && fortran.is_some() {
+        command.args(WEAK_IN_LIBGFORTRAN.split_whitespace().map(|name| format!("-Wl,-u,pthread_{name}")));
+    }
     process::run(command.args(system_libraries(target)?).args(openmp))
+        .map_err(|failure| built_for_other_target(target, &inputs).unwrap_or(failure))
+}
+
+/// Each kernels object refers to a symbol that only its own target's runtime defines.
+fn built_for_other_target(target: Target, inputs: &[PathBuf]) -> Option<Failure> {
+    let (target, other) = (target.name(), if target == Target::Cuda { Target::Cpu } else { Target::Cuda }.name());
+    let path = inputs.iter().find(|path| contains(path, format!("accx_runtime_for_{other}_target").as_bytes()))?;
+    let message = format!("{} was compiled for the {other} target, but this link is for {target}", path.display());
+    Some(Failure::new(&codes::MIXED_TARGETS, message))
 }
 
 pub fn runtime_archives(target: Target, fortran: Option<&Compiler>, openmp: bool) -> Result<Vec<OsString>> {
@@ -82,8 +99,7 @@ fn link_device_code(session: &Session, flags: &Flags, inputs: &[PathBuf], scratc
         if !seen.contains(&real) {
             let suffix = if path.extension().is_some_and(|end| end == "a") { "a" } else { "o" };
             let alias = scratch.join(format!("input{}.{suffix}", seen.len()));
-            std::os::unix::fs::symlink(&real, &alias)
-                .map_err(|error| crate::driver::Failure::unwritable(&alias, error))?;
+            std::os::unix::fs::symlink(&real, &alias).map_err(|error| Failure::unwritable(&alias, error))?;
             command.arg(alias);
             seen.push(real);
         }

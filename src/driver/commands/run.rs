@@ -47,7 +47,7 @@ fn available_target(settings: &Settings) -> Target {
         "the race and stale checks need it"
     } else if cuda::nvcc().is_err() {
         "nvcc was not found"
-    } else if cuda::gpus().is_empty() {
+    } else if !cuda::has_usable_gpu() {
         "no GPU was found"
     } else {
         return Target::Cuda;
