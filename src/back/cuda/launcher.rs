@@ -19,6 +19,8 @@ pub struct Launcher<'a> {
     pub function: Function<'a>,
     pub inputs: Vec<HostId>,
     getters: Vec<String>,
+    /// Lines that run before the directive begins, since they carry out directives of their own.
+    pub prologue: Vec<String>,
 }
 
 impl<'a> Launcher<'a> {
@@ -26,7 +28,7 @@ impl<'a> Launcher<'a> {
         let mut function = Function::new(file, measured);
         (function.is_launcher, function.code) = (true, Code::indented(1));
         OWN_NAMES.iter().for_each(|name| drop(function.names.fresh(name)));
-        Launcher { function, inputs: Vec::new(), getters: Vec::new() }
+        Launcher { function, inputs: Vec::new(), getters: Vec::new(), prologue: Vec::new() }
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) {
@@ -54,6 +56,7 @@ impl<'a> Launcher<'a> {
         self.getters.iter().for_each(|getter| code.line(format!("extern \"C\" void {getter}();")));
         code.open(format!("extern \"C\" void {symbol}()"));
         code.line(format!("static const accx_site site = {};", site(self.function.file, span, procedure, what)));
+        self.prologue.iter().for_each(|line| code.line(line));
         self.getters.iter().for_each(|getter| code.line(format!("{getter}();")));
         code.line("const accx_input *in;");
         code.line(format!("accx_region *region = accx_begin(&site, {}, &in);", self.inputs.len() + self.getters.len()));
@@ -69,7 +72,7 @@ impl<'a> Launcher<'a> {
         for symbol in
             external.filter_map(|routine| routine.symbol.as_deref()).map(globals_symbol).collect::<BTreeSet<_>>()
         {
-            self.line(format!("if ({symbol}) {symbol}();"));
+            self.prologue.push(format!("if ({symbol}) {symbol}();"));
         }
     }
 

@@ -149,13 +149,21 @@ impl File<'_> {
             .map(|parameter| parameter.variable)
             .collect();
         let mut launcher = Launcher::new(self, effects.measured.clone());
-        launcher.function.code.comment("Routines in different files may call each other.");
-        launcher.function.code.line("static __thread bool is_running;");
-        launcher.function.code.open("if (!is_running)");
-        launcher.function.code.line("is_running = true;");
         launcher.prepare_callees(effects.called.iter().copied());
-        launcher.function.code.line("is_running = false;");
-        launcher.function.code.close();
+        if !launcher.prologue.is_empty() {
+            // Routines in different files may call each other.
+            let calls = std::mem::take(&mut launcher.prologue).join(" ");
+            launcher.prologue = [
+                "static __thread bool is_running;",
+                "if (is_running) return;",
+                "is_running = true;",
+                &calls,
+                "is_running = false;",
+            ]
+            .map(String::from)
+            .to_vec();
+        }
+        launcher.line("if (accx_falls_back(region, false)) return accx_end(region);");
         launcher.capture_values(&captures, &resident);
         launcher.capture_addresses(
             &captures,
