@@ -26,11 +26,7 @@ impl Scheduler<'_, '_> {
         let has_worker_level =
             rewrite::loops(&innermost.body).iter().any(|inner| requested_levels(inner) == [Level::Worker]);
         let has_sizes = self.sizes.workers.is_some() || self.sizes.lanes.is_some();
-        let is_declined = match needs_rows {
-            true => has_worker_level || has_sizes && self.sizes.gangs.is_empty(),
-            false => depth == 0 && !self.sizes.gangs.is_empty(),
-        };
-        if is_declined {
+        if needs_rows && (has_worker_level || has_sizes && self.sizes.gangs.is_empty()) {
             return None;
         }
         if !self.sizes.gangs.is_empty() {

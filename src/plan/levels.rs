@@ -24,8 +24,12 @@ impl Scheduler<'_, '_> {
 
         let all = rewrite::loops(body);
         let rows_meet = all.iter().any(|counted| scheduled_levels(counted).last() == Some(&Level::Worker));
-        let workers =
-            self.sizes.workers.unwrap_or(Size::Constant(if has_lanes { DEFAULT_ROWS.0 } else { DEFAULT_LANES }));
+        let default_workers = match (has_lanes, self.sizes.lanes) {
+            (false, _) => DEFAULT_LANES,
+            (true, Some(_)) if !rows_meet => 1,
+            (true, _) => DEFAULT_ROWS.0,
+        };
+        let workers = self.sizes.workers.unwrap_or(Size::Constant(default_workers));
         let lanes =
             self.sizes.lanes.unwrap_or(Size::Constant(if has_workers { DEFAULT_ROWS.1 } else { DEFAULT_LANES }));
         let [workers, lanes] = [(workers, has_workers), (lanes, has_lanes)]

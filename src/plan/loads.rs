@@ -8,23 +8,27 @@ use crate::source::Span;
 /// The array elements that every trip of `body` reads, from data that the kernel leaves alone, with subscripts that
 /// do not depend on the body's own work. `kernel` holds the effects of the whole kernel.
 pub fn early_loads(scan: Scan, body: &Block, kernel: &Effects) -> Vec<Expr> {
+    let inside = scan.block(body);
+    certain_loads(body, &|load| {
+        let is_input = |place: &Place| scan.unit[place.variable].host().is_some() && !kernel.writes(place.variable);
+        let is_element = load.place().is_some_and(|place| is_input(place) && !place.subscripts().is_empty());
+        is_element && load.ty.is_scalar() && inside.leaves_unchanged(&scan.expr(load))
+    })
+}
+
+/// The outermost loads that pass a test, of those that a block with no branches always makes.
+pub fn certain_loads(body: &Block, accepts: &dyn Fn(&Expr) -> bool) -> Vec<Expr> {
     fn collect(expr: &Expr, accepts: &dyn Fn(&Expr) -> bool, found: &mut Vec<Expr>) {
         let is_lazy = matches!(expr.kind, ExprKind::Select(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
-        if !accepts(expr) {
+        if !matches!(expr.kind, ExprKind::Load(_)) || !accepts(expr) {
             let operands = expr.operands().into_iter().take(if is_lazy { 1 } else { usize::MAX });
             operands.for_each(|operand| collect(operand, accepts, found));
         } else if !found.contains(expr) {
             found.push(expr.clone());
         }
     }
-    let inside = scan.block(body);
-    let accepts = |expr: &Expr| {
-        let ExprKind::Load(place) = &expr.kind else { return false };
-        let is_input = scan.unit[place.variable].host().is_some() && !kernel.writes(place.variable);
-        is_input && expr.ty.is_scalar() && !place.subscripts().is_empty() && inside.leaves_unchanged(&scan.expr(expr))
-    };
     let mut found = Vec::new();
-    body.iter().flat_map(Stmt::exprs).for_each(|expr| collect(expr, &accepts, &mut found));
+    body.iter().flat_map(Stmt::exprs).for_each(|expr| collect(expr, accepts, &mut found));
     found
 }
 

@@ -7,6 +7,7 @@ mod attributes;
 mod captures;
 mod coarsen;
 mod extents;
+mod fuse;
 mod grid;
 mod homes;
 mod inline;
@@ -90,6 +91,9 @@ impl Planner<'_> {
         self.privatise_construct(&mut body, &mut attributes);
         self.relax_math(&mut body);
         let parallelism = self.find_parallelism(&mut body, &mut attributes);
+        if attributes.compute.kind == ComputeKind::Kernels {
+            self.fuse(&mut body, &parallelism);
+        }
         let split = self.split(body, &attributes);
         let context =
             schedule::Context { attributes: &attributes, parallelism: &parallelism, resident: &split.resident };

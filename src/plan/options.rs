@@ -40,6 +40,8 @@ pub enum Pass {
     Coarsen,
     /// Compile a version with 32-bit subscripts, unit strides and no aliasing, chosen by a check at launch
     Specialise,
+    /// Merge neighbouring nests of a kernels region that touch the same elements
+    Fuse,
     /// Tile a nest whose inner loop reuses operands, and stage those in shared memory
     Tile,
     /// Accumulate atomics on a small array in shared memory
