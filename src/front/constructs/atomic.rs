@@ -16,6 +16,9 @@ use crate::ir::{
 };
 use crate::source::Span;
 
+/// The largest value that is written out in place of a temporary. A chain of them could otherwise double at each link.
+const LARGEST_INLINED: usize = 500;
+
 /// The statements that an `atomic` directive governs, with the access to their target made one `Atomic`.
 pub fn atomic(resolver: &mut dyn Resolver, directive: &Directive, statements: Block) -> Block {
     let (Kind::Atomic(form), Some(first)) = (directive.kind, statements.first()) else {
@@ -81,7 +84,9 @@ impl Meanings {
                 }
                 _ => continue,
             };
-            meanings.values.insert(variable, value);
+            if size(&value) <= LARGEST_INLINED {
+                meanings.values.insert(variable, value);
+            }
         }
         meanings
     }
@@ -256,6 +261,9 @@ impl Recogniser {
                 continue;
             }
             let [rewritten] = rewritten;
+            if rewritten.exprs().into_iter().any(|expr| size(expr) > LARGEST_INLINED) {
+                return Err(codes::LIMIT_EXCEEDED.at(rewritten.span, "this atomic update is too long"));
+            }
             derived.push(match &rewritten.kind {
                 StmtKind::Declare(variable, Some(value)) => (unit.place(*variable), value.clone()),
                 StmtKind::Assign(place, value) => (place.clone(), value.clone()),
@@ -275,7 +283,7 @@ impl Recogniser {
         {
             return Err(self.invalid("the target of `atomic` is chosen by its own value"));
         }
-        value = old_first(value);
+        value = old_first(&value).unwrap_or(value);
 
         if self.form == AtomicForm::Update {
             return self.finish(statements, Atomic { target, update: Some(value), capture: None }, Vec::new());
@@ -332,6 +340,10 @@ impl Recogniser {
     }
 }
 
+fn size(expr: &Expr) -> usize {
+    1 + expr.operands().into_iter().map(size).sum::<usize>()
+}
+
 fn uses_old(expr: &Expr) -> bool {
     expr.any(&|node| node.kind == ExprKind::Old)
 }
@@ -344,12 +356,18 @@ fn unconverted(expr: &mut Expr) -> &mut Expr {
 }
 
 /// `x + a - b` becomes `x + (a - b)`, as §2.12 allows, so that one hardware operation does it.
-fn old_first(expr: Expr) -> Expr {
+fn old_first(expr: &Expr) -> Option<Expr> {
     use BinaryOp::{Add, Subtract};
-    let ExprKind::Binary(outer @ (Add | Subtract), left, b) = &expr.kind else { return expr };
-    let ExprKind::Binary(inner @ (Add | Subtract), old, a) = old_first((**left).clone()).kind else { return expr };
-    if old.kind != ExprKind::Old || uses_old(&a) || uses_old(b) || !expr.ty.is_scalar() {
-        return expr;
+    let (mut first, mut terms) = (expr, Vec::new());
+    while let ExprKind::Binary(op @ (Add | Subtract), left, right) = &first.kind {
+        terms.push((*op, &**right));
+        first = left;
     }
-    Expr::binary(inner, *old, Expr::binary(if inner == *outer { Add } else { Subtract }, *a, (**b).clone()))
+    if first.kind != ExprKind::Old || !expr.ty.is_scalar() || terms.iter().any(|(_, term)| uses_old(term)) {
+        return None;
+    }
+    let (sign, leading) = terms.pop()?;
+    let add =
+        |sum, (op, term): (BinaryOp, &Expr)| Expr::binary(if op == sign { Add } else { Subtract }, sum, term.clone());
+    Some(Expr::binary(sign, first.clone(), terms.into_iter().rev().fold(leading.clone(), add)))
 }
