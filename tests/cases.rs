@@ -39,6 +39,7 @@ fn settings() -> Vec<Setting> {
     vec![
         Setting { name: "gnu", orders: &["forward", "reverse"], ..cpu.clone() },
         Setting { name: "llvm", compilers: Compilers::llvm(), ..cpu.clone() },
+        Setting { name: "sanitized", options: &["--sanitize=bounds,race,stale"], ..cpu.clone() },
         Setting { name: "no-passes", options: &["--disable-pass=all"], folder: "core", ..cpu },
         Setting { name: "nvcc", options: &["--gpu-arch=80"], orders: &[], ..cuda },
         Setting { name: "gpu", ..gpu },
@@ -77,12 +78,18 @@ impl Case {
             && (targets.is_empty() || targets.iter().any(|name| name == setting.target))
     }
 
+    /// A case that shows device memory to be separate does so by leaving a copy stale.
+    fn options(&self, setting: &Setting) -> Vec<&'static str> {
+        let is_stale = self.sources.iter().any(|source| read(source).contains("separate device memory"));
+        setting.options.iter().map(|option| if is_stale { option.trim_end_matches(",stale") } else { option }).collect()
+    }
+
     fn passes(&self, setting: &Setting) -> Result<(), Failed> {
         let compilers = setting.compilers.as_ref().ok_or("a tool or a GPU is missing")?;
         let directory = TempDir::new()?;
         let compiler = |source: &Path| {
             let mut command = accx(directory.path());
-            command.args(["--target", setting.target]).args(setting.options).args(self.header("accx-options"));
+            command.args(["--target", setting.target]).args(self.options(setting)).args(self.header("accx-options"));
             command.arg(compilers.of(source)).arg("-O2").args(self.header("compiler-flags"));
             command
         };

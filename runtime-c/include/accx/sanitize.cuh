@@ -24,10 +24,12 @@ template <class Start> const char *watch(void *, Start start) { return start(); 
 
 __attribute__((always_inline)) inline void begin_thread() { accx_check_thread(__builtin_frame_address(0)); }
 
-template <class T> void will_read(const T *address, accx_access access) { accx_check_read(address, sizeof(T), &access); }
+template <class T> void will_read(const T *address, accx_access access) {
+  if (access.flags & ~ACCX_IS_RECORD) accx_check_read(address, sizeof(T), &access);
+}
 
 template <class T> void will_write(const T *address, accx_access access, const given<T> *value = nullptr) {
-  accx_check_write(address, sizeof(T), value, &access);
+  if (enabled & ACCX_CHECK_STALE || access.flags & ~ACCX_IS_RECORD) accx_check_write(address, sizeof(T), value, &access);
 }
 
 struct loop {

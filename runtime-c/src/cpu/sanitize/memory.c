@@ -32,6 +32,7 @@ static void *clip(const accx_ranges *set, uintptr_t address, size_t *bytes) {
 
 /* The first stretch of the bytes. */
 static accx_stretch stretch_at(const char *device, size_t bytes) {
+  if (!bytes) return (accx_stretch){0};
   accx_area *area = clip(&areas, (uintptr_t)device, &bytes);
   accx_mirror *mirror = clip(&mirrors, (uintptr_t)device, &bytes);
   return (accx_stretch){device, bytes, area, mirror};
