@@ -1,0 +1,21 @@
+/* Reciprocals stay close to the quotients that they replace.
+   compiler-flags: -ffast-math */
+#include <math.h>
+#include <stdio.h>
+enum { N = 1000 };
+
+int main(void) {
+  double wide[N];
+  float narrow[N];
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) {
+    wide[i] = (i + 0.5) / (3.0 * i + 7) + i / 3.0 + 2 / sqrt(i + 1.0); /* optimised: relax-math */
+    narrow[i] = 1 / sqrtf(i + 1.0f) + 5.0f / (i + 2);
+  }
+  for (int i = 0; i < N; i++) {
+    double want = (i + 0.5) / (3.0 * i + 7) + i / 3.0 + 2 / sqrt(i + 1.0), rough = 1 / sqrt(i + 1.0) + 5.0 / (i + 2);
+    if (fabs(wide[i] / want - 1) > 1e-14 || fabs(narrow[i] / rough - 1) > 1e-6) return printf("i = %d\n", i), 1;
+  }
+  puts("PASS");
+  return 0;
+}
