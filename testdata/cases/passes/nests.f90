@@ -27,9 +27,9 @@ contains
     integer, intent(out) :: u(nx, ny)
     integer :: i, j
     ! The unit stride is on the outer loop.
-    !$acc parallel loop ! optimised: coarsen
+    !$acc parallel loop
     do i = 1, nx
-      do j = ny, 1, -1
+      do j = ny, 1, -1 ! optimised: coarsen
         u(i, j) = mod(i + 3*j, 19)
       end do
     end do

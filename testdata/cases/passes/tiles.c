@@ -23,7 +23,7 @@ static int products(void) {
       for (int k = 0; k < K; k++) want += a[i * K + k] * b[k * N + j];
       if (c[i * N + j] != want) return printf("c[%d][%d] = %g, want %g\n", i, j, c[i * N + j], want), 1;
     }
-  /* The result is also an operand, so each trip must see the sum so far: 1 doubles 20 times. */
+  /* The result is also an operand, so the last trip must see the sum so far. */
   for (int p = 0; p < 20; p++) a[p] = 1;
 #pragma acc data copy(a[0:20])
   product(1, 1, 20, a, a, a + 19);
