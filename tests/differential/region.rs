@@ -83,17 +83,24 @@ fn procedure(writer: &mut Writer, seed: u64, region: Lines) -> Lines {
     };
     let [inputs, outputs] = [&ARRAYS[..3], &ARRAYS[3..]]
         .map(|arrays| Vec::from_iter(arrays.iter().map(|array| mapped(writer, array))).join(", "));
+    let (target, shift) = (writer.pick(&["o1", "o1", "a1"]), writer.rng.i64(0..3));
+    let has_pointer = region.iter().any(|line| line.contains("p1"));
+    let pointing =
+        writer.either(format!("p1 => {target}({}:)", writer.base + shift), format!("p1 = {target} + {shift}"));
     let work = [
         writer.assign("total", "given"),
+        if has_pointer { writer.statement(&pointing) } else { Vec::new() },
         writer.construct("data", &format!("copyin({inputs}) copy({outputs})"), region),
     ]
     .concat();
     let qualifier = writer.pick(&writer.either(["", "", ", target"], ["", "", "restrict "]));
+    let qualifier = if has_pointer { writer.either(", target", qualifier) } else { qualifier };
     let declarations = ARRAYS.map(|(name, rank)| declaration(writer, name, rank, qualifier));
     if writer.is_c() {
         let heading =
             format!("static int region{seed}(int {}, {}) ", SCALARS.replace(", ", ", int "), declarations.join(", "));
-        let locals = format!("int {LOCALS}, w1[{SCRATCH}], w2[{SCRATCH}], w3[{SCRATCH}]; long big; float x; double y;");
+        let locals =
+            format!("int {LOCALS}, *p1, w1[{SCRATCH}], w2[{SCRATCH}], w3[{SCRATCH}]; long big; float x; double y;");
         return braces(&heading, [vec![locals], work, vec!["return total;".into()]].concat());
     }
     let arrays = ARRAYS.map(|(name, _)| name).join(", ");
@@ -102,7 +109,7 @@ fn procedure(writer: &mut Writer, seed: u64, region: Lines) -> Lines {
     let locals = [
         format!("integer :: {SCALARS}, {LOCALS}"),
         format!("integer, dimension({}:{last}) :: w1, w2, w3", writer.base),
-        "integer(8) :: big; real :: x; real(8) :: y".into(),
+        "integer, pointer :: p1(:); integer(8) :: big; real :: x; real(8) :: y".into(),
     ];
     let heading = format!("function region{seed}({SCALARS}, {arrays}) result(answer)");
     let inside =

@@ -16,7 +16,8 @@ pub fn region(writer: &mut Writer) -> Lines {
     writer.construct(name, &format!("copy(total) {clauses}"), body)
 }
 
-/// A nest over `o1` or `o2` with affine subscripts, which may or may not carry a dependence.
+/// A nest over `o1` or `o2` with affine subscripts, which may or may not carry a dependence. The pointer `p1` may
+/// or may not overlap `o1`.
 fn loops(writer: &mut Writer) -> Lines {
     let indices = &["i", "j"][..writer.rng.usize(1..3)];
     let rank = writer.rng.usize(1..3);
@@ -32,7 +33,8 @@ fn loops(writer: &mut Writer) -> Lines {
     let mut leaves = vec![Expression::stored(indices[0]), Expression::stored("given")];
     let mut body = Vec::new();
     for _ in 0..writer.rng.usize(1..4) {
-        leaves.extend(["o", "a"].map(|array| Expression::stored(element(writer, array))));
+        let source = if rank == 1 && writer.rarely(3) { "p" } else { "o" };
+        leaves.extend([source, "a"].map(|array| Expression::stored(element(writer, array))));
         let sum = format!("{} + ({})", leaves[leaves.len() - 2].text, writer.integer(&leaves, 1));
         let value = writer.remainder(&sum, MODULUS);
         let (target, condition) = (element(writer, "o"), writer.condition(&leaves, 0));
