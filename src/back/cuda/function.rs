@@ -44,6 +44,9 @@ pub enum FrameKind {
     Switch,
 }
 
+/// Prints the launch of the kernel with a number.
+pub type PrintLaunch<'a> = &'a dyn Fn(&mut Function, usize);
+
 pub struct Function<'a> {
     pub file: &'a File<'a>,
     pub code: Code,
@@ -64,7 +67,7 @@ pub struct Function<'a> {
     pub old: String,
     pub checks: Checks,
     /// The text that starts each kernel, by its number.
-    pub launches: Option<&'a dyn Fn(&mut Function, usize)>,
+    pub launches: Option<PrintLaunch<'a>>,
 }
 
 static NO_HOMES: BTreeMap<VarId, Home> = BTreeMap::new();

@@ -54,11 +54,10 @@ impl File<'_> {
         let (mut tested, mut passed_by_reference) = (Variables::new(), Variables::new());
         let callees = effects.called.iter().filter_map(|&routine| self.unit[routine].body.as_deref());
         for block in callees.chain([body]) {
-            walk_exprs(block, &mut |expr| match &expr.kind {
-                ExprKind::Exists(place) => {
-                    tested.extend(place.whole().filter(|&variable| self.unit[variable].host().is_some()))
+            walk_exprs(block, &mut |expr| {
+                if let ExprKind::Exists(place) = &expr.kind {
+                    tested.extend(place.whole().filter(|&variable| self.unit[variable].host().is_some()));
                 }
-                _ => {}
             });
             walk(block, &mut |stmt| {
                 if let StmtKind::Call(_) = stmt.kind {
