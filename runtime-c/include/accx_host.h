@@ -60,6 +60,9 @@ void *accx_use_host(void);
 /* Whether host code may follow a pointer: it is neither null nor a device address. */
 ACCX_ADDRESS_ONLY int accx_is_host_address(const volatile void *address);
 
+/* Whether a pointer leads into data that is present on the device, or is the origin of a section that is. */
+ACCX_ADDRESS_ONLY int accx_is_mapped(const volatile void *address);
+
 #ifdef __cplusplus
 }
 #endif

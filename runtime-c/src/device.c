@@ -164,6 +164,18 @@ int accx_is_host_address(const volatile void *address) {
   return is_host;
 }
 
+int accx_is_mapped(const volatile void *address) {
+  int number = accx_current_device();
+  if (!address || number == ACCX_HOST || number >= ACCX_MAX_DEVICES || !devices[number]) return false;
+  accx_section section;
+  accx_section_of_bytes((const void *)address, 1, &section);
+  section.is_open = true;
+  accx_device *device = accx_device_enter(number);
+  bool is_mapped = accx_table_find_section(&device->table, &section, section.begin) != NULL;
+  accx_device_leave(device);
+  return is_mapped;
+}
+
 int accx_resolve_queue(accx_int argument) {
   if (argument < acc_async_default || argument > INT_MAX)
     accx_fatal("%lld is not a queue: use a number from 0, acc_async_noval or acc_async_sync", (long long)argument);

@@ -120,6 +120,9 @@ pub struct Compute {
     /// Pointer members that the body reaches from a host variable by a fixed path (`s->cells`). Each is attached
     /// for the region if its target is present, so that a member can be mapped without its parent.
     pub members: Vec<Operand>,
+    /// Records between a host variable and a member that is present (`s->level`, for `s->level->cells`). Each is mapped
+    /// implicitly, or the device could not get there.
+    pub links: Vec<DataClause>,
 }
 
 #[derive(Clone, Debug)]

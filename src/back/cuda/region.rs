@@ -36,6 +36,7 @@ impl Launcher<'_> {
         self.capture_values(&region.captures, &region.resident);
         region.captures.iter().for_each(|capture| self.map_implicitly(capture));
         self.act("accx_map", &members, "");
+        self.act("accx_map", &Vec::from_iter(&compute.links), "ACCX_IMPLICIT");
         self.attach("accx_attach", &clauses);
         compute.members.iter().for_each(|member| self.attach_operand("accx_attach", member, ", ACCX_IF_PRESENT"));
         let mut tested = self.function.file.uses(&region.steps).tested;

@@ -54,8 +54,19 @@ pub fn compute(
         }
     }
     let default = host::default_data(directive);
-    let compute =
-        Compute { kind, body, is_combined, on_host, sizes, default, privates, firstprivates, reductions, members };
+    let compute = Compute {
+        kind,
+        body,
+        is_combined,
+        on_host,
+        sizes,
+        default,
+        privates,
+        firstprivates,
+        reductions,
+        members,
+        links: Vec::new(),
+    };
     let mut construct = host::construct(resolver, directive, site, ConstructKind::Compute(Box::new(compute)));
     copy_reduced_sections(resolver, directive, &mut construct);
     if directive.api == Api::OpenMp {

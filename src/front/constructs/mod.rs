@@ -18,6 +18,7 @@ pub use self::choice::choose;
 pub use self::compute::compute;
 pub use self::host::{host_construct, host_data, routine};
 pub use self::loops::{apply_loop, cache};
+pub use self::nest::Uses;
 use crate::diag::{Diagnostics, Fallible, codes};
 use crate::directive::{Binding, Directive, Fragment};
 use crate::ir::{Block, ConstructId, DataAction, Expr, HostValue, Level, Operand, Private, Unit, VarId};

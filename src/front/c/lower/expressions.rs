@@ -7,6 +7,7 @@ use super::{Lowerer, Mode};
 use crate::diag::Fallible;
 use crate::front::c::syntax::ast::{self, ExprKind, Gap, Operand, Prefix, TypeName};
 use crate::front::c::syntax::lexer::{self, At};
+use crate::front::c::syntax::specifiers::group;
 use crate::ir::{self, BinaryOp, Block, Expr, Place, StmtKind, Type};
 
 #[derive(Clone, Debug)]
@@ -270,12 +271,12 @@ impl Lowerer<'_> {
     /// `__builtin_offsetof(type, a.b[2])`.
     fn offset_of(&mut self, at: At) -> Fallible<u64> {
         let tokens = lexer::code(self.text, at);
-        let arguments = lexer::split(crate::front::c::syntax::specifiers::group(&tokens, 1).0, ",");
+        let arguments = lexer::split(group(&tokens, 1).0, ",");
         let (Some(name), Some(path)) = (lexer::extent(arguments[0]), arguments.get(1).copied().and_then(lexer::extent))
         else {
             return Err(self.gap(Gap::Syntax, at));
         };
-        let name = self.parse(name, |parser, is_typedef| parser.operand(name, is_typedef))?;
+        let name = self.parse_operand(name)?;
         let (ty, path) = (self.operand_type(&name)?, self.parse_expression(path)?);
         Ok(self.member_offset(ty, &path)?.0)
     }

@@ -12,6 +12,7 @@ use crate::front::c::directives::Placed;
 use crate::front::c::host::{Region, Site};
 use crate::front::c::syntax::ast::{self, ExprKind, Prefix, StmtKind as Syntax};
 use crate::front::c::syntax::lexer::{self, At, TokenKind};
+use crate::front::c::syntax::specifiers::StorageClass;
 use crate::front::constructs;
 use crate::ir::{self, Construct, ConstructId, DataAction, DataClause, HostStep, Part, StmtKind};
 use crate::source::Span;
@@ -203,7 +204,7 @@ impl<'t> Lowerer<'t> {
 
     /// The data lasts as long as the block, or for good if the variables do.
     fn declare_locals(&mut self, placed: &Placed) {
-        let is_static = |name: &str| matches!(self.scopes.local(name), Some(&Symbol::Host(object)) if self.objects[object].storage == crate::front::c::syntax::specifiers::StorageClass::Static);
+        let is_static = |name: &str| matches!(self.scopes.local(name), Some(&Symbol::Host(object)) if self.objects[object].storage == StorageClass::Static);
         let lasts = placed.directive.clauses.iter().all(|clause| match &clause.kind {
             ClauseKind::Data(DataAction::Create { .. } | DataAction::CopyIn, items) => {
                 items.iter().all(|item| is_static(item.text.split('[').next().unwrap_or_default().trim_end()))
@@ -240,8 +241,9 @@ impl<'t> Lowerer<'t> {
             region.body = mem::take(inner);
         }
         self.check_gotos(&region.body);
-        let (site, members) = (self.site(false), self.pointer_members(&region.body));
-        let construct = constructs::compute(self.resolver(placed), &placed.directive, site, region, members);
+        let site = self.site(false);
+        let mut construct = constructs::compute(self.resolver(placed), &placed.directive, site, region, Vec::new());
+        self.find_members(&mut construct);
         (self.mode, self.code) = (Mode::Host, DeviceCode::default());
         self.add_construct(construct, Site::Around(Region { directive: placed.line, end: statement.at.end }));
     }

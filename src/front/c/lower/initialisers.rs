@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Lowerer;
 use super::operators::zero;
 use super::types::{CType, Extent};
-use crate::diag::Fallible;
+use crate::diag::{Diagnostic, Fallible, codes};
 use crate::front::c::syntax::ast::{self, Designator, ExprKind, Gap, Initialiser};
 use crate::front::c::syntax::lexer::At;
 use crate::ir::{self, Expr, Place, Type};
@@ -202,9 +202,9 @@ impl Lowerer<'_> {
         })
     }
 
-    fn too_many_elements(&self, at: At) -> crate::diag::Diagnostic {
+    fn too_many_elements(&self, at: At) -> Diagnostic {
         let message = format!("an initial value in device code reaches past {ELEMENT_LIMIT} elements");
-        crate::diag::codes::LIMIT_EXCEEDED.at(self.span(at), message).help("fill the array in a loop")
+        codes::LIMIT_EXCEEDED.at(self.span(at), message).help("fill the array in a loop")
     }
 
     fn advance(&self, levels: &mut [Level]) {

@@ -1,103 +1,217 @@
-//! The pointer members that a region reaches by a fixed path, such as `grid->cells`.
+//! The stored pointers that a region reaches by a path that stays the same throughout: `grid->cells`, `rows[k]`.
+//!
+//! Host code follows each path when the region starts, so that the pointer can be attached if its target is present.
+//! It must not fault where the region would not have: a pointer may be null, a device address, or never set.
 
 use super::Lowerer;
 use super::host_variables::NO_EXTENT;
 use super::records::RecordState;
 use crate::front::c::host::{Dimension, HostInput};
-use crate::ir::{self, Operand, Part, Place, Projection, Stmt, Type};
+use crate::front::constructs::Uses;
+use crate::ir::{self, BinaryOp, Construct, ConstructKind, DataAction, DataClause, Expr, ExprKind, Operand, Part};
+use crate::ir::{Place, Projection, Stmt, StmtKind, Type, VarId};
 use crate::source::Span;
 
-/// A pointer member as host code reaches it.
-struct Path {
+/// One mention of a place in a region.
+#[derive(Clone, Copy)]
+struct Mention<'a> {
+    place: &'a Place,
+    span: Span,
+    is_read_only: bool,
+    /// The region does not test anything first.
+    is_certain: bool,
+}
+
+/// A stored pointer, as host code reaches it.
+#[derive(Clone)]
+struct Step {
     text: String,
-    /// The pointers that are followed on the way.
-    followed: Vec<String>,
+    /// What must hold for the host to read it.
+    guards: Vec<String>,
+    /// The place goes on into the one record that it points to.
+    leads_to_record: bool,
+}
+
+/// A record that lies between a variable and a pointer that may be present.
+struct Link {
+    text: String,
+    variable: VarId,
+    span: Span,
+    /// It is needed if any of these holds.
+    reasons: Vec<String>,
 }
 
 impl Lowerer<'_> {
-    /// Outer members come before those that are reached through them.
-    pub(super) fn pointer_members(&mut self, body: &[Stmt]) -> Vec<Operand> {
-        let mut places: Vec<(&Place, Span)> = Vec::new();
-        ir::walk(body, &mut |stmt| {
-            places.extend(stmt.places().into_iter().map(|place| (place, stmt.span)));
-            for expr in stmt.exprs() {
-                expr.walk(&mut |part| places.extend(part.place().map(|place| (place, stmt.span))));
-            }
-        });
-        let mut members = Vec::<Operand>::new();
-        for (place, span) in places {
-            for Path { text, followed } in self.member_paths(place) {
-                if members.iter().any(|known| known.text == text) {
+    /// Fills in a compute construct's `members` and `links`, outer ones first.
+    pub(super) fn find_members(&mut self, construct: &mut Construct) {
+        let ConstructKind::Compute(compute) = &mut construct.kind else { return };
+        let own = member_texts(construct.data.iter());
+        let named = member_texts(self.unit.constructs.iter().flat_map(|earlier| &earlier.data).chain(&construct.data));
+        let (uses, mut mentions) = (Uses::of(&compute.body), Vec::new());
+        collect_mentions(&compute.body, true, &mut mentions);
+        mentions.sort_by_key(|mention| !mention.is_certain);
+
+        let (mut links, mut changed) = (Vec::<Link>::new(), Vec::new());
+        for mention @ Mention { place, span, .. } in mentions {
+            let steps = self.steps(mention, &uses, &named);
+            // A record may be written here, or by whatever is given its address.
+            let ends_in_pointer = usize::from(matches!(place.ty, Type::Pointer(_)));
+            let reach = ends_in_pointer + usize::from(!mention.is_read_only);
+            changed.extend(steps.iter().rev().take(reach).map(|step| step.text.clone()));
+            for (position, step) in steps.iter().enumerate() {
+                if compute.members.iter().any(|known| known.text == step.text) {
                     continue;
                 }
-                // Only the device may be able to follow a pointer, or the region may test it first.
-                let readable: Vec<_> =
-                    followed.iter().map(|pointer| format!("accx_is_host_address({pointer})")).collect();
-                let guarded = |value: String| {
-                    if readable.is_empty() { value } else { format!("{} ? {value} : 0", readable.join(" && ")) }
-                };
-                let dimensions = vec![Dimension {
-                    lower: "0".into(),
-                    extent: NO_EXTENT.into(),
-                    stride: "1".into(),
-                    is_indirect: false,
-                }];
-                let data = self.host.add_input(HostInput::Section {
-                    origin: guarded(format!("(const void *){text}")),
-                    element_bytes: "1".into(),
-                    dimensions,
-                });
-                let pointer = Some(self.pointer_slot(guarded(format!("(const void *)&{text}"))));
-                members.push(Operand { text, span, data, variable: place.variable, part: Part::Member, pointer });
+                compute.members.push(self.member_operand(step, place.variable, span));
+                let mut conditions = step.guards.clone();
+                if !is_named(&own, &step.text) {
+                    conditions.push(format!("accx_is_mapped((const void *){})", step.text));
+                }
+                let reason = conditions.join(" && ");
+                for outer in steps[..position].iter().filter(|outer| outer.leads_to_record) {
+                    match links.iter_mut().find(|link| link.text == outer.text) {
+                        Some(link) => link.reasons.push(reason.clone()),
+                        None => links.push(Link {
+                            text: outer.text.clone(),
+                            variable: place.variable,
+                            span,
+                            reasons: vec![reason.clone()],
+                        }),
+                    }
+                }
             }
         }
-        members
+        for Link { text, variable, span, reasons } in links {
+            let action = if changed.contains(&text) { DataAction::Copy } else { DataAction::CopyIn };
+            let origin = format!("({}) ? {text} : 0", reasons.join(") || ("));
+            let data = self.host.add_input(target(origin, "1", format!("sizeof {text}[0]")));
+            compute.links.push(DataClause {
+                action,
+                operand: Operand { text, span, data, variable, part: Part::Member, pointer: None },
+            });
+        }
     }
 
-    fn member_paths(&self, place: &Place) -> Vec<Path> {
-        let variable = &self.unit[place.variable];
+    fn member_operand(&mut self, Step { text, guards, .. }: &Step, variable: VarId, span: Span) -> Operand {
+        let guarded = |address: &str| match guards.join(" && ").as_str() {
+            "" => format!("(const void *){address}"),
+            guard => format!("{guard} ? (const void *){address} : 0"),
+        };
+        let data = self.host.add_input(target(guarded(text), NO_EXTENT, "1".into()));
+        let pointer = Some(self.pointer_slot(guarded(&format!("&{text}"))));
+        Operand { text: text.clone(), span, data, variable, part: Part::Member, pointer }
+    }
+
+    /// The stored pointers on the way to a place, for as far as the way is fixed. `named` are the members in clauses.
+    fn steps(&self, mention: Mention, uses: &Uses, named: &[String]) -> Vec<Step> {
+        let variable = &self.unit[mention.place.variable];
         let (mut text, mut ty, mut access) = (variable.name.clone(), &variable.ty, ".");
-        let (mut followed, mut paths) = (Vec::new(), Vec::new());
-        for projection in place.path.iter().take_while(|_| variable.host().is_some()) {
-            match (projection, ty, ty.element()) {
-                (&Projection::Field(position), &Type::Record(record), _) => {
+        let (mut guards, mut steps) = (Vec::new(), Vec::<Step>::new());
+        for projection in mention.place.path.iter().take_while(|_| variable.host().is_some()) {
+            ty = match (projection, ty, ty.element()) {
+                // Which member of a union holds a value is the region's business.
+                (&Projection::Field(position), &Type::Record(record), _) if !self.unit[record].is_union => {
                     let RecordState::Complete(members) = &self.records[record.0 as usize] else { break };
-                    if let Some(name) = members
-                        .iter()
-                        .find(|member| member.position == position)
-                        .and_then(|member| member.name.as_ref())
-                    {
-                        text = format!("{text}{access}{name}");
-                        access = ".";
+                    let member = members.iter().find(|member| member.position == position);
+                    if let Some(name) = member.and_then(|member| member.name.as_ref()) {
+                        text = format!("{text}{}{name}", std::mem::replace(&mut access, "."));
                     }
-                    // Which member of a union holds a value is the region's business.
-                    if self.unit[record].is_union {
-                        break;
-                    }
-                    ty = &self.unit[record].fields[position].ty;
-                    if let Type::Pointer(_) = ty {
-                        paths.push(Path { text: text.clone(), followed: followed.clone() });
-                    }
+                    &self.unit[record].fields[position].ty
                 }
                 (Projection::Deref(offset), _, Some(element)) => {
-                    followed.push(text.clone());
-                    match (offset.as_int(), element) {
-                        (Some(0), Type::Record(_)) => access = "->",
-                        (Some(0), _) => text += "[0]",
-                        _ => break,
+                    let Some(subscript) = self.fixed_subscript(offset, mention, uses) else { break };
+                    let is_set = steps.is_empty() || mention.is_certain || is_named(named, &text);
+                    guards.push(format!(
+                        "{}((const void *){text})",
+                        if is_set { "accx_is_host_address" } else { "accx_is_mapped" }
+                    ));
+                    if subscript == "[0]" && matches!(element, Type::Record(_)) {
+                        steps.last_mut().into_iter().for_each(|step| step.leads_to_record = true);
+                        access = "->";
+                    } else {
+                        text += &subscript;
                     }
-                    ty = element;
+                    element
                 }
-                (Projection::Index(subscripts), Type::Array(element, _), _) => {
-                    let constants = subscripts.iter().rev().map(|subscript| Some(format!("[{}]", subscript.as_int()?)));
-                    let Some(constants) = constants.collect::<Option<String>>() else { break };
-                    followed.push(text.clone());
-                    text += &constants;
-                    ty = element;
+                (Projection::Index(subscripts), _, Some(element)) => {
+                    let fixed = subscripts.iter().rev().map(|subscript| self.fixed_subscript(subscript, mention, uses));
+                    let Some(fixed) = fixed.collect::<Option<String>>() else { break };
+                    // An array parameter is a pointer to the host.
+                    if text == variable.name {
+                        guards.push(format!("accx_is_host_address((const void *){text})"));
+                    }
+                    text += &fixed;
+                    element
                 }
                 _ => break,
+            };
+            if let Type::Pointer(_) = ty {
+                steps.push(Step { text: text.clone(), guards: guards.clone(), leads_to_record: false });
             }
         }
-        paths
+        steps
+    }
+
+    /// A subscript in brackets, if the host can work it out. A variable one may be out of range unless it is certain.
+    fn fixed_subscript(&self, subscript: &Expr, mention: Mention, uses: &Uses) -> Option<String> {
+        if let Some(constant) = subscript.as_int() {
+            return Some(format!("[{constant}]"));
+        }
+        let (base, offset) = match &subscript.kind {
+            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract), base, offset) => (
+                &**base,
+                format!(
+                    "{}{}",
+                    if *op == BinaryOp::Add { '+' } else { '-' },
+                    offset.as_int().filter(|&offset| offset > 0)?
+                ),
+            ),
+            _ => (subscript, String::new()),
+        };
+        let variable =
+            base.as_variable().filter(|&variable| self.unit[variable].host().is_some() && !uses.writes(variable))?;
+        mention.is_certain.then(|| format!("[{}{offset}]", self.unit[variable].name))
+    }
+}
+
+fn member_texts<'a>(clauses: impl Iterator<Item = &'a DataClause>) -> Vec<String> {
+    let members = clauses.filter(|clause| clause.operand.part == Part::Member);
+    members.map(|clause| clause.operand.text.replace(' ', "")).collect()
+}
+
+/// Whether one of the clauses' items is reached through a pointer.
+fn is_named(items: &[String], pointer: &str) -> bool {
+    items.iter().any(|item| item.strip_prefix(pointer).is_some_and(|rest| rest.starts_with(['-', '['])))
+}
+
+fn target(origin: String, extent: &str, element_bytes: String) -> HostInput {
+    let dimension =
+        Dimension { lower: "0".into(), extent: extent.into(), stride: element_bytes.clone(), is_indirect: false };
+    HostInput::Section { origin, element_bytes, dimensions: vec![dimension] }
+}
+
+fn collect_mentions<'a>(block: &'a [Stmt], mut is_certain: bool, mentions: &mut Vec<Mention<'a>>) {
+    for stmt in block {
+        let span = stmt.span;
+        mentions.extend(stmt.places().into_iter().map(|place| Mention {
+            place,
+            span,
+            is_read_only: false,
+            is_certain,
+        }));
+        stmt.exprs().into_iter().for_each(|expr| collect_operands(expr, span, is_certain, mentions));
+        let always_runs = matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::Block(_));
+        stmt.blocks().into_iter().for_each(|inner| collect_mentions(inner, is_certain && always_runs, mentions));
+        let skips = |inner: &Stmt| matches!(inner.kind, StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_));
+        is_certain &= !ir::any_stmt(std::slice::from_ref(stmt), &skips);
+    }
+}
+
+fn collect_operands<'a>(expr: &'a Expr, span: Span, is_certain: bool, mentions: &mut Vec<Mention<'a>>) {
+    let is_read_only = !matches!(expr.kind, ExprKind::Address(_));
+    mentions.extend(expr.place().map(|place| Mention { place, span, is_read_only, is_certain }));
+    let short_circuits = matches!(expr.kind, ExprKind::Select(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
+    for (position, operand) in expr.operands().into_iter().enumerate() {
+        collect_operands(operand, span, is_certain && !(short_circuits && position > 0), mentions);
     }
 }

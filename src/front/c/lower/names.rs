@@ -12,11 +12,11 @@ use super::{Lowerer, Mode};
 use crate::diag::{Diagnostic, Fallible, codes};
 use crate::front::c::syntax::IsTypedef;
 use crate::front::c::syntax::Parser;
-use crate::front::c::syntax::ast::{Declarator, External, Gap, Operand};
+use crate::front::c::syntax::ast::{self, Declarator, External, Gap, Operand};
 use crate::front::c::syntax::lexer::At;
 use crate::front::c::syntax::specifiers::{Specifiers, StorageClass};
 use crate::front::limits;
-use crate::ir::VarId;
+use crate::ir::{Expr, VarId};
 
 #[derive(Clone, Debug)]
 pub enum Symbol {
@@ -101,15 +101,19 @@ impl Lowerer<'_> {
         parse(&self.parser, &is_typedef).ok_or_else(|| self.gap(Gap::Syntax, at))
     }
 
-    pub(super) fn parse_expression(&self, at: At) -> Fallible<crate::front::c::syntax::ast::Expr> {
-        self.parse(at, |parser, is_typedef| match parser.operand(at, is_typedef)? {
-            Operand::Value(value) => Some(value),
-            Operand::Type(_) => None,
-        })
+    pub(super) fn parse_operand(&self, at: At) -> Fallible<Operand> {
+        self.parse(at, |parser, is_typedef| parser.operand(at, is_typedef))
+    }
+
+    pub(super) fn parse_expression(&self, at: At) -> Fallible<ast::Expr> {
+        match self.parse_operand(at)? {
+            Operand::Value(value) => Ok(value),
+            Operand::Type(_) => Err(self.gap(Gap::Syntax, at)),
+        }
     }
 
     pub(super) fn lookup(&mut self, name: &str, at: At) -> Option<Symbol> {
-        self.scopes.local(name).cloned().or_else(|| self.lookup_global(name, at))
+        self.scopes.local(name).cloned().or_else(|| self.lookup_global(name, at)).or_else(|| predefined(name))
     }
 
     pub(super) fn resolve(&mut self, name: &str, at: At) -> Fallible<Symbol> {
@@ -205,4 +209,14 @@ impl Lowerer<'_> {
         }
         Symbol::Typedef(declared)
     }
+}
+
+/// The constants that are keywords since C23, and ordinary names before it.
+fn predefined(name: &str) -> Option<Symbol> {
+    let null = CType::Void.pointer();
+    Some(Symbol::Enumerator(match name {
+        "true" | "false" => Value::scalar(Expr::truth(name == "true")),
+        "nullptr" => Value { ir: Expr::int(0, null.ir()), ty: null },
+        _ => return None,
+    }))
 }

@@ -105,6 +105,8 @@ impl Lowerer<'_> {
 
     /// Declares the enumerators, and gives the type that gcc and clang choose.
     fn enumeration(&mut self, tagged: &Tagged, body: At) -> Fallible<CType> {
+        let underlying =
+            tagged.underlying.map(|at| self.parse_operand(at).and_then(|name| self.operand_type(&name))).transpose()?;
         let (mut next, mut least, mut greatest) = (Ok(0), 0, 0);
         for enumerator in lexer::split(&lexer::code(self.text, body), ",") {
             let Some(name) = enumerator.first() else { continue };
@@ -116,7 +118,8 @@ impl Lowerer<'_> {
                 Ok(value) => {
                     (least, greatest) = (least.min(value), greatest.max(value));
                     let ty = [Type::I32, Type::Unsigned(4)].into_iter().find(|ty| holds(ty, value));
-                    Symbol::Enumerator(Value::scalar(Expr::int(value, ty.unwrap_or(Type::I64))))
+                    let ty = underlying.as_ref().map(CType::ir).or(ty).unwrap_or(Type::I64);
+                    Symbol::Enumerator(Value::scalar(Expr::int(value, ty)))
                 }
                 Err(problem) => Symbol::Faulty(Rc::new(problem)),
             };
@@ -126,7 +129,8 @@ impl Lowerer<'_> {
         next?;
         let sizes = [1, 2, 4].into_iter().skip(if tagged.attributes.is_packed { 0 } else { 2 });
         let integer = if least < 0 { Type::Int } else { Type::Unsigned };
-        Ok(CType::Scalar(sizes.map(integer).find(|ty| holds(ty, least) && holds(ty, greatest)).unwrap_or(integer(8))))
+        let smallest = sizes.map(integer).find(|ty| holds(ty, least) && holds(ty, greatest)).unwrap_or(integer(8));
+        Ok(underlying.unwrap_or(CType::Scalar(smallest)))
     }
 
     pub(super) fn members(&mut self, id: RecordId, at: At) -> Fallible<Rc<[Member]>> {

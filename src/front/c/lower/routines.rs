@@ -10,7 +10,7 @@ use super::statements::DeviceCode;
 use super::types::{CType, Signature};
 use super::{Lowerer, Mode};
 use crate::diag::{Fallible, codes};
-use crate::directive::Binding;
+use crate::directive::{Api, Binding};
 use crate::front::c::directives::Placed;
 use crate::front::c::syntax::ast::{self, External, Gap};
 use crate::front::c::syntax::lexer::At;
@@ -64,17 +64,16 @@ impl Lowerer<'_> {
     /// The routine that a call at `at` reaches.
     pub(super) fn routine(&mut self, function: &Rc<Function>, at: At) -> Fallible<(RoutineId, Rc<Signature>)> {
         let request = self.routines.request(&function.name);
-        let (Binding::Name(bound) | Binding::Symbol(bound)) =
-            match request.as_ref().and_then(|request| request.binding.as_ref()) {
-                Some(binding) => binding,
-                None => return self.own_routine(function, request.as_ref(), None, at),
-            };
-        match (self.lookup_global(&bound.text, at), request.as_ref().and_then(|request| request.binding.as_ref())) {
+        let Some(binding) = request.as_ref().and_then(|request| request.binding.as_ref()) else {
+            return self.own_routine(function, request.as_ref(), None, at);
+        };
+        let (Binding::Name(bound) | Binding::Symbol(bound)) = binding;
+        match (self.lookup_global(&bound.text, at), binding) {
             (Some(Symbol::Function(target)), _) => {
                 let own = self.routines.request(&target.name);
                 self.own_routine(&target, own.as_ref().or(request.as_ref()), None, at)
             }
-            (_, Some(Binding::Symbol(_))) => {
+            (_, Binding::Symbol(_)) => {
                 let external = Function {
                     name: bound.text.clone(),
                     is_library: false,
@@ -157,10 +156,7 @@ impl Lowerer<'_> {
                 span: self.unit[id].span,
                 result: Some(function.signature.result.clone()),
                 api: Some(
-                    self.routines
-                        .directives
-                        .get(&function.name)
-                        .map_or(crate::directive::Api::OpenAcc, |placed| placed.directive.api),
+                    self.routines.directives.get(&function.name).map_or(Api::OpenAcc, |placed| placed.directive.api),
                 ),
                 ..DeviceCode::default()
             };

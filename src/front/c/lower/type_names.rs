@@ -10,7 +10,7 @@ use crate::diag::Fallible;
 use crate::front::c::syntax::ast::{self, Declarator, Derivation, Initialiser, Operand, Parameters, TypeName};
 use crate::front::c::syntax::lexer::At;
 use crate::front::c::syntax::specifiers::{Attributes, Base, Specifiers};
-use crate::ir::{Expr, Type};
+use crate::ir::{BinaryOp, Expr, Type};
 
 /// What `__attribute__((aligned))` asks for.
 const LARGEST_ALIGNMENT: u64 = 16;
@@ -51,7 +51,7 @@ impl Lowerer<'_> {
                 _ => return Err(self.unsupported(at, &format!("the type `{name}`"))),
             },
             Base::TypeOf(operand) => {
-                let parsed = self.parse(*operand, |parser, is_typedef| parser.operand(*operand, is_typedef))?;
+                let parsed = self.parse_operand(*operand)?;
                 self.deeper(at, |this| this.operand_type(&parsed))?
             }
             Base::Inferred => match &first.initialiser {
@@ -83,11 +83,9 @@ impl Lowerer<'_> {
         for operand in &attributes.alignments {
             let alignment = match *operand {
                 None => LARGEST_ALIGNMENT,
-                Some(at) => self.deeper(at, |this| {
-                    match this.parse(at, |parser, is_typedef| parser.operand(at, is_typedef))? {
-                        Operand::Value(value) => Ok(this.integer_constant(&value)?.clamp(1, 1 << 28) as u64),
-                        named => this.alignment_of(&named, at),
-                    }
+                Some(at) => self.deeper(at, |this| match this.parse_operand(at)? {
+                    Operand::Value(value) => Ok(this.integer_constant(&value)?.clamp(1, 1 << 28) as u64),
+                    named => this.alignment_of(&named, at),
                 })?,
             };
             largest = largest.max(Some(alignment));
@@ -183,7 +181,7 @@ impl Lowerer<'_> {
     pub(super) fn element_count(&mut self, ty: &CType, at: At) -> Fallible<Expr> {
         let mut count = Expr::int(1, Type::I64);
         for extent in ty.shape().1 {
-            count = Expr::binary(crate::ir::BinaryOp::Multiply, count, self.extent_value(extent, at)?);
+            count = Expr::binary(BinaryOp::Multiply, count, self.extent_value(extent, at)?);
         }
         Ok(count)
     }

@@ -117,7 +117,7 @@ impl<'t> Index<'t> {
         let is_name = |token: &Token| token.kind == TokenKind::Word && !is_specifier(token);
         let listed = before.iter().rev().take_while(|token| token.is(",") || is_name(token)).count();
         matches!(&before[..before.len() - listed], [.., name, open]
-            if open.is("(") && is_name(name) && !name.text.starts_with(b"_") && !name.is("typeof"))
+            if open.is("(") && is_name(name) && !name.text.starts_with(b"_") && !name.is("typeof") && !name.is("alignas"))
             && listed > 0
             && is_specifier(next)
     }
@@ -163,7 +163,9 @@ impl<'t> Index<'t> {
 /// Whether a `{` after these tokens starts the members of a struct, union or enum.
 fn opens_tagged_body(head: &[Token]) -> bool {
     let keyword = head.iter().rposition(|token| matches!(token.text, b"struct" | b"union" | b"enum"));
-    keyword.and_then(|keyword| Tagged::read(head, keyword)).is_some_and(|(_, end)| end == head.len())
+    let ends_there =
+        |(tagged, end): (Tagged, usize)| head.get(end).is_none_or(|next| tagged.kind == TagKind::Enum && next.is(":"));
+    keyword.and_then(|keyword| Tagged::read(head, keyword)).is_some_and(ends_there)
 }
 
 fn declared_name<'t>(declarator: &[Token<'t>]) -> Option<Token<'t>> {

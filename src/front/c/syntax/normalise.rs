@@ -227,7 +227,7 @@ impl<'t> Normaliser<'_, 't> {
                 let names_symbol = self.frame().declaration.is_some();
                 return if names_symbol { end } else { self.operand("0", index, end) };
             }
-            b"_Static_assert" | b"__label__" => {
+            b"_Static_assert" | b"static_assert" | b"__label__" if token.text.starts_with(b"_") || next == b"(" => {
                 let length = self.tokens[index..].iter().position(|token| token.is(";"));
                 return length.map_or(self.tokens.len(), |length| index + length + 1);
             }
@@ -236,6 +236,7 @@ impl<'t> Normaliser<'_, 't> {
             }
             b"__real__" | b"__real" | b"__imag__" | b"__imag" => "*",
             b"sizeof" | b"_Alignof" | b"__alignof" | b"__alignof__" => "sizeof",
+            b"alignof" if next == b"(" => "sizeof",
             b"default" if self.frame().bracket != Bracket::Declarations => "int",
             b"goto" if next == b"*" => "0",
             b"if" | b"else" | b"for" | b"while" | b"do" | b"switch" | b"case" | b"default" | b"break" | b"continue"

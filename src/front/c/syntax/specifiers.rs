@@ -40,7 +40,7 @@ pub enum Base {
     Tagged(Tagged),
     /// The text between the parentheses of `typeof`.
     TypeOf(At),
-    /// `__auto_type`.
+    /// `__auto_type`, and C23's `auto`.
     Inferred,
 }
 
@@ -66,6 +66,8 @@ pub struct Tagged {
     pub tag: Option<String>,
     /// The text between the braces.
     pub body: Option<At>,
+    /// The type after the colon of `enum name : type`.
+    pub underlying: Option<At>,
     pub attributes: Attributes,
 }
 
@@ -100,7 +102,9 @@ impl Attributes {
             b"restrict" | b"__restrict" | b"__restrict__" => self.is_restrict = true,
             b"volatile" | b"__volatile" | b"__volatile__" | b"_Nonnull" | b"_Nullable" | b"_Null_unspecified" => {}
             b"_Atomic" if !is_next("(") => self.unsupported = Some("an `_Atomic` type"),
-            b"_Alignas" if is_next("(") => {
+            b"constexpr" if is_before_word(tokens, index) => self.is_const = true,
+            b"thread_local" if is_before_word(tokens, index) => {}
+            b"_Alignas" | b"alignas" if is_next("(") => {
                 let (operand, end) = group(tokens, index + 1);
                 self.alignments.push(extent(operand));
                 return Some(end);
@@ -132,6 +136,11 @@ impl Attributes {
     }
 }
 
+/// Tells one of C23's new keywords from a variable that an older program gives the same name.
+fn is_before_word(tokens: &[Token], index: usize) -> bool {
+    tokens.get(index + 1).is_some_and(|next| next.kind == TokenKind::Word && !next.text.starts_with(b"__a"))
+}
+
 /// The tokens inside the bracket at `open`, and the index after it closes.
 pub fn group<'a, 't>(tokens: &'a [Token<'t>], open: usize) -> (&'a [Token<'t>], usize) {
     let end = skip_group(tokens, open);
@@ -157,12 +166,17 @@ impl Tagged {
         let mut index = skip_attributes(start + 1);
         let tag = tokens.get(index).filter(|token| token.kind == TokenKind::Word).map(Token::spelling);
         index += usize::from(tag.is_some());
+        let words = tokens.iter().skip(index + 1).take_while(|token| token.kind == TokenKind::Word).count();
+        let has_colon = kind == TagKind::Enum && tokens.get(index).is_some_and(|token| token.is(":"));
+        let has_body = tokens.get(index + 1 + words).is_some_and(|token| token.is("{"));
+        let underlying = (has_colon && has_body).then(|| extent(&tokens[index + 1..][..words])).flatten();
+        index += underlying.map_or(0, |_| 1 + words);
         let body = tokens.get(index).filter(|token| token.is("{")).map(|open| {
             let end = skip_group(tokens, index);
             index = skip_attributes(end);
             At::new(open.at.end, tokens[end - 1].at.start)
         });
-        Some((Tagged { at: tokens[start].at.to(tokens[index - 1].at), kind, tag, body, attributes }, index))
+        Some((Tagged { at: tokens[start].at.to(tokens[index - 1].at), kind, tag, body, underlying, attributes }, index))
     }
 }
 
@@ -193,6 +207,9 @@ impl Specifiers {
             only_attributes = false;
         }
         run.at = extent(tokens.get(start..index)?)?;
+        if !has_type && tokens[start..index].iter().any(|token| token.is("auto")) {
+            run.base = Base::Inferred;
+        }
         (!only_attributes).then_some((run, index))
     }
 

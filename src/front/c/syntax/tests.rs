@@ -164,6 +164,21 @@ fn gnu_c_is_read() {
 }
 
 #[test]
+fn the_keywords_of_c23_may_also_be_names() {
+    check(&[
+        (
+            "constexpr int a = 1; alignas(8) int b; static thread_local int c; auto d = 1.5;",
+            "declare[a] declare[b] declare[c] declare[d]",
+        ),
+        ("enum e : unsigned char { A } a; static_assert(1); [[maybe_unused]] int b;", "declare[a] declare[b]"),
+        (
+            "int constexpr = 1, alignas; thread_local * alignof;",
+            "declare[constexpr alignas] Multiply(thread_local alignof)",
+        ),
+    ]);
+}
+
+#[test]
 fn a_faulty_statement_spares_its_neighbours() {
     assert!(outline("a; int b = + ; c;").starts_with("a gap[b]"));
     assert!(outline("a; b = / 2; c;").ends_with(" c"));
