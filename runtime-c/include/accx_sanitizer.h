@@ -12,7 +12,9 @@ enum { ACCX_CHECK_BOUNDS = 1 << 0, ACCX_CHECK_RACE = 1 << 1, ACCX_CHECK_STALE = 
 /* Called before the first directive. From then on all work is synchronous, so a check sees the program's own order. */
 void accx_sanitize(void);
 
-/* For a starter: where its region found its variables. */
+#define ACCX_MOST_WINDOWS 256
+
+/* For a starter: where its region found its variables and then, with no base, the rest of device memory. */
 const accx_window *accx_region_windows(size_t *count);
 
 enum { ACCX_ARRAY_BOUNDS, ACCX_LOWER_BOUND, ACCX_MAPPED_SECTION, ACCX_DEVICE_MEMORY };

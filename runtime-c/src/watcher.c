@@ -6,15 +6,39 @@
 bool accx_is_sanitized;
 const accx_watcher *accx_watching;
 
-static _Thread_local const accx_region *launching;
+static _Thread_local struct {
+  const accx_site *site;
+  size_t count;
+  accx_window windows[ACCX_MOST_WINDOWS];
+} launch;
 
 void accx_sanitize(void) { accx_is_sanitized = true; }
 
-void accx_watch_launch(const accx_region *region) { launching = region; }
+static bool add_window(accx_window window) {
+  if (launch.count == ACCX_MOST_WINDOWS) return false;
+  launch.windows[launch.count++] = window;
+  return true;
+}
+
+/* Where the list would be incomplete, one window stands for all that is left out. */
+void accx_watch_launch(const accx_region *region) {
+  const accx_window everything = {NULL, NULL, (char *)UINTPTR_MAX};
+  launch.site = region->site;
+  launch.count = 0;
+  if (region->windows.count >= ACCX_MOST_WINDOWS) return;
+  for (size_t i = 0; i < region->windows.count; i++) add_window(region->windows.items[i]);
+  ACCX_EACH_RANGE(range, &region->device->pool.blocks, 0, UINTPTR_MAX) {
+    const accx_block *block = range.value;
+    if (!block->bytes || add_window((accx_window){NULL, block->memory, block->memory + block->bytes})) continue;
+    launch.count = region->windows.count;
+    add_window(everything);
+    return;
+  }
+}
 
 const accx_window *accx_region_windows(size_t *count) {
-  *count = launching->windows.count;
-  return launching->windows.items;
+  *count = launch.count;
+  return launch.windows;
 }
 
 void accx_report_out_of_bounds(const char *name, const char *where, const accx_overrun *overrun) {
@@ -34,6 +58,6 @@ void accx_report_out_of_bounds(const char *name, const char *where, const accx_o
     accx_error("out of bounds: %s reaches memory that is not on the device", name);
     accx_note("help: check the subscripts, and that a data clause names what each pointer on the way points to");
   }
-  accx_note("in the region at %s", accx_site_phrase(launching->site).text);
+  accx_note("in the region at %s", accx_site_phrase(launch.site).text);
   accx_die();
 }

@@ -24,7 +24,7 @@ extern const accx_watcher *accx_watching;
 
 #define ACCX_WATCH(event, ...) (accx_watching ? accx_watching->event(__VA_ARGS__) : (void)0)
 
-/* Names the region that accx_region_windows is about. */
+/* Prepares what accx_region_windows gives. */
 void accx_watch_launch(const accx_region *region);
 
 #endif

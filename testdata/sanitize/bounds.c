@@ -51,5 +51,14 @@ int main(int argc, char **argv) {
     fields[i].is_used = 1;
     fields[i].values[3] = fields[i].is_used; // cpu report 5: `values` of `fields` | not on the device
   }
+
+  /* Element 0 of a section lies outside its mapping, and may lie inside any other. */
+  enum { LONG = 4096 };
+  double *before = calloc(LONG, sizeof *before), *all = calloc(4 * LONG, sizeof *all);
+  for (int first = 1; first < 3 * LONG; first += LONG / 2) {
+    struct field part = {1, all};
+#pragma acc parallel loop copy(before[0:LONG]) copyin(part, part.values[first:LONG])
+    for (int i = 0; i < LONG; i++) before[i] = part.values[first + i];
+  }
   return total < 0;
 }

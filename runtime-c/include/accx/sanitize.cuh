@@ -59,7 +59,7 @@ struct mailbox {
 struct launch_state {
   mailbox *faults;
   size_t count;
-  accx_window windows[256];
+  accx_window windows[ACCX_MOST_WINDOWS];
 };
 
 // It is empty in a routine that a kernel of another file calls.
@@ -93,8 +93,6 @@ template <class Start> const char *watch(void *native_stream, Start start) {
   const cudaStream_t stream = static_cast<cudaStream_t>(native_stream);
   launch_state state = {};
   const accx_window *windows = accx_region_windows(&state.count);
-  // Given only some windows, the check could blame the wrong variable.
-  if (state.count > sizeof state.windows / sizeof *windows) state.count = 0;
   for (size_t i = 0; i < state.count; i++) state.windows[i] = windows[i];
   cudaError_t status = cudaMallocHost(&state.faults, sizeof(mailbox));
   if (status != cudaSuccess) return cudaGetErrorString(status);
@@ -150,11 +148,11 @@ __device__ inline void section(const void *address, size_t bytes, const void *ba
   for (const accx_window *window = all; window < all + count; window++) {
     const size_t begin = size_t(window->begin), end = size_t(window->end);
     // A section's base may lie outside its own mapping, and inside another.
-    const bool is_base = size_t(window->base) == from, holds_base = begin && begin <= from && from <= end;
+    const bool is_base = from && size_t(window->base) == from, holds_base = begin && begin <= from && from <= end;
     const bool holds = begin <= at && at + bytes <= end;
     if (holds && (is_base || holds_base)) return;
-    if (is_base || (holds_base && !own)) own = window;
-    is_elsewhere |= holds && begin;
+    if (is_base || (holds_base && from < end && !own)) own = window;
+    is_elsewhere |= holds;
   }
   if (!own || (is_elsewhere && size_t(own->base) != from)) return;
   const long long step = max(abs(stride), 1LL), below = floor_divide(at - size_t(own->begin), step);
