@@ -29,7 +29,8 @@ template <class T> void will_read(const T *address, accx_access access) {
 }
 
 template <class T> void will_write(const T *address, accx_access access, const given<T> *value = nullptr) {
-  if (enabled & ACCX_CHECK_STALE || access.flags & ~ACCX_IS_RECORD) accx_check_write(address, sizeof(T), value, &access);
+  if (enabled & ACCX_CHECK_STALE || access.flags & ~ACCX_IS_RECORD)
+    accx_check_write(address, sizeof(T), value, &access);
 }
 
 struct loop {
@@ -125,7 +126,8 @@ template <class T> ACCX_DEVICE void store(T *address, given<T> value, accx_acces
 }
 
 ACCX_DEVICE void subscript(long long index, long long lower, long long extent, const char *name, const char *where) {
-  if (index < lower || index - lower >= extent) fail(name, where, {ACCX_ARRAY_BOUNDS, index, lower, lower + extent - 1});
+  if (index < lower || index - lower >= extent)
+    fail(name, where, {ACCX_ARRAY_BOUNDS, index, lower, lower + extent - 1});
 }
 
 // The slowest dimension may be declared as `a(*)`, which has no extent, or as `a(1)`, which old codes mean the same by.

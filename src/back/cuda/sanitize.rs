@@ -123,7 +123,7 @@ impl Function<'_> {
         let joined = if counted.schedule.is_some() { request.joined } else { 0 };
         let outer_reductions = self.checks.reduced.len();
         self.code.open("");
-        for member in std::iter::successors(Some(counted), |outer| innermost_statement_loop(outer)).take(joined + 1) {
+        for member in std::iter::successors(Some(counted), |outer| joined_loop(outer)).take(joined + 1) {
             let index = &self.unit()[member.index].name;
             let (name, index) = (self.names.fresh(&format!("{index}_loop")), quoted(index.as_bytes()));
             self.code.line(format!("const accx::check::loop {name}({{{index}, {place}, {levels}}}, {is_collective});"));
@@ -183,7 +183,8 @@ impl Function<'_> {
             let value = self.value(subscript);
             if !self.has(Sanitizer::Bounds) || matches!(projection, Projection::Deref(_)) {
                 // What the subscript loads has checks of its own.
-                let loads = subscript.any(&|node| matches!(&node.kind, ExprKind::Load(place) if !place.path.is_empty() || self.is_memory(place)));
+                let is_checked = |place: &Place| !place.path.is_empty() || self.is_memory(place);
+                let loads = subscript.any(&|node| node.place().is_some_and(is_checked));
                 return loads.then(|| format!("(void)({value})"));
             }
             let is_own = array.path.is_empty() && self.unit()[array.variable].host().is_none();
@@ -303,7 +304,7 @@ fn levels(counted: &Loop) -> String {
     }
 }
 
-fn innermost_statement_loop(outer: &Loop) -> Option<&Loop> {
+fn joined_loop(outer: &Loop) -> Option<&Loop> {
     if let StmtKind::Loop(inner) = &outer.body.last()?.kind { Some(inner) } else { None }
 }
 
