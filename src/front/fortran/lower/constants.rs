@@ -12,7 +12,7 @@ use crate::front::fortran::names::{Role, SymbolId};
 use crate::ir::{Dimension, Expr, ExprKind, Intrinsic, Measure, Place, Projection, Storage, Type, VarId, Variable};
 
 /// The most elements that a constant array may have.
-pub const LARGEST_CONSTANT: usize = 1 << 20;
+pub const LARGEST_CONSTANT: usize = 1 << 17;
 
 impl Lowerer<'_> {
     pub(super) fn constant_integer(&mut self, expr: &ast::Expr) -> Fallible<i64> {
@@ -77,7 +77,7 @@ impl Lowerer<'_> {
             _ => return Err(self.invalid("an array is given where a scalar is needed")),
         };
         let elements = match value {
-            Value::Scalar(scalar) => vec![scalar; count],
+            Value::Scalar(scalar) => self.spend_on(&scalar, count).map(|()| vec![scalar; count])?,
             Value::Array(array) => self.elements(&array)?,
         };
         if elements.len() != count {

@@ -44,7 +44,7 @@ impl Lowerer<'_> {
     /// A scalar is the same at every position.
     pub(super) fn value_at(&mut self, value: &Value, position: &[Expr]) -> Fallible<Expr> {
         match value {
-            Value::Scalar(scalar) => Ok(scalar.clone()),
+            Value::Scalar(scalar) => self.spend_on(scalar, 1).map(|()| scalar.clone()),
             Value::Array(array) => self.element(array, position),
         }
     }

@@ -67,7 +67,7 @@ pub fn lower(
         follows_allocations: follows_allocation || current.file.units.iter().any(|unit| has_directive(unit, "declare")),
         file_hash,
         depth: 0,
-        work: 0,
+        budget: super::EXPANSION_LIMIT + 4 * current.file.source.text.len(),
     };
     let summaries = lowerer.file();
     (lowerer.unit, lowerer.host, summaries)

@@ -49,8 +49,9 @@ use crate::front::limits;
 use crate::ir::{Block, ConstructId, Expr, LabelId, Place, StmtKind, Type, Unit, VarId};
 use crate::source::Span;
 
-/// How many expression nodes one file may lower, counting those that constants and inlining repeat.
-const WORK_LIMIT: usize = 5_000_000;
+/// How many expression nodes constants, intrinsics and expanded procedures may add to a file, beyond a few for each
+/// of its bytes. Nesting them can double the code at every level.
+const EXPANSION_LIMIT: usize = 1_000_000;
 
 struct Lowerer<'a> {
     names: Names<'a>,
@@ -76,7 +77,8 @@ struct Lowerer<'a> {
     follows_allocations: bool,
     file_hash: u64,
     depth: usize,
-    work: usize,
+    /// How many more expression nodes may be made.
+    budget: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,15 +208,27 @@ impl Lowerer<'_> {
     fn within<T>(&mut self, scope: ScopeId, at: Extent, work: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
         let outer = (std::mem::replace(&mut self.frame.scope, scope), std::mem::replace(&mut self.frame.at, at));
         self.depth += 1;
-        self.work += 1;
-        let result = if self.depth > 2 * limits::EXPRESSION_DEPTH || self.work > WORK_LIMIT {
-            Err(codes::LIMIT_EXCEEDED.at(self.span(at), "constants and procedures expand to too much code here"))
-        } else {
-            work(self)
-        };
+        let result = self.spend(1).and_then(|()| work(self));
         self.depth -= 1;
         (self.frame.scope, self.frame.at) = outer;
         result
+    }
+
+    /// Fails once the code has grown too large or too deep.
+    fn spend(&mut self, nodes: usize) -> Fallible<()> {
+        self.budget = self.budget.saturating_sub(nodes);
+        if self.budget > 0 && self.depth <= 2 * limits::EXPRESSION_DEPTH {
+            return Ok(());
+        }
+        Err(codes::LIMIT_EXCEEDED
+            .at(self.span(self.frame.at), "the code is nested too deeply here, or expands too far"))
+    }
+
+    /// Pays for copies of an expression.
+    fn spend_on(&mut self, expr: &Expr, copies: usize) -> Fallible<()> {
+        let mut nodes = 0;
+        expr.walk(&mut |_| nodes += 1);
+        self.spend(copies.saturating_mul(nodes))
     }
 
     fn in_frame<T>(&mut self, frame: Frame, work: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {

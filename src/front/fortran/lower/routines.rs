@@ -201,6 +201,7 @@ impl<'a> Lowerer<'a> {
             );
         }
         self.rely_on_version(scope);
+        self.spend(unit.extent.range().len())?;
         let end = self.unit.add_label(format!("end_{}", unit.name));
         let mut block = self.block(|this| {
             for ((symbol, parameter), argument) in this.parameters(convention)?.into_iter().zip(arguments) {

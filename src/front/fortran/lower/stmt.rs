@@ -353,6 +353,11 @@ impl<'a> Lowerer<'a> {
         if matches!(value.ty, Type::Int(_)) && arms.iter().all(|arm| arm.test.iter().all(is_single)) {
             return self.switch(value, arms);
         }
+        if arms.len() > crate::front::limits::EXPRESSION_DEPTH {
+            return Err(
+                codes::LIMIT_EXCEEDED.at(self.frame.span, "this `select case` has too many cases for one with ranges")
+            );
+        }
         let value = self.cheap("selector", value);
         let (defaults, cases): (Vec<_>, Vec<_>) = arms.iter().partition(|arm| arm.test.is_empty());
         let mut chain = self.block(|this| defaults.iter().try_for_each(|arm| this.statements(&arm.body)))?;

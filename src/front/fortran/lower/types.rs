@@ -8,6 +8,8 @@ use crate::front::fortran::ast::{self, BaseType, Declaration, Entity, ExprKind, 
 use crate::front::fortran::names::{Role, ScopeId, SymbolId};
 use crate::ir::{DescriptorLayout, Dimension, Field, Place, Projection, Record, RecordId, Type};
 
+const MOST_FIELDS: usize = 10_000;
+
 #[derive(Default)]
 pub struct Types<'a> {
     records: HashMap<SymbolId, RecordId>,
@@ -24,8 +26,8 @@ pub struct Derived<'a> {
     pub parent: Option<RecordId>,
     /// One for each field of the record.
     pub components: Vec<Component<'a>>,
-    /// Its definition has been read to the end.
-    is_complete: bool,
+    /// How many fields it holds at every depth; absent until its definition has been read to the end.
+    weight: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -185,7 +187,7 @@ impl<'a> Lowerer<'a> {
         let (scope, at) = (self.names[symbol].scope, self.names[symbol].extent);
         let record = self.unit.add_record(Record { name: definition.name.clone(), ..Record::default() });
         self.types.records.insert(symbol, record);
-        let mut derived = Derived { definition, scope, parent: None, components: Vec::new(), is_complete: false };
+        let mut derived = Derived { definition, scope, parent: None, components: Vec::new(), weight: None };
         self.types.derived.insert(record, derived.clone());
 
         let mut fields = Vec::new();
@@ -215,12 +217,20 @@ impl<'a> Lowerer<'a> {
             self.unit[record].fields.push(Field { is_allocatable, ..Field::new(name, ty) });
             derived.components.push(component);
         }
-        self.types.derived.insert(record, Derived { is_complete: true, ..derived });
+        let weight =
+            self.unit[record].fields.iter().map(|field| self.weight(&field.ty).unwrap_or(1)).sum::<usize>() + 1;
+        self.types.derived.insert(record, Derived { weight: Some(weight), ..derived });
         Some(record)
     }
 
+    fn weight(&self, ty: &Type) -> Option<usize> {
+        let stored = if let Type::Array(element, _) = ty { element } else { ty };
+        self.derived(stored).map_or(Some(1), |derived| derived.weight)
+    }
+
+    /// Whether another type can hold this one: it does not hold itself, and walks over it stay short.
     fn is_complete(&self, ty: &Type) -> bool {
-        self.derived(ty).is_none_or(|derived| derived.is_complete)
+        self.weight(ty).is_some_and(|weight| weight <= MOST_FIELDS)
     }
 
     fn add_component(

@@ -30,7 +30,8 @@ impl Lowerer<'_> {
                     .or_else(|| of_numbers(name, &operands, &result))
                     .or_else(|| of_bits(name, &operands, &result)),
             };
-            value.ok_or_else(|| this.wrong_arguments(name))
+            let value = value.ok_or_else(|| this.wrong_arguments(name))?;
+            this.spend_on(&value, 1).map(|()| value)
         })
     }
 

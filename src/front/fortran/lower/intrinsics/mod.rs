@@ -189,7 +189,7 @@ impl Lowerer<'_> {
             signature(spelling).ok_or_else(|| self.invalid(format!("`{spelling}` is not an intrinsic")))?;
         let required = listed.split_whitespace().take_while(|&keyword| keyword != "|").count();
         let mut keywords: Vec<&str> = listed.split_whitespace().filter(|&keyword| keyword != "|").collect();
-        if keywords.first() == Some(&"a1") {
+        if keywords.first() == Some(&"a1") && actuals.len() <= crate::front::limits::EXPRESSION_DEPTH {
             keywords.resize(keywords.len().max(actuals.len()), "a");
         }
         // `dim` may be left out before a mask that has no keyword.
