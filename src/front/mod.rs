@@ -17,6 +17,7 @@ pub const OPENACC_VERSION: &str = "202211";
 pub mod limits {
     pub const FILE_BYTES: usize = 64 << 20;
     pub const INCLUDE_DEPTH: usize = 64;
+    pub const INCLUDE_LINES: usize = 100_000;
     pub const STATEMENT_DEPTH: usize = 200;
     pub const EXPRESSION_DEPTH: usize = 2000;
 }

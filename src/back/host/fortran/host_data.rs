@@ -22,10 +22,17 @@ pub fn rewrite(rewriter: &mut Rewriter) {
     // An inner construct comes later, and takes over the uses that it shares with an outer one.
     let mut renames = BTreeMap::new();
     let mut sequence_starts = BTreeSet::new();
+    // The current procedure so far, and whether it starts threads, each of which needs its own pointers.
+    let (mut searched, mut is_threaded) = (Extent::default(), false);
     let mut count = 0;
     for construct in constructs {
-        let since_header = host.procedures[construct.procedure].header.to(construct.region.directive);
-        let is_threaded = super::openmp::starts_threads(&host.text[since_header.range()]);
+        let header = host.procedures[construct.procedure].header;
+        if header.start > searched.start {
+            (searched, is_threaded) = (header, false);
+        }
+        let since = searched.range().end..construct.region.directive.range().start;
+        is_threaded |= host.text.get(since).is_some_and(super::openmp::starts_threads);
+        searched = searched.to(construct.region.directive);
         let mut lines = Vec::new();
         for variable in &construct.variables {
             count += 1;

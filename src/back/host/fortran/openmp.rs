@@ -24,7 +24,7 @@ pub fn around_loop(text: &[u8], region: &Region) -> (Option<u32>, u32) {
     let (mut start, mut at) = (None, line_start(text, region.directive.range().start));
     while at > 0 {
         let line = line_start(text, at - 1)..at;
-        if !is_comment(&text[line.clone()]) || text[line.clone()].trim_ascii_start().starts_with(b"!$acc") {
+        if !is_comment(&text[line.clone()]) {
             break;
         }
         at = line.start;
@@ -54,8 +54,10 @@ pub fn starts_threads(text: &[u8]) -> bool {
     text.split(|&byte| byte == b'\n').filter_map(words).flatten().any(|word| word.starts_with(b"parallel"))
 }
 
+/// A blank line and a line marker count, and an OpenACC directive does not.
 fn is_comment(line: &[u8]) -> bool {
-    matches!(line.trim_ascii_start(), [] | [b'!' | b'#', ..])
+    let line = line.trim_ascii_start();
+    matches!(line, [] | [b'!' | b'#', ..]) && !line.get(..5).is_some_and(|start| start.eq_ignore_ascii_case(b"!$acc"))
 }
 
 /// The words of an OpenMP line, up to its first parenthesis.

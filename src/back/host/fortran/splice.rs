@@ -9,6 +9,8 @@ use crate::source::Edits;
 
 /// Generated lines are indented like their neighbours, up to this many columns.
 const DEEPEST_INDENT: usize = 60;
+/// How far a neighbour is looked for.
+const COMMENT_LINES: usize = 40;
 
 /// The order of code that is anchored at one place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,7 +82,7 @@ impl Splicer<'_> {
     /// A place on the first line of code that is not before `at`.
     fn next_code(&self, at: u32) -> u32 {
         let mut start = at as usize;
-        for line in self.text[start..].split_inclusive(|&byte| byte == b'\n') {
+        for line in self.text[start..].split_inclusive(|&byte| byte == b'\n').take(COMMENT_LINES) {
             if !matches!(line.trim_ascii_start(), [] | [b'!' | b'#', ..]) {
                 return start as u32;
             }

@@ -2,9 +2,10 @@
 //!
 //! Every line of the result ends in a line feed, and every line marker is one that [`line_marker`] wrote.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::fixed_form;
 use crate::diag::{Diagnostic, Diagnostics, Fallible, codes};
@@ -19,8 +20,16 @@ pub fn expand(
     diagnostics: &mut Diagnostics,
 ) -> Expanded {
     let file = sources.add(input.path, input.original);
-    let mut expander =
-        Expander { dialect: input.dialect, environment, sources, diagnostics, text: Vec::new(), next: None };
+    let mut expander = Expander {
+        dialect: input.dialect,
+        environment,
+        sources,
+        diagnostics,
+        text: Vec::new(),
+        next: None,
+        includes: 0,
+        left_alone: HashSet::new(),
+    };
     let copied = expander.copy(input.preprocessed.unwrap_or(input.original), file, Span::new(file, 0..0), 0);
     let text = expander.text;
     let mut text = diagnostics.take(copied).map_or_else(Vec::new, |()| text);
@@ -56,14 +65,21 @@ struct Expander<'a> {
     text: Vec<u8>,
     /// Where the markers so far say that the next line is from.
     next: Option<(FileId, u32)>,
+    includes: usize,
+    /// The names that were not found, so that the compiler is asked once about each.
+    left_alone: HashSet<PathBuf>,
 }
 
 impl Expander<'_> {
-    /// Appends `text`, which starts in `file` and was asked for at `from`. It fails only past a limit.
+    /// Appends `text`, which starts in `file` and was asked for at `from`. A missing include is no failure.
     fn copy(&mut self, text: &[u8], file: FileId, from: Span, depth: usize) -> Fallible<()> {
         if self.text.len() + text.len() > limits::FILE_BYTES {
             let message = format!("with its includes, the file is larger than {} MB", limits::FILE_BYTES >> 20);
             return Err(codes::LIMIT_EXCEEDED.at(from, message));
+        }
+        if !text.contains(&b'\n') && text.trim_ascii_end().contains(&b'\r') {
+            let problem = codes::SYNTAX.at(Span::new(file, 0..0), "the lines end in carriage returns alone");
+            return Err(problem.help("save the file with line feeds"));
         }
         let source = Expanded::new(text, file, self.sources, &|path| self.environment.read(path));
         let mut start = 0;
@@ -100,10 +116,16 @@ impl Expander<'_> {
             let message = format!("includes are nested more than {} deep", limits::INCLUDE_DEPTH);
             return Err(codes::LIMIT_EXCEEDED.at(at, message).help("check whether the file includes itself"));
         }
+        self.includes += 1;
+        if self.includes > limits::INCLUDE_LINES {
+            return Err(codes::LIMIT_EXCEEDED.at(at, format!("there are more than {} includes", limits::INCLUDE_LINES)));
+        }
         let found = self.environment.find_include(name, &self.sources.file(at.file).path);
         let Some((text, path)) = found.and_then(|path| self.environment.read(&path).zip(Some(path))) else {
             let probe = format!("include '{}'\nend\n", name.to_string_lossy().replace('\'', "''"));
-            if self.environment.ask_compiler(&probe, &["-fsyntax-only"]).is_none() {
+            if self.left_alone.insert(name.to_owned())
+                && self.environment.ask_compiler(&probe, &["-fsyntax-only"]).is_none()
+            {
                 self.diagnostics.push(codes::MISSING_INCLUDE.at(at, format!("cannot find `{}`", name.display())));
             }
             return Ok(false);

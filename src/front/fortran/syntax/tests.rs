@@ -219,6 +219,11 @@ fn includes_are_expanded_and_traced() {
 }
 
 #[test]
+fn carriage_returns_alone_are_refused() {
+    assert_eq!(Parsed::free("! note\r!$acc wait\rend\r").codes(), ["syntax"]);
+}
+
+#[test]
 fn conditional_lines_are_code_only_with_openmp() {
     for (text, fixed_form) in [("!$ x = 1\nend", false), ("C$    X = 1\n      END", true)] {
         let shape =
