@@ -261,6 +261,31 @@
         end subroutine
       end interface
 
+! accx translates each call of these as a directive.
+      interface acc_attach
+        subroutine accx_f_attach(ptr_addr) bind(c)
+          type(*), dimension(..) :: ptr_addr
+        end subroutine
+      end interface
+      interface acc_detach
+        procedure accx_f_attach
+      end interface
+      interface acc_detach_finalize
+        procedure accx_f_attach
+      end interface
+
+      interface acc_attach_async
+        subroutine accx_f_attach_q(ptr_addr, async_arg) bind(c)
+          type(*), dimension(..) :: ptr_addr, async_arg
+        end subroutine
+      end interface
+      interface acc_detach_async
+        procedure accx_f_attach_q
+      end interface
+      interface acc_detach_finalize_async
+        procedure accx_f_attach_q
+      end interface
+
       interface acc_memcpy_to_device
         subroutine accx_f_to_device(dev, host, bytes, async_arg) bind(c)
           use, intrinsic :: iso_c_binding, only: c_ptr

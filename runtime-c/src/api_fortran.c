@@ -114,6 +114,18 @@ static void act_on(const accx_site *routine, accx_data_action *act, int action, 
 ACCX_ENTRY_ROUTINES(DEFINE)
 ACCX_OTHER_DATA_ROUTINES(DEFINE)
 
+/* The translator replaces each call that it sees, since a descriptor does not say where the pointer itself lies. */
+void accx_f_attach(descriptor target) {
+  (void)target;
+  accx_fatal("a call of acc_attach or acc_detach was not translated\n"
+             "  compile its file with accx, and call the routine by its own name");
+}
+
+void accx_f_attach_q(descriptor target, descriptor queue) {
+  (void)queue;
+  accx_f_attach(target);
+}
+
 /* What gfortran passes to a routine that is not bind(c). flang passes a C descriptor there too. */
 typedef struct {
   char *base;

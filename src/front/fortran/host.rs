@@ -65,6 +65,8 @@ pub enum Placement {
     Before(Action),
     /// What `declare` adds to `allocate`.
     After(Action),
+    /// A call that is carried out as a directive. The compiler still checks it, but it never runs.
+    Instead(Action),
     /// A [`Helper`] runs it.
     InHelper,
 }

@@ -90,6 +90,11 @@ impl Rewriter<'_> {
             }
             Placement::Before(action) => self.around(action).0.extend(launch),
             Placement::After(action) => self.around(action).1.extend(launch),
+            Placement::Instead(action) => {
+                let (before, after) = self.around(action);
+                before.extend(launch.into_iter().chain(["if (.false.) then".into()]));
+                after.push("end if".into());
+            }
             Placement::InHelper => {}
         }
     }

@@ -37,7 +37,8 @@ pub fn lower(
     let header = Header { kinds: DefaultKinds::of(input.dialect), stamp: None, follows_allocation };
     let host = HostText { text: source.text.clone(), ..HostText::default() };
     // Most files have no directive, and need not be parsed.
-    let needs_edits = outline.has_directives || allocates && follows_allocation;
+    let may_attach = super::attach::is_mentioned(&source.text);
+    let needs_edits = outline.has_directives || may_attach || allocates && follows_allocation;
     if !needs_edits && outline.defines.len() < 2 {
         let summaries = outline.defines.iter().map(|module| Summary::new(module, &header, &source.text)).collect();
         return (Unit::default(), host, summaries);
@@ -65,6 +66,7 @@ pub fn lower(
         regions: Vec::new(),
         checked_for_hiding: HashSet::new(),
         follows_allocations: follows_allocation || current.file.units.iter().any(|unit| has_directive(unit, "declare")),
+        may_attach,
         file_hash,
         depth: 0,
         budget: super::EXPANSION_LIMIT + 4 * current.file.source.text.len(),

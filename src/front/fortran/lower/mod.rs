@@ -7,6 +7,7 @@ mod allocation;
 mod arguments;
 mod arrays;
 mod assign;
+mod attach;
 mod calls;
 mod characters;
 mod constants;
@@ -75,6 +76,8 @@ struct Lowerer<'a> {
     checked_for_hiding: HashSet<ScopeId>,
     /// An `allocate` statement in this file may name a variable that is in a `declare` directive.
     follows_allocations: bool,
+    /// This file may call `acc_attach` or `acc_detach`.
+    may_attach: bool,
     file_hash: u64,
     depth: usize,
     /// How many more expression nodes may be made.

@@ -30,6 +30,7 @@ impl<'a> Lowerer<'a> {
     /// Handles a program unit or a procedure, and the procedures in it.
     pub(super) fn program_unit(&mut self, unit: &'a ProgramUnit, parent: Option<ScopeId>) {
         if !self.follows_allocations
+            && !self.may_attach
             && !has_directives(unit)
             && parent.is_none_or(|parent| self.annotations(parent).is_empty())
         {
@@ -87,6 +88,11 @@ impl<'a> Lowerer<'a> {
         let outer = self.frame.scope;
         outline(stmt, &mut self.unit.host_steps);
         if let Some((inner, action)) = as_action(stmt) {
+            if self.may_attach {
+                let ends_loop = stmt.label.is_some() && loops.last().is_some_and(|last| last.terminal == stmt.label);
+                let result = self.attachment(inner, &action, ends_loop);
+                self.diagnostics.take(result);
+            }
             return if self.follows_allocations {
                 self.allocation(inner, action)
             };

@@ -50,7 +50,8 @@ module openacc
   integer(4), parameter :: acc_device_current = -1, acc_device_none = 0, acc_device_default = 1, acc_device_host = 2
   integer(4), parameter :: acc_device_not_host = 4, acc_device_nvidia = 5, acc_device_radeon = 8
   integer(4), parameter :: acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3
-  intrinsic :: acc_on_device
+  intrinsic :: acc_on_device, acc_attach, acc_attach_async
+  intrinsic :: acc_detach, acc_detach_async, acc_detach_finalize, acc_detach_finalize_async
 end module
 
 module omp_lib

@@ -310,6 +310,14 @@ impl<'a> Names<'a> {
         Ok(self.entity(owner, name, at))
     }
 
+    /// What a name stands for, leaving out the modules that only the compiler can read.
+    pub fn lookup_without_compiler(&mut self, scope: ScopeId, name: &str) -> Vec<SymbolId> {
+        self.may_ask_compiler = false;
+        let found = self.search(scope, name, Extent::default());
+        self.may_ask_compiler = true;
+        found.unwrap_or_default().symbols
+    }
+
     /// Whether the name of an intrinsic may mean something else in a scope. The compiler is not asked.
     pub fn may_hide(&mut self, scope: ScopeId, name: &str) -> bool {
         self.may_ask_compiler = false;
