@@ -138,7 +138,7 @@ impl Scheduler<'_, '_> {
             // Slowest outermost, but the loop that a thread takes several trips of goes innermost, to be unrolled.
             order.reverse();
             order.sort_by_key(|&position| Some(position) == coarse);
-            reorder(top, &order);
+            rewrite::reorder(top, &order);
         }
         for position in 0..=depth {
             let member = descend(top, position);
@@ -221,17 +221,4 @@ fn leaves_lanes_idle(block: &[Stmt], takes_lanes: &impl Fn(&Loop) -> bool) -> bo
         }
         _ => stmt.blocks().into_iter().any(|inner| leaves_lanes_idle(inner, takes_lanes)),
     })
-}
-
-/// Interchanges a tight nest. `order` lists the loops' old positions, outermost first. Labels stay where they are,
-/// since the body continues the innermost loop.
-fn reorder(top: &mut Loop, order: &[usize]) {
-    let body = std::mem::take(&mut descend(top, order.len() - 1).body);
-    let headers: Vec<Loop> =
-        top.nest(order.len() - 1).into_iter().map(|member| Loop { body: Block::new(), ..member.clone() }).collect();
-    for (position, &old) in order.iter().enumerate() {
-        let member = descend(top, position);
-        *member = Loop { label: member.label, body: std::mem::take(&mut member.body), ..headers[old].clone() };
-    }
-    descend(top, order.len() - 1).body = body;
 }

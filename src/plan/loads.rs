@@ -106,3 +106,7 @@ pub fn clamped(counted: &Loop, trip: Expr) -> Expr {
     let last = if last.as_int().is_some() { at_least_zero(last) } else { last };
     Expr::intrinsic(Intrinsic::Min, vec![trip.convert(&Type::I64), last], Type::I64)
 }
+
+pub fn lane() -> Expr {
+    Expr { kind: ExprKind::Lane, ty: Type::I32 }
+}

@@ -11,6 +11,7 @@ mod fuse;
 mod grid;
 mod homes;
 mod inline;
+mod interchange;
 mod levels;
 mod load_ahead;
 mod loads;
@@ -127,7 +128,7 @@ impl Planner<'_> {
         let is_known = |variant: &Kernel| {
             variant.estimates().iter().all(|count| !resident.iter().any(|&scalar| count.mentions(scalar)))
         };
-        self.tile(kernel).or_else(|| self.tally(kernel)).filter(is_known)
+        self.tile(kernel).or_else(|| self.cache(kernel)).or_else(|| self.tally(kernel)).filter(is_known)
     }
 
     fn each_routine(&mut self, mut pass: impl FnMut(&mut Self, RoutineId, &mut Block)) {

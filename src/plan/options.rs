@@ -34,6 +34,8 @@ impl Options {
 pub enum Pass {
     /// Run loops that have no directive in parallel, where they are proved independent
     AutoParallel,
+    /// Move a sequential loop inside the independent loops that it holds
+    Interchange,
     /// Map a nest of parallel loops onto the grid, with the unit stride along the lanes
     Grid,
     /// Give each thread several iterations, so that more loads are in flight
@@ -44,6 +46,8 @@ pub enum Pass {
     Fuse,
     /// Tile a nest whose inner loop reuses operands, and stage those in shared memory
     Tile,
+    /// Stage the neighbouring elements that a nest with `cache` or `tile` reads in shared memory
+    Cache,
     /// Accumulate atomics on a small array in shared memory
     Tally,
     /// Load several trips ahead in a thread that has private arrays sized at run time

@@ -60,7 +60,7 @@ impl Planner<'_> {
 impl Search<'_, '_> {
     fn block(&mut self, block: &mut Block, around: &Surroundings) {
         for mut stmt in std::mem::take(block) {
-            let (span, mut afterwards) = (stmt.span, None);
+            let (span, mut afterwards) = (stmt.span, Block::new());
             match stmt.as_loop_mut() {
                 Some(counted) => afterwards = self.counted(counted, span, around),
                 None => stmt.blocks_mut().into_iter().for_each(|inner| self.block(inner, around)),
@@ -69,8 +69,8 @@ impl Search<'_, '_> {
         }
     }
 
-    /// Gives the statement that must follow the loop, if any.
-    fn counted(&mut self, counted: &mut Loop, span: Span, around: &Surroundings) -> Option<Stmt> {
+    /// Gives the statements that must follow the loop.
+    fn counted(&mut self, counted: &mut Loop, span: Span, around: &Surroundings) -> Block {
         let live = self.live.get(&counted.label).cloned().unwrap_or_default();
         let independence = self.stated_independence(counted);
         self.share_with_joined(counted, independence);
@@ -88,6 +88,11 @@ impl Search<'_, '_> {
         let index = counted.index;
         let keeps_index = !counted.declares_index
             && (live.contains(&index) || !has_directive(counted) && !around.is_parallel && self.host_wants(index));
+        let mut afterwards = Block::from_iter(keeps_index.then(|| self.set_final_index(counted).at(span)));
+        if roles.is_none() && self.interchange(counted, span, &live) {
+            afterwards.extend(self.counted(counted, span, around));
+            return afterwards;
+        }
         let is_parallel = roles.is_some();
         if let Some(roles) = roles {
             let request = counted
@@ -114,11 +119,14 @@ impl Search<'_, '_> {
         }
         self.block(&mut counted.body, &inside);
         self.drop_broken_join(counted);
-        (is_parallel && keeps_index).then(|| {
-            let target = self.planner.unit.place(index);
-            let value = rewrite::index_at(counted, rewrite::at_least_zero(counted.trips())).convert(&target.ty);
-            StmtKind::Assign(target, value).at(span)
-        })
+        if is_parallel { afterwards } else { Block::new() }
+    }
+
+    /// Gives a loop's index the value that running the loop in order would leave.
+    fn set_final_index(&self, counted: &Loop) -> StmtKind {
+        let target = self.planner.unit.place(counted.index);
+        let value = rewrite::index_at(counted, rewrite::at_least_zero(counted.trips())).convert(&target.ty);
+        StmtKind::Assign(target, value)
     }
 
     /// What may be read after one iteration of a loop.
@@ -127,7 +135,7 @@ impl Search<'_, '_> {
     }
 
     /// `Independent`, `Auto` or `Sequential`.
-    fn stated_independence(&self, counted: &Loop) -> Independence {
+    pub fn stated_independence(&self, counted: &Loop) -> Independence {
         let kind = self.attributes.compute.kind;
         let stated = counted.request.as_ref().map_or(Independence::Auto, |request| request.independence);
         let may_infer = has_directive(counted) || self.planner.options.runs(Pass::AutoParallel);
@@ -182,6 +190,11 @@ impl Search<'_, '_> {
         }
         if effects.called.iter().any(|&routine| self.planner.unit[routine].level == Some(Level::Gang)) {
             return Err(Obstacle::Plain("it calls a `gang` routine".to_owned()));
+        }
+        let is_offered =
+            has_directive(counted) || self.attributes.compute.kind == ComputeKind::Kernels && !around.is_parallel;
+        if !is_asserted && !is_offered && has_ordered_atomics(counted) {
+            return Err(Obstacle::Plain("it has no directive, and the order of its atomics matters".to_owned()));
         }
         let bound_reads = counted.bounds().map(|bound| self.planner.scan().expr(bound).read);
         if !is_asserted
@@ -258,6 +271,20 @@ impl Search<'_, '_> {
         let is_read = unit[variable].host().is_none_or(|host| host.read_by_host);
         self.attributes.is_shared(unit, variable) && (is_read || self.attributes.is_mapped(unit, variable))
     }
+}
+
+/// Whether sharing a loop among threads would reorder atomics that do not commute, or make them all wait on one element.
+fn has_ordered_atomics(counted: &Loop) -> bool {
+    let mut varying = Variables::from([counted.index]);
+    walk(&counted.body, &mut |stmt| match stmt.kind {
+        StmtKind::Declare(local, _) => varying.extend([local]),
+        _ => varying.extend(stmt.places().into_iter().filter_map(Place::whole)),
+    });
+    any_stmt(&counted.body, &|stmt| {
+        let StmtKind::Atomic(Atomic { target, update, capture }) = &stmt.kind else { return false };
+        let moves = target.subscripts().iter().any(|subscript| varying.iter().any(|&v| subscript.mentions(v)));
+        capture.is_some() || !moves || update.as_ref().and_then(reduction::combination).is_none()
+    })
 }
 
 enum Obstacle {

@@ -153,3 +153,16 @@ pub fn product(mut counts: Vec<Expr>) -> Expr {
     let factors = counts.into_iter().map(at_least_zero);
     factors.fold(Expr::int(1, Type::I64), |product, count| Expr::binary(BinaryOp::Multiply, product, count))
 }
+
+/// Interchanges a tight nest. `order` lists the loops' old positions, outermost first. Labels stay where they are,
+/// since the body continues the innermost loop.
+pub fn reorder(top: &mut Loop, order: &[usize]) {
+    let body = std::mem::take(&mut descend(top, order.len() - 1).body);
+    let headers: Vec<Loop> =
+        top.nest(order.len() - 1).into_iter().map(|member| Loop { body: Block::new(), ..member.clone() }).collect();
+    for (position, &old) in order.iter().enumerate() {
+        let member = descend(top, position);
+        *member = Loop { label: member.label, body: std::mem::take(&mut member.body), ..headers[old].clone() };
+    }
+    descend(top, order.len() - 1).body = body;
+}

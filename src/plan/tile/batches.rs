@@ -1,30 +1,16 @@
-//! Writes the code of a tiled nest.
+//! Writes a tile that stages the operands of its points' sequential loop, a batch of trips at a time.
 
 use std::collections::BTreeMap;
 
+use super::tiler::{Side, Tiler, mentions};
 use crate::analysis::effects::Variables;
 use crate::ir::*;
 use crate::plan::Home;
 use crate::plan::loads::*;
 use crate::plan::stride::References;
-use crate::source::Span;
 
-/// Adjacent points of a thread, so that it reads their staged operands with one instruction.
-const RUN: i64 = 4;
 /// Keeps the rows of a stage in different banks, and aligned.
 pub const PADDING: i64 = 4;
-
-/// One of the nest's loops, and how a tile divides it.
-struct Side {
-    counted: Loop,
-    threads: i64,
-    per_thread: i64,
-    /// The number of the block's tile, and of the thread's point.
-    tile: VarId,
-    point: VarId,
-    /// The thread's position along this side.
-    position: Expr,
-}
 
 /// The body of a point.
 pub struct Parts {
@@ -33,40 +19,7 @@ pub struct Parts {
     pub after: Block,
 }
 
-pub struct Tiler<'a> {
-    unit: &'a mut Unit,
-    /// The x and y axes; a z axis is left to the blocks.
-    sides: Vec<Side>,
-    span: Span,
-}
-
-impl<'a> Tiler<'a> {
-    /// `division` gives each side's threads, and each thread's points along it.
-    pub fn new(unit: &'a mut Unit, members: &[&Loop], division: &[(i64, i64)], span: Span) -> Tiler<'a> {
-        let mut sides = Vec::new();
-        for (axis, (member, &(threads, per_thread))) in members.iter().zip(division).enumerate() {
-            let name = unit[member.index].name.clone();
-            let position = match (axis, division.len()) {
-                (0, 1) => lane(),
-                (0, _) => arithmetic(BinaryOp::Remainder, lane(), threads),
-                _ => arithmetic(BinaryOp::Divide, lane(), division[0].0),
-            };
-            let (tile, point) = (
-                unit.add_local(format!("{name}_tile"), Type::I64, span),
-                unit.add_local(format!("{name}_point"), Type::I32, span),
-            );
-            sides.push(Side {
-                counted: Loop { body: Block::new(), ..(*member).clone() },
-                threads,
-                per_thread,
-                tile,
-                point,
-                position,
-            });
-        }
-        Tiler { unit, sides, span }
-    }
-
+impl Tiler<'_> {
     /// What a block does for one tile.
     pub fn tile(
         &mut self,
@@ -148,7 +101,7 @@ impl<'a> Tiler<'a> {
 
     /// The array in shared memory for a load, the loop that fills it, and the element that replaces the load.
     fn stage(&mut self, load: &Expr, inner: &Loop, start: VarId, offset: VarId, batch: i64) -> (VarId, Stmt, Expr) {
-        let (span, threads) = (self.span, self.sides.iter().map(|side| side.threads).product::<i64>());
+        let (span, threads) = (self.span, self.threads());
         let side = self.sides.iter().find(|side| load.mentions(side.counted.index));
         let width = side.map_or(1, Side::width);
         let name = load.place().map_or(String::new(), |place| format!("{}_stage", self.unit[place.variable].name));
@@ -191,70 +144,4 @@ impl<'a> Tiler<'a> {
         let passes = (width * batch / threads).max(1);
         (stage, unrolled(self.unit, pass, Expr::int(passes, Type::I32), passes, fill), element)
     }
-
-    /// Runs code for each of the thread's points, or only for those that exist.
-    fn for_points(&mut self, mut body: Block, must_exist: bool) -> Stmt {
-        for side in &self.sides {
-            let trip = side.trip(self.unit, side.offset(self.unit));
-            if mentions(&body, side.counted.index) {
-                let trip = if must_exist { trip.clone() } else { clamped(&side.counted, trip.clone()) };
-                body.insert(0, declare_index(self.unit, &side.counted, trip, self.span));
-            }
-            if must_exist {
-                body = vec![StmtKind::If(is_trip(&side.counted, trip), body, Block::new()).at(self.span)];
-            }
-            body = vec![unrolled(self.unit, side.point, Expr::int(side.per_thread, Type::I32), side.per_thread, body)];
-        }
-        body.remove(0)
-    }
-
-    /// The loops that give tiles to blocks, and their trips by axis.
-    pub fn over_tiles(&mut self, mut body: Block, outermost: Option<&Loop>) -> (Stmt, Vec<Expr>) {
-        let mut loops = Vec::new();
-        for side in &self.sides {
-            let tiles = arithmetic(BinaryOp::Divide, side.counted.trips().plus(side.width() - 1), side.width());
-            loops.push(counting(self.unit, side.tile, tiles, 1, Block::new()));
-        }
-        loops.extend(outermost.map(|member| Loop { body: Block::new(), ..member.clone() }));
-        let counts = loops.iter().map(Loop::trips).collect();
-        for (gang_axis, counted) in loops.into_iter().enumerate() {
-            let schedule = Some(Schedule {
-                over: Threads::Levels { levels: vec![Level::Gang], gang_axis, chunk: None },
-                per_thread: 1,
-            });
-            body = vec![StmtKind::Loop(Box::new(Loop { body, schedule, ..counted })).at(self.span)];
-        }
-        (body.remove(0), counts)
-    }
-}
-
-impl Side {
-    fn width(&self) -> i64 {
-        self.threads * self.per_thread
-    }
-
-    /// Where the thread's current point lies in the tile.
-    fn offset(&self, unit: &Unit) -> Expr {
-        let (point, run) = (unit.load(self.point), if self.per_thread >= RUN { RUN } else { 1 });
-        let runs = arithmetic(BinaryOp::Multiply, arithmetic(BinaryOp::Divide, point.clone(), run), run * self.threads);
-        let start = sum(runs, arithmetic(BinaryOp::Multiply, self.position.clone(), run));
-        if run == 1 { start } else { sum(start, arithmetic(BinaryOp::Remainder, point, run)) }
-    }
-
-    fn trip(&self, unit: &Unit, offset: Expr) -> Expr {
-        sum(arithmetic(BinaryOp::Multiply, unit.load(self.tile), self.width()), offset)
-    }
-}
-
-fn lane() -> Expr {
-    Expr { kind: ExprKind::Lane, ty: Type::I32 }
-}
-
-fn mentions(block: &[Stmt], variable: VarId) -> bool {
-    any_stmt(block, &|stmt| {
-        let is_index = stmt.as_loop().is_some_and(|counted| counted.index == variable && !counted.declares_index);
-        is_index
-            || stmt.exprs().iter().any(|expr| expr.mentions(variable))
-            || stmt.places().iter().any(|place| place.variable == variable)
-    })
 }
