@@ -73,6 +73,8 @@ pub struct Dialect {
     pub unsigned_char: bool,
     /// `-fsingle-precision-constant`.
     pub single_precision_constants: bool,
+    /// `long double` is not x86's 80-bit type.
+    pub other_long_double: bool,
     /// The `-D` and `-U` options in order, each as one word (`-DN=4`). A rewritten C file repeats them.
     pub macro_options: Vec<String>,
 }

@@ -21,6 +21,17 @@ macro_rules! intrinsics {
     };
 }
 
+impl Intrinsic {
+    /// Whether the device headers have it for the extended type.
+    pub fn takes_extended(self, is_complex: bool) -> bool {
+        use Intrinsic::*;
+        matches!(self, Imaginary | Conjugate)
+            || !is_complex
+                && (matches!(self, Abs | Min | Max | Sign | Dim | Sqrt | Floor | Ceil | Trunc | Round | Rint | Complex)
+                    || matches!(self, Ldexp | Fraction | Exponent | IsNan | IsInfinite | IsFinite | SignBit))
+    }
+}
+
 intrinsics! {
     /// Of an integer or a real; of a complex value it is real.
     Abs = "abs",
@@ -97,6 +108,8 @@ intrinsics! {
     IsInfinite = "is_infinite",
     IsFinite = "is_finite",
     SignBit = "sign_bit",
+    /// A constant of the extended type, from its significand (`U64`) and its sign and exponent (`I32`).
+    Extended = "extended_of",
     /// A complex value from two reals.
     Complex = "make_complex",
     /// Of a complex value; `Convert` gives the real part.

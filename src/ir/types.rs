@@ -8,7 +8,7 @@ pub enum Type {
     Bool(u8),
     Int(u8),
     Unsigned(u8),
-    /// Size 4 or 8.
+    /// Size 4 or 8, or [`Type::EXTENDED`].
     Real(u8),
     /// The size is that of each part.
     Complex(u8),
@@ -80,6 +80,8 @@ impl Type {
     pub const I64: Type = Type::Int(8);
     pub const F32: Type = Type::Real(4);
     pub const F64: Type = Type::Real(8);
+    /// x86's `long double`, which kernels compute in software. Few intrinsics take it.
+    pub const EXTENDED: Type = Type::Real(16);
 
     pub fn pointer(self) -> Type {
         Type::Pointer(Box::new(self))

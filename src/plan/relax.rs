@@ -28,7 +28,7 @@ impl Planner<'_> {
 }
 
 fn relaxed(expr: &Expr) -> Option<Expr> {
-    let (ExprKind::Binary(BinaryOp::Divide, dividend, divisor), Type::Real(_)) = (&expr.kind, &expr.ty) else {
+    let (ExprKind::Binary(BinaryOp::Divide, dividend, divisor), Type::Real(4 | 8)) = (&expr.kind, &expr.ty) else {
         return None;
     };
     let (dividend, ty) = ((**dividend).clone(), expr.ty.clone());

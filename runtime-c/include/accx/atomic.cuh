@@ -78,28 +78,32 @@ __device__ inline unsigned *lock_for(const void *address) {
   return &locks[size_t(address) / 8 % 1021];
 }
 
-// For a complex value that is too wide or too loosely aligned for the hardware.
-template <class T, class F> ACCX_DEVICE complex<T> update_locked(complex<T> *address, F new_from_old) {
+// For a value that is too wide or too loosely aligned for the hardware.
+template <class T, class F> ACCX_DEVICE T update_locked(T *address, F new_from_old) {
+  constexpr int count = sizeof(T) / sizeof(unsigned);
+  struct words {
+    unsigned at[count];
+  } old = {};
   unsigned *lock = lock_for(address);
-  volatile complex<T> *value = address;
-  complex<T> old = {};
+  volatile unsigned *value = reinterpret_cast<unsigned *>(address);
   // The lock is released inside the loop, so that its holder never waits for the rest of its warp.
   for (bool done = false; !done;) {
     if (atomicCAS(lock, 0u, 1u) != 0) continue;
     __threadfence();
-    old = {value->re, value->im};
-    const complex<T> replacement = new_from_old(old);
-    value->re = replacement.re;
-    value->im = replacement.im;
+    for (int k = 0; k < count; k++) old.at[k] = value[k];
+    const words replacement = reinterpret<words, T>(new_from_old(reinterpret<T>(old)));
+    for (int k = 0; k < count; k++) value[k] = replacement.at[k];
     __threadfence();
     atomicExch(lock, 0u);
     done = true;
   }
-  return old;
+  return reinterpret<T>(old);
 }
 
+template <class T> constexpr bool has_parts = is_complex<T> || is_same<T, extended>;
+
 template <class Op, class T> ACCX_HOST_DEVICE constexpr bool has_instruction() {
-  if (is_complex<T> || sizeof(T) < 4) return false;
+  if (has_parts<T> || sizeof(T) < 4) return false;
   if (is_real<T>) return is_same<Op, op::add>;
   return is_same<Op, op::add> || is_same<Op, op::min> || is_same<Op, op::max> || is_same<Op, op::bit_and> ||
          is_same<Op, op::bit_or> || is_same<Op, op::bit_xor>;
@@ -131,7 +135,7 @@ template <class T, class F> ACCX_DEVICE T atomic_update(T *address, F new_from_o
   if (detail::is_private(address)) return detail::update_plainly(address, new_from_old);
   if constexpr (sizeof(T) < 4) {
     return detail::update_part_of_word(address, new_from_old);
-  } else if constexpr (!is_complex<T>) {
+  } else if constexpr (!detail::has_parts<T>) {
     return detail::update_word(address, new_from_old);
   } else {
     if (size_t(address) % sizeof(T) == 0) {
@@ -143,12 +147,12 @@ template <class T, class F> ACCX_DEVICE T atomic_update(T *address, F new_from_o
 }
 
 template <class T> ACCX_DEVICE T atomic_read(const T *address) {
-  if constexpr (is_complex<T>) return atomic_update(const_cast<T *>(address), [](T old) { return old; });
+  if constexpr (detail::has_parts<T>) return atomic_update(const_cast<T *>(address), [](T old) { return old; });
   else return *static_cast<const volatile T *>(address);
 }
 
 template <class T> ACCX_DEVICE T atomic_exchange(T *address, given<T> value) {
-  if constexpr (sizeof(T) >= 4 && !is_complex<T>) {
+  if constexpr (sizeof(T) >= 4 && !detail::has_parts<T>) {
     if (!detail::is_private(address))
       return reinterpret<T>(atomicExch(reinterpret_cast<bits_of<T> *>(address), reinterpret<bits_of<T>>(value)));
   }

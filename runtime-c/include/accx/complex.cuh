@@ -1,6 +1,6 @@
 // Complex arithmetic, and the intrinsics on complex values. Branch cuts follow the sign of zero, as in C and Fortran.
 #pragma once
-#include "math.cuh"
+#include "extended.cuh"
 
 namespace accx {
 
@@ -8,18 +8,21 @@ template <class A, class B> ACCX_HOST_DEVICE constexpr complex<common<A, B>> mak
   return {common<A, B>(re), common<A, B>(im)};
 }
 
-// Converts as C does, also from and to complex types.
+// Converts as C does, also from and to complex types and `extended`.
 template <class To, class From> ACCX_HOST_DEVICE constexpr To convert(From x) {
   if constexpr (is_complex<To>) {
     using Part = decltype(To::re);
-    if constexpr (is_complex<From>) return {Part(x.re), Part(x.im)};
-    else return {Part(x), 0};
-  } else if constexpr (!is_complex<From>) {
+    if constexpr (is_complex<From>) return {convert<Part>(x.re), convert<Part>(x.im)};
+    else return {convert<Part>(x), {}};
+  } else if constexpr (is_complex<From>) {
+    if constexpr (is_same<To, bool>) return convert<bool>(x.re) || convert<bool>(x.im);
+    else return convert<To>(x.re);
+  } else if constexpr (is_same<To, extended> == is_same<From, extended>) {
     return To(x);
-  } else if constexpr (is_same<To, bool>) {
-    return x.re != 0 || x.im != 0;
+  } else if constexpr (is_same<To, extended>) {
+    return x87::widen(x);
   } else {
-    return To(x.re);
+    return x87::narrow<To>(x);
   }
 }
 
@@ -56,8 +59,8 @@ template <class T> ACCX_HOST_DEVICE constexpr complex<T> operator/(complex<T> z,
 
 // Smith's method, which never squares the divisor.
 template <class T> ACCX_HOST_DEVICE constexpr complex<T> operator/(complex<T> a, complex<T> b) {
-  if (b.im == 0) return a / b.re;
-  if ((b.re < 0 ? -b.re : b.re) < (b.im < 0 ? -b.im : b.im)) {
+  if (b.im == T{}) return a / b.re;
+  if ((b.re < T{} ? -b.re : b.re) < (b.im < T{} ? -b.im : b.im)) {
     const T ratio = b.re / b.im;
     return complex<T>{a.re * ratio + a.im, a.im * ratio - a.re} / (b.re * ratio + b.im);
   }

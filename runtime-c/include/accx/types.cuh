@@ -9,10 +9,16 @@ template <class T> struct complex {
   T re, im;
 };
 
+// x86's `long double`. `top` has the sign and the exponent in its low 16 bits, and the rest of it is padding.
+// It has no constructors, or compilers would not pack it in a packed struct.
+struct alignas(16) extended {
+  unsigned long long significand, top;
+};
+
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
 
-template <class T> constexpr bool is_real = is_same<T, float> || is_same<T, double>;
+template <class T> constexpr bool is_real = is_same<T, float> || is_same<T, double> || is_same<T, extended>;
 
 template <class T> constexpr bool is_complex = false;
 template <class T> constexpr bool is_complex<complex<T>> = true;
@@ -55,11 +61,16 @@ template <class To, class From> ACCX_HOST_DEVICE To reinterpret(From from) {
   return to;
 }
 
-template <class T> ACCX_HOST_DEVICE constexpr T infinity() { return T(__builtin_huge_val()); }
+template <class T> ACCX_HOST_DEVICE constexpr T infinity() {
+  if constexpr (is_same<T, extended>) return {1ull << 63, 0x7fff};
+  else return T(__builtin_huge_val());
+}
+
 template <class T> ACCX_HOST_DEVICE constexpr T nan() { return T(__builtin_nan("")); }
 
 template <class T> ACCX_HOST_DEVICE constexpr T one() {
-  if constexpr (is_complex<T>) return {1, 0};
+  if constexpr (is_complex<T>) return {one<decltype(T::re)>(), {}};
+  else if constexpr (is_same<T, extended>) return {1ull << 63, 0x3fff};
   else return 1;
 }
 
@@ -67,6 +78,7 @@ template <class T> ACCX_HOST_DEVICE constexpr T one() {
 template <class T> ACCX_HOST_DEVICE constexpr T huge() {
   if constexpr (is_same<T, float>) return __FLT_MAX__;
   else if constexpr (is_same<T, double>) return 0x1.fffffffffffffp1023;
+  else if constexpr (is_same<T, extended>) return {~0ull, 0x7ffe};
   else return T(~0ull >> (64 - bit_size<T> + is_signed<T>));
 }
 

@@ -118,6 +118,12 @@ impl Function<'_> {
     }
 
     fn real(&self, value: f64, ty: &Type) -> Text {
+        if *ty == Type::EXTENDED {
+            return match value.to_bits() {
+                0 => self.aggregate(&[], ty),
+                _ => self.convert(&Expr::real(value, Type::F64), ty),
+            };
+        }
         let (sign, name) = (if value.is_sign_negative() { "-" } else { "" }, self.file.type_name(ty));
         let magnitude = match value.abs() {
             size if size.is_nan() => format!("accx::nan<{name}>()"),
@@ -197,9 +203,10 @@ impl Function<'_> {
         match (&operand.ty, ty) {
             (Type::Int(_) | Type::Unsigned(_) | Type::Real(_), Type::Complex(part)) => {
                 let real = self.exact(&operand.clone().convert(&Type::Real(*part)));
-                Text::new(Postfix, format!("{}{{{real}, 0}}", self.file.type_name(ty)))
+                let zero = if Type::Real(*part) == Type::EXTENDED { "{}" } else { "0" };
+                Text::new(Postfix, format!("{}{{{real}, {zero}}}", self.file.type_name(ty)))
             }
-            (Type::Complex(_), _) | (_, Type::Complex(_)) => {
+            (Type::Complex(_) | &Type::EXTENDED, _) | (_, Type::Complex(_) | &Type::EXTENDED) => {
                 let target = if matches!(ty, Type::Bool(_)) { &Type::BOOL } else { ty };
                 Text::new(Postfix, format!("accx::convert<{}>({})", self.file.type_name(target), self.exact(operand)))
             }
@@ -214,7 +221,11 @@ impl Function<'_> {
     }
 
     fn intrinsic(&self, function: Intrinsic, arguments: &[Expr], ty: &Type) -> Text {
-        let arguments = arguments.iter().map(|argument| self.exact(argument)).collect::<Vec<_>>().join(", ");
+        let argument = |argument: &Expr| match (function, argument.as_int()) {
+            (Intrinsic::Extended, Some(bits)) => format!("{bits:#x}"),
+            _ => self.exact(argument),
+        };
+        let arguments = arguments.iter().map(argument).collect::<Vec<_>>().join(", ");
         let text = match function {
             Intrinsic::Complex => format!("{}{{{arguments}}}", self.file.type_name(ty)),
             Intrinsic::Reinterpret => format!("accx::reinterpret<{}>({arguments})", self.file.type_name(ty)),
@@ -317,7 +328,7 @@ impl Function<'_> {
 fn is_implicit(from: &Type, to: &Type) -> bool {
     match (from, to) {
         (Type::Int(from) | Type::Unsigned(from), Type::Int(to @ 4..)) => from < to,
-        (Type::Int(_) | Type::Unsigned(_), Type::Real(_)) | (Type::Real(4), Type::Real(8)) => true,
+        (Type::Int(_) | Type::Unsigned(_), Type::Real(4 | 8)) | (Type::Real(4), Type::Real(8)) => true,
         _ => false,
     }
 }

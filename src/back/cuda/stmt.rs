@@ -78,9 +78,13 @@ impl Function<'_> {
     fn assignment(&self, target: &Place, value: &Expr) -> String {
         use BinaryOp::*;
         let place = self.lvalue(target);
+        // For these types `+=` is a function, whose reference cannot bind to a packed field.
+        let may_be_packed = matches!(target.ty, Type::Complex(_) | Type::EXTENDED)
+            && self.file.records.keys().any(|&record| self.unit()[record].is_packed);
         match &value.kind {
             ExprKind::Binary(op @ (Add | Subtract | Multiply | Divide), left, right)
                 if matches!(&left.kind, ExprKind::Load(old) if old == target)
+                    && !may_be_packed
                     && !(*op == Multiply && self.file.options.no_fused_multiply_add) =>
             {
                 format!("{place} {}= {}", operator(*op).0, self.value(right))
@@ -130,7 +134,7 @@ impl Function<'_> {
 
     fn condition(&self, condition: &Expr) -> String {
         match &condition.kind {
-            ExprKind::Convert(tested) if !matches!(tested.ty, Type::Complex(_)) => self.exact(tested),
+            ExprKind::Convert(tested) if !matches!(tested.ty, Type::Complex(_) | Type::EXTENDED) => self.exact(tested),
             _ => self.loose(condition).at(Precedence::Select),
         }
     }

@@ -71,6 +71,7 @@ impl File<'_> {
             Type::Bool(size) | Type::Int(size) => integer(*size).to_owned(),
             Type::Unsigned(4) => "unsigned".to_owned(),
             Type::Unsigned(size) => format!("unsigned {}", integer(*size)),
+            &Type::EXTENDED => "accx::extended".to_owned(),
             Type::Real(size) => if *size == 4 { "float" } else { "double" }.to_owned(),
             Type::Complex(part) => format!("accx::complex<{}>", self.type_name(&Type::Real(*part))),
             Type::Record(record) => self.records[record].name.clone(),

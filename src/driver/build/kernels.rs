@@ -37,6 +37,8 @@ pub fn flags(settings: &Settings, target: Target, host: &Flags) -> Result<Vec<Os
             let level = if matches!(host.optimisation(), None | Some("-O0" | "-O1" | "-Og")) { "-O1" } else { "-O2" };
             flags.extend(words(["-x", "c++", "-DACCX_CPU_TARGET", level]));
             flags.extend(words(["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-strict-aliasing"]));
+            // gcc 12 moves pairs of words through MMX registers, which spoils the host's next `long double`.
+            flags.extend(cfg!(target_arch = "x86_64").then(|| "-mno-mmx".into()));
             flags.extend(host.forbids_contraction().then(|| "-ffp-contract=off".into()));
             let is_shared = |name: &&str| matches!(*name, "-g" | "-fPIC" | "-fpic") || name.starts_with("-fsanitize=");
             flags.extend(words(host.names().filter(is_shared)));

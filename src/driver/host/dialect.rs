@@ -34,6 +34,8 @@ impl Flags {
             saved_locals: self.switch("-fno-automatic", "-fautomatic").unwrap_or(false),
             unsigned_char: self.switch("-funsigned-char", "-fsigned-char").unwrap_or(std::ffi::c_char::MIN == 0),
             single_precision_constants: self.has("-fsingle-precision-constant"),
+            other_long_double: !cfg!(target_arch = "x86_64")
+                || self.last_of(&["-mlong-double-80", "-mlong-double-128"]) == Some("-mlong-double-128"),
             macro_options: macros.map(|option| format!("{}{}", option.name, option.value.display())).collect(),
         }
     }
@@ -68,6 +70,7 @@ impl Flags {
             "-fpack-struct",
             "-fshort-enums",
             "-m32",
+            "-mlong-double-64",
         ];
         if let Some(item) = self.gpu_options().into_iter().find(|item| item == "managed" || item == "unified") {
             return Some((format!("-gpu={item}"), "accx keeps host and device memory apart, and moves data by clause"));

@@ -127,6 +127,10 @@ impl Validator<'_> {
         use Intrinsic::*;
         let uniform = |count: usize| arguments.len() == count && arguments.iter().all(|&argument| argument == ty);
         match (function, arguments) {
+            (_, [first @ (Type::Real(16) | Type::Complex(16)), ..]) if !function.takes_extended(!is_real(first)) => {
+                false
+            }
+            (Extended, _) => arguments == [&Type::Unsigned(8), &Type::I32] && *ty == Type::EXTENDED,
             (Abs | Imaginary, &[&Type::Complex(part)]) => *ty == Type::Real(part),
             (Abs, _) => uniform(1) && is_arithmetic(ty),
             (Min | Max | Sign | Dim | Modulo, _) => uniform(2) && (ty.is_integer() || is_real(ty)),

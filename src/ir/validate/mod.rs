@@ -46,7 +46,7 @@ fn well_formed(ty: &Type, is_variable: bool) -> Checked {
         Type::Bool(size) | Type::Int(size) | Type::Unsigned(size) => {
             require!(matches!(size, 1 | 2 | 4 | 8), "an integer or truth value has {size} bytes");
         }
-        Type::Real(size) | Type::Complex(size) => require!(matches!(size, 4 | 8), "a real has {size} bytes"),
+        Type::Real(size) | Type::Complex(size) => require!(matches!(size, 4 | 8 | 16), "a real has {size} bytes"),
         Type::Array(element, dimensions) => {
             require!(!matches!(**element, Type::Array(..)), "an array's element is an array");
             require!(dimensions.iter().all(|dimension| dimension.extent >= 0), "an array has a negative extent");

@@ -7,7 +7,7 @@ use super::expressions::Value;
 use super::types::Declared;
 use crate::diag::Fallible;
 use crate::front::c::syntax::ast::{self, Declarator, Initialiser};
-use crate::ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp};
+use crate::ir::{BinaryOp, Expr, ExprKind, Intrinsic, Type, UnaryOp};
 
 impl Lowerer<'_> {
     pub(super) fn constant(&mut self, expression: &ast::Expr) -> Option<Value> {
@@ -33,11 +33,14 @@ impl Lowerer<'_> {
 }
 
 pub fn is_literal(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Int(_) | ExprKind::Real(_))
+    matches!(expr.kind, ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Intrinsic(Intrinsic::Extended, _))
 }
 
 /// The literal that an operator on literals gives, or else the expression itself.
 pub fn fold(expr: Expr) -> Expr {
+    if let Some(literal) = super::extended::fold(&expr) {
+        return literal;
+    }
     let ty = &expr.ty;
     let folded = match &expr.kind {
         ExprKind::Convert(operand) => match (&operand.kind, ty) {
@@ -62,7 +65,7 @@ pub fn fold(expr: Expr) -> Expr {
 }
 
 /// An integer literal's mathematical value.
-fn integer(expr: &Expr) -> Option<i128> {
+pub fn integer(expr: &Expr) -> Option<i128> {
     match expr.ty {
         Type::Unsigned(_) => expr.as_int().map(|bits| i128::from(bits as u64)),
         Type::Int(_) | Type::Bool(_) => expr.as_int().map(i128::from),
@@ -100,7 +103,7 @@ fn fold_reals(op: BinaryOp, left: f64, right: f64, ty: &Type) -> Option<Expr> {
     (!value.is_nan()).then(|| Expr::real(value, ty.clone()))
 }
 
-fn compare(op: BinaryOp, order: Ordering) -> Option<Expr> {
+pub fn compare(op: BinaryOp, order: Ordering) -> Option<Expr> {
     Some(Expr::truth(match op {
         BinaryOp::Equal => order.is_eq(),
         BinaryOp::NotEqual => order.is_ne(),

@@ -1,6 +1,7 @@
 //! math.h, complex.h and tgmath.h, and the built-in functions that their macros expand to.
 
 use super::Lowerer;
+use super::constants::fold;
 use super::expressions::Value;
 use super::names::Symbol;
 use super::operators::{not, zero};
@@ -32,6 +33,17 @@ enum Form {
     Ilogb,
     Modf,
     Sincos,
+}
+
+impl Form {
+    fn takes_extended(self) -> bool {
+        match self {
+            Form::Real(function, _) | Form::Rounded(function) => function.takes_extended(false),
+            Form::Complex(function, _) | Form::OfComplex(function) => function.takes_extended(true),
+            Form::Constant(_) | Form::RealPart | Form::Ldexp | Form::Frexp | Form::Modf => true,
+            Form::Bessel(..) | Form::Argument | Form::Exp10 | Form::Ilogb | Form::Sincos => false,
+        }
+    }
 }
 
 /// The form of a function's `double` version.
@@ -90,10 +102,14 @@ impl Lowerer<'_> {
         if let Some(name) = name.strip_prefix("__tg_") {
             return self.generic_call(name, arguments, at);
         }
-        let result = match (form(name), name.strip_suffix('f').and_then(form)) {
-            (Some(form), _) => self.apply_form(form, 8, arguments)?,
-            (_, Some(form)) => self.apply_form(form, 4, arguments)?,
-            _ if name.strip_suffix('l').and_then(form).is_some() => return Err(self.long_double_arithmetic(at)),
+        let result = match (form(name), name.strip_suffix('f').and_then(form), name.strip_suffix('l').and_then(form)) {
+            (Some(form), ..) => self.apply_form(form, 8, arguments)?,
+            (_, Some(form), _) => self.apply_form(form, 4, arguments)?,
+            (.., Some(_)) if self.dialect.other_long_double => return Err(self.long_double_arithmetic(at)),
+            (.., Some(form)) if form.takes_extended() => self.apply_form(form, 16, arguments)?,
+            (.., Some(_)) => {
+                return Err(self.unsupported(at, &format!("`{name}`")).help("compute this function in `double`"));
+            }
             _ => return Ok(self.classify(name.trim_start_matches('_'), arguments)?.map(Value::scalar)),
         };
         result.map(Some).ok_or_else(|| self.invalid(at, format!("`{name}` is given the wrong number of arguments")))
@@ -114,7 +130,10 @@ impl Lowerer<'_> {
         let generic = if matches!(form(name), Some(Form::Ldexp | Form::Frexp)) { 1 } else { arguments.len() };
         let mut widest = Type::F32;
         for argument in arguments.iter().take(generic) {
-            let ty = self.type_of(argument)?.ir();
+            let ty = match self.type_of(argument)? {
+                CType::LongDouble(_) => return Err(self.long_double_arithmetic(at)),
+                ty => ty.ir(),
+            };
             widest = common(&widest, if ty.is_integer() { &Type::F64 } else { &ty });
         }
         let name = match (name, &widest) {
@@ -123,7 +142,11 @@ impl Lowerer<'_> {
             (_, Type::Complex(_)) if matches!(form(name), Some(Form::Real(..))) => format!("c{name}"),
             _ => name.to_owned(),
         };
-        let suffix = if matches!(widest, Type::Real(4) | Type::Complex(4)) { "f" } else { "" };
+        let suffix = match widest {
+            Type::Real(4) | Type::Complex(4) => "f",
+            Type::Real(16) | Type::Complex(16) => "l",
+            _ => "",
+        };
         self.math_call(&format!("{name}{suffix}"), arguments, at)
     }
 
@@ -131,7 +154,7 @@ impl Lowerer<'_> {
     fn apply_form(&mut self, form: Form, size: u8, arguments: &[ast::Expr]) -> Fallible<Option<Value>> {
         let (real, complex) = (Type::Real(size), Type::Complex(size));
         let parameters = match form {
-            Form::Constant(value) => return Ok(Some(Value::scalar(Expr::real(value, real)))),
+            Form::Constant(value) => return Ok(Some(Value::scalar(fold(Expr::real(value, real))))),
             Form::Real(_, count) => vec![real.clone(); count],
             Form::Complex(_, count) => vec![complex.clone(); count],
             Form::OfComplex(_) | Form::RealPart | Form::Argument => vec![complex.clone()],
@@ -209,10 +232,10 @@ impl Lowerer<'_> {
         let comparison = comparisons.iter().find(|(known, _)| *known == name).map(|&(_, op)| op);
         let test = |function, x: &Expr| apply(function, x, Type::BOOL);
         let result = match (name, arguments) {
-            ("isnan" | "isnanf", [x]) => test(Intrinsic::IsNan, &self.real_argument(x)?),
-            ("isinf" | "isinff", [x]) => test(Intrinsic::IsInfinite, &self.real_argument(x)?),
-            ("isfinite" | "finite" | "finitef", [x]) => test(Intrinsic::IsFinite, &self.real_argument(x)?),
-            ("signbit" | "signbitf", [x]) => test(Intrinsic::SignBit, &self.real_argument(x)?),
+            ("isnan" | "isnanf" | "isnanl", [x]) => test(Intrinsic::IsNan, &self.real_argument(x)?),
+            ("isinf" | "isinff" | "isinfl", [x]) => test(Intrinsic::IsInfinite, &self.real_argument(x)?),
+            ("isfinite" | "finite" | "finitef" | "finitel", [x]) => test(Intrinsic::IsFinite, &self.real_argument(x)?),
+            ("signbit" | "signbitf" | "signbitl", [x]) => test(Intrinsic::SignBit, &self.real_argument(x)?),
             ("isnormal", [x]) => is_normal(&self.kept_argument(x)?),
             ("isinf_sign", [x]) => {
                 let (x, int) = (self.kept_argument(x)?, |value| Expr::int(value, Type::I32));
@@ -240,7 +263,7 @@ impl Lowerer<'_> {
             ("isunordered" | "islessgreater", [x, y]) => {
                 let (x, y) = (self.kept_argument(x)?, self.kept_argument(y)?);
                 let unordered = Expr::binary(BinaryOp::Or, test(Intrinsic::IsNan, &x), test(Intrinsic::IsNan, &y));
-                let differs = Expr::binary(BinaryOp::NotEqual, x.convert(&Type::F64), y.convert(&Type::F64));
+                let differs = compared(BinaryOp::NotEqual, x, y);
                 if name == "isunordered" { unordered } else { Expr::binary(BinaryOp::And, not(unordered), differs) }
             }
             ("complex", [x, y]) => {
@@ -249,8 +272,8 @@ impl Lowerer<'_> {
                 return Ok(Some(Expr::intrinsic(Intrinsic::Complex, vec![x, y], ty)));
             }
             (_, [x, y]) if comparison.is_some() => {
-                let (x, y) = (self.real_argument(x)?.convert(&Type::F64), self.real_argument(y)?.convert(&Type::F64));
-                return Ok(comparison.map(|op| Expr::binary(op, x, y).convert(&Type::I32)));
+                let (x, y) = (self.real_argument(x)?, self.real_argument(y)?);
+                return Ok(comparison.map(|op| compared(op, x, y).convert(&Type::I32)));
             }
             _ => return Ok(None),
         };
@@ -260,7 +283,7 @@ impl Lowerer<'_> {
     fn real_argument(&mut self, argument: &ast::Expr) -> Fallible<Expr> {
         let value = self.value(argument)?;
         let number = self.arithmetic(value, argument.at)?;
-        Ok(if number.ty == Type::F32 { number } else { number.convert(&Type::F64) })
+        Ok(if matches!(number.ty, Type::Real(_)) { number } else { number.convert(&Type::F64) })
     }
 
     /// An argument that is used more than once.
@@ -270,9 +293,17 @@ impl Lowerer<'_> {
     }
 }
 
+fn compared(op: BinaryOp, x: Expr, y: Expr) -> Expr {
+    let ty = common(&x.ty, &y.ty);
+    Expr::binary(op, x.convert(&ty), y.convert(&ty))
+}
+
 fn is_normal(x: &Expr) -> Expr {
-    let least = if x.ty == Type::F32 { f64::from(f32::MIN_POSITIVE) } else { f64::MIN_POSITIVE };
-    let is_large =
-        Expr::binary(BinaryOp::GreaterEqual, apply(Intrinsic::Abs, x, x.ty.clone()), Expr::real(least, x.ty.clone()));
+    let least = match x.ty {
+        Type::F32 => Expr::real(f32::MIN_POSITIVE.into(), Type::F32),
+        Type::F64 => Expr::real(f64::MIN_POSITIVE, Type::F64),
+        _ => super::extended::least_normal(),
+    };
+    let is_large = Expr::binary(BinaryOp::GreaterEqual, apply(Intrinsic::Abs, x, x.ty.clone()), least);
     Expr::binary(BinaryOp::And, apply(Intrinsic::IsFinite, x, Type::BOOL), is_large)
 }

@@ -9,6 +9,7 @@ mod clauses;
 mod constants;
 mod declarations;
 mod expressions;
+mod extended;
 mod file_scope;
 mod host_code;
 mod host_data;

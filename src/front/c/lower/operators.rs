@@ -56,7 +56,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn long_double_arithmetic(&self, at: At) -> Diagnostic {
-        self.unsupported(at, "`long double` arithmetic").help("use `double`, the widest real type that a GPU has")
+        self.unsupported(at, "arithmetic in this host's `long double`")
+            .help("use `double`, the widest real type that a GPU has")
     }
 
     pub(super) fn arithmetic(&self, value: Value, at: At) -> Fallible<Expr> {
@@ -106,7 +107,7 @@ impl Lowerer<'_> {
         let number = self.arithmetic(operand, at)?;
         let ty = promoted(&number.ty);
         let number = number.convert(&ty);
-        Ok(Value::scalar(if op == Prefix::Minus { Expr::unary(UnaryOp::Negate, number) } else { number }))
+        Ok(Value::scalar(if op == Prefix::Minus { fold(Expr::unary(UnaryOp::Negate, number)) } else { number }))
     }
 
     /// Any binary operator but `&&` and `||`.

@@ -10,7 +10,7 @@ pub enum CType {
     Void,
     /// An enumeration is its underlying integer type.
     Scalar(Type),
-    /// Real or complex. Device code can move it, as this record, but not compute with it.
+    /// Real or complex, in a format other than x86's. Device code can move it, as this record, but not compute with it.
     LongDouble(RecordId),
     Pointer(Rc<CType>),
     Array(Rc<CType>, Extent),

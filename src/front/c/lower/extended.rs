@@ -1,0 +1,78 @@
+//! Constants of x86's `long double`, which have more digits than an `f64` holds.
+
+use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended as Extended};
+use rustc_apfloat::{Float, FloatConvert, Status};
+
+use super::constants::{compare, integer};
+use crate::ir::{BinaryOp, Expr, ExprKind, Intrinsic, Type, UnaryOp};
+
+/// No number needs more digits than this to be spelled exactly, and reading them takes quadratic time.
+const LONGEST_SPELLING: usize = 17_000;
+
+pub fn parse(digits: &str) -> Option<Expr> {
+    (digits.len() <= LONGEST_SPELLING).then(|| digits.parse().ok().map(literal))?
+}
+
+pub fn least_normal() -> Expr {
+    literal(Extended::smallest_normalized())
+}
+
+/// The literal that an operator gives, if its operands are literals and it takes or gives this type.
+pub fn fold(expr: &Expr) -> Option<Expr> {
+    let is_extended = |expr: &Expr| expr.ty == Type::EXTENDED;
+    match &expr.kind {
+        ExprKind::Real(_) if is_extended(expr) => value(expr).map(literal),
+        ExprKind::Convert(operand) if is_extended(expr) || is_extended(operand) => converted(value(operand)?, &expr.ty),
+        ExprKind::Unary(UnaryOp::Negate, operand) if is_extended(operand) => Some(literal(-value(operand)?)),
+        ExprKind::Binary(op, left, right) if is_extended(left) => {
+            let (left, right) = (value(left)?, value(right)?);
+            let result = match op {
+                BinaryOp::Add => left + right,
+                BinaryOp::Subtract => left - right,
+                BinaryOp::Multiply => left * right,
+                BinaryOp::Divide => left / right,
+                _ => return compare(*op, left.partial_cmp(&right)?),
+            };
+            Some(literal(result.value))
+        }
+        _ => None,
+    }
+}
+
+fn literal(value: Extended) -> Expr {
+    let bits = value.to_bits();
+    let parts = vec![Expr::int(bits as i64, Type::Unsigned(8)), Expr::int((bits >> 64) as i64, Type::I32)];
+    Expr::intrinsic(Intrinsic::Extended, parts, Type::EXTENDED)
+}
+
+/// Of a literal of any type, all of which fit exactly.
+fn value(expr: &Expr) -> Option<Extended> {
+    match &expr.kind {
+        ExprKind::Intrinsic(Intrinsic::Extended, parts) => {
+            let part = |position: usize| Some(u128::from(parts.get(position)?.as_int()? as u64));
+            Some(Extended::from_bits(part(1)? << 64 | part(0)?))
+        }
+        ExprKind::Real(value) => Some(Double::from_bits(value.to_bits().into()).convert(&mut false).value),
+        _ => integer(expr).map(|value| Extended::from_i128(value).value),
+    }
+}
+
+fn converted(value: Extended, ty: &Type) -> Option<Expr> {
+    match *ty {
+        Type::EXTENDED => Some(literal(value)),
+        Type::F32 => {
+            let single: Single = value.convert(&mut false).value;
+            Some(Expr::real(f32::from_bits(single.to_bits() as u32).into(), Type::F32))
+        }
+        Type::F64 => {
+            let double: Double = value.convert(&mut false).value;
+            Some(Expr::real(f64::from_bits(double.to_bits() as u64), Type::F64))
+        }
+        Type::Bool(_) => Some(Expr::truth(!value.is_zero())),
+        Type::Int(_) | Type::Unsigned(_) => {
+            let whole = Some(value.to_i128(128)).filter(|whole| !whole.status.contains(Status::INVALID_OP))?.value;
+            Some(Expr::int(whole as i64, ty.clone())).filter(|literal| integer(literal) == Some(whole))
+        }
+        _ => None,
+    }
+}
