@@ -53,7 +53,7 @@ static accx_mapping *create(accx_region *region, const char *name, const accx_in
 /* Whether this directive made the mapping, and nothing depends yet on where its device copy is. */
 static bool is_movable(const accx_region *region, const accx_mapping *mapping) {
   return mapping->made_by == region->serial && mapping->storage == ACCX_IN_BLOCK && !mapping->has_escaped &&
-         !mapping->is_located &&
+         !mapping->is_located && !region->pieces.count &&
          !accx_ranges_find(&region->device->table.attachments, (uintptr_t)mapping->host, mapping->bytes);
 }
 
@@ -86,6 +86,77 @@ static accx_mapping *merge(accx_region *region, const char *name, const accx_inp
   return whole;
 }
 
+/* Whether the section is one record of which only members are mapped, as after `copyin(s.n, s.scale)`. A large record
+ * with one mapped member is left alone: that member is all that the region can mean. */
+static bool is_in_pieces(const accx_table *table, const accx_input *data, const accx_section *section) {
+  uintptr_t begin = (uintptr_t)section->begin, end = begin + section->span;
+  if (section->span != (size_t)data->element_bytes || accx_ranges_find(&table->attachments, begin, section->span))
+    return false;
+  size_t pieces = 0;
+  ACCX_EACH_RANGE(piece, &table->mappings, begin, end) {
+    if (piece.begin < begin || piece.end > end) return false;
+    pieces++;
+  }
+  return pieces > 1 || section->span <= 64 * ACCX_KIB;
+}
+
+/* A kernel has one address for a record, so for the region a mapping of all of it takes the place of its pieces. */
+static accx_mapping *join(accx_region *region, const char *name, const accx_input *data, const accx_section *section,
+                          int action) {
+  accx_ranges *mappings = &region->device->table.mappings;
+  size_t first = region->pieces.count;
+  ACCX_EACH_RANGE(piece, mappings, (uintptr_t)section->begin, section->begin + section->span) {
+    *ACCX_PUSH(region->pieces) = (accx_piece){piece.value, NULL, action & ACCX_OUT};
+    accx_ranges_remove(mappings, piece.begin);
+  }
+  accx_mapping *whole = create(region, name, data, section, 0, ACCX_FOR_REGION);
+  accx_transfer(region, name, whole, section, ACCX_IN);
+  for (size_t i = first; i < region->pieces.count; i++) {
+    accx_mapping *piece = region->pieces.items[i].mapping;
+    region->pieces.items[i].whole = whole;
+    accx_mapping_use(piece, region->queue);
+    accx_stream_move(accx_queue_issue(region->queue), accx_mapping_translate(whole, piece->host), piece->device,
+                     piece->bytes);
+  }
+  whole->structured = 1;
+  whole->is_filled = true;
+  whole->shadow_state = ACCX_SHADOW_STALE;
+  return whole;
+}
+
+static void copy_out(accx_region *region, accx_mapping *mapping, const char *begin, const char *end) {
+  accx_section section;
+  accx_section_of_bytes(begin, (size_t)(end - begin), &section);
+  if (section.span) accx_transfer(region, mapping->name, mapping, &section, ACCX_OUT);
+}
+
+/* Each piece gets its part of the whole, and the host gets what lies between them. */
+void accx_split_records(accx_region *region) {
+  const accx_piece *pieces = region->pieces.items;
+  for (size_t first = 0, last; first < region->pieces.count; first = last) {
+    accx_mapping *whole = pieces[first].whole;
+    const char *gap = whole->host;
+    for (last = first; last < region->pieces.count && pieces[last].whole == whole; last++) {
+      accx_mapping *piece = pieces[last].mapping;
+      accx_stream_move(accx_queue_issue(region->queue), piece->device, accx_mapping_translate(whole, piece->host),
+                       piece->bytes);
+      piece->shadow_state = ACCX_SHADOW_STALE;
+      if (pieces[last].copies_out) copy_out(region, whole, gap, piece->host);
+      gap = piece->host + piece->bytes;
+    }
+    if (pieces[first].copies_out) {
+      copy_out(region, whole, gap, whole->host + whole->bytes);
+      accx_queue_wait(region->queue, NULL);
+    }
+    end_mapping(region, whole);
+    for (size_t i = first; i < last; i++) {
+      uintptr_t host = (uintptr_t)pieces[i].mapping->host;
+      accx_ranges_insert(&region->device->table.mappings, host, host + pieces[i].mapping->bytes, pieces[i].mapping);
+    }
+  }
+  region->pieces.count = 0;
+}
+
 /* Keeps the part of the section that the mapping holds; of an open one, the rest of the mapping. */
 static void narrow(accx_section *section, const accx_mapping *mapping) {
   char *begin = accx_mapping_holds(mapping, section->begin, 1) ? section->begin : mapping->host;
@@ -106,6 +177,12 @@ static accx_mapping *find_or_create(accx_region *region, const char *name, const
     return create(region, name, data, section, action, lifetime);
   }
   if (!section->is_open && accx_mapping_holds(mapping, section->begin, section->span)) return mapping;
+  if (action & ACCX_IMPLICIT && !section->is_open) {
+    /* Two pointers, or two dummies, may be overlapping parts of one array. */
+    accx_mapping *merged = action & (ACCX_PRESENT | ACCX_IF_PRESENT) ? NULL : merge(region, name, data, section);
+    if (merged) return merged;
+    if (is_in_pieces(&device->table, data, section)) return join(region, name, data, section, action);
+  }
   if (section->is_open || action & (ACCX_IMPLICIT | ACCX_IF_PRESENT)) {
     narrow(section, mapping);
     return mapping;
@@ -173,8 +250,10 @@ void accx_unmap_all(accx_region *region) {
     references[i].mapping->structured--;
     ends_any |= references[i].ends_mapping = accx_mapping_is_unreferenced(references[i].mapping);
   }
-  for (size_t i = 0; i < region->attachments.count; i++)
-    accx_detach_pointer(region, region->attachments.items[i].slot, false, region->attachments.items[i].is_implicit);
+  for (size_t i = 0; i < region->attachments.count; i++) {
+    accx_region_attachment attached = region->attachments.items[i];
+    accx_detach_pointer(region, attached.slot, false, attached.is_implicit && !region->pieces.count);
+  }
   accx_flush_pointers(region);
   region->references.count = region->attachments.count = 0;
   if (!ends_any) return;

@@ -47,7 +47,8 @@ static void leave_device(accx_region *region) {
   if (region->falls_back || (has_queued && accx_queue_is_synchronous(queue))) accx_queue_wait(queue, &device->lock);
   for (size_t i = 0; i < region->results.count; i++) {
     accx_result result = region->results.items[i];
-    memcpy(result.host, result.slot, result.bytes);
+    /* An unchanged value may be a constant, in read-only memory. */
+    if (memcmp(result.host, result.slot, result.bytes)) memcpy(result.host, result.slot, result.bytes);
     accx_pool_release_slot(&device->pool, result.slot);
   }
   region->results.count = 0;
@@ -59,6 +60,7 @@ static void leave_device(accx_region *region) {
 void accx_end(accx_region *region) {
   if (region->device) {
     accx_unmap_all(region);
+    accx_split_records(region);
     leave_device(region);
   }
   accx_here = region->outer_site;

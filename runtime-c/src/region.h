@@ -16,6 +16,12 @@ typedef struct {
   bool is_implicit;
 } accx_region_attachment;
 
+/* A mapped member of a record, set aside while a region uses a mapping of all of the record. */
+typedef struct {
+  accx_mapping *mapping, *whole;
+  bool copies_out;
+} accx_piece;
+
 /* A finished region's pinned scalar, to be read after its wait. */
 typedef struct {
   char *host, *slot;
@@ -38,6 +44,7 @@ struct accx_region {
   ACCX_LIST(accx_input) inputs;
   ACCX_LIST(accx_reference) references;
   ACCX_LIST(accx_region_attachment) attachments;
+  ACCX_LIST(accx_piece) pieces;
   ACCX_LIST(accx_result) results;
   ACCX_LIST(accx_window) windows; /* kept only for the sanitizers */
   accx_block *scratch;
@@ -87,6 +94,7 @@ void accx_flush_pointers(accx_region *region);
 
 /* data.c: drops the region's structured references and attachments. */
 void accx_unmap_all(accx_region *region);
+void accx_split_records(accx_region *region); /* then puts its `pieces` back */
 
 /* host.c: keeps a region that fell back until the host has run it. */
 void accx_hand_to_host(accx_region *region);

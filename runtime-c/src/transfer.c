@@ -1,4 +1,5 @@
 /* Moves a section of a mapping between host and device, in as few transfers as its shape allows. */
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,8 +66,22 @@ static void move_steps(const transfer *job, char *host, int rank) {
   }
 }
 
+static int holds_constant(struct dl_phdr_info *object, size_t size, void *address) {
+  (void)size;
+  for (int i = 0; i < object->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+    bool is_read_only = segment->p_type == PT_GNU_RELRO || (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
+    if (is_read_only && (uintptr_t)address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz) return 1;
+  }
+  return 0;
+}
+
+/* A clause may name a dummy whose actual is a constant, and a copy back to read-only memory would crash. */
+static bool is_constant(const char *host) { return dl_iterate_phdr(holds_constant, (void *)host); }
+
 void accx_transfer(accx_region *region, const char *name, accx_mapping *mapping, const accx_section *section,
                    int direction) {
+  if (direction == ACCX_OUT && is_constant(section->begin)) return;
   const accx_ranges *attachments = &region->device->table.attachments;
   bool has_attachments = accx_ranges_find(attachments, (uintptr_t)section->begin, section->span);
   accx_mapping_use(mapping, region->queue);

@@ -20,6 +20,25 @@ static void advance(struct grid *grid, struct level *levels, int k) {
   for (int i = 0; i < N; i++) levels[k - 1].cells[i] += 100;
 }
 
+/* Only some members are mapped, each by itself; the others travel with the region. */
+static int in_pieces(void) {
+  static const int weights[2] = {2, 3};
+  const int *table = weights;
+  int values[N] = {0};
+  struct {
+    int count, unmapped;
+    struct {} nothing;
+    int *values, last;
+  } s = {N, 5, .values = values};
+#pragma acc enter data copyin(s.count, s.last, s.values[0:N])
+#pragma acc parallel loop present(s.count) copy(table[0:2])
+  for (int i = 0; i < s.count; i++) s.values[i] = s.unmapped * table[i % 2];
+#pragma acc serial
+  s.last = s.values[1], s.unmapped++;
+#pragma acc exit data copyout(s.count, s.last, s.values[0:N])
+  return s.last == 15 && s.unmapped == 6 && s.values == values && values[2] == 10;
+}
+
 int main(int argc, char **argv) {
   double *cells = calloc(N, sizeof *cells), *rows[2] = {NULL, cells};
   struct level fine = {N, 0, cells};
@@ -39,6 +58,7 @@ int main(int argc, char **argv) {
     if (cells[i] != 11111) return printf("cells[%d] = %g\n", i, cells[i]), 1;
   if (fine.visits != 1 || fine.cells != cells || grid.fine != &fine || rows[1] != cells)
     return puts("a struct came back wrong"), 1;
+  if (!in_pieces()) return puts("a struct that is mapped in pieces came back wrong"), 1;
   free(cells);
   puts("PASS");
   return 0;
