@@ -24,7 +24,14 @@ pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
         ExprKind::Convert(result) if keeps_meaning(&result.ty, &value.ty) => result,
         _ => &value,
     };
-    let op = operator(result, target)??;
+    // C stores `ok && x` and `ok & x` in a `_Bool` by way of `int`.
+    let is_truth = matches!(target.ty, Type::Bool(_));
+    let result = if is_truth { without_truth_test(&value) } else { result };
+    let op = match operator(result, target)?? {
+        ReductionOp::BitAnd if is_truth => ReductionOp::And,
+        ReductionOp::BitOr if is_truth => ReductionOp::Or,
+        op => op,
+    };
     let is_logical = matches!(op, ReductionOp::And | ReductionOp::Or);
     let changes_family = matches!(value.ty, Type::Bool(_)) != matches!(result.ty, Type::Bool(_));
     let has_own_subscript = target.subscripts().iter().any(|subscript| subscript.mentions(target.variable));
@@ -136,7 +143,7 @@ fn widens(from: &Type, to: &Type) -> bool {
     match (from, to) {
         (Type::Int(from) | Type::Unsigned(from), Type::Int(to) | Type::Unsigned(to)) => from < to,
         (Type::Real(from), Type::Real(to)) | (Type::Complex(from), Type::Complex(to)) => from < to,
-        _ => matches!((from, to), (Type::Bool(_), Type::Bool(_))),
+        _ => matches!((from, to), (Type::Bool(_), Type::Bool(_) | Type::Int(_))),
     }
 }
 

@@ -104,6 +104,7 @@ impl Search<'_, '_> {
         } else if let Some(request) = &mut counted.request {
             (request.independence, request.joined) = (Independence::Sequential, 0);
             request.levels.clear();
+            self.return_sequential_reductions(counted, &live, around);
         }
         inside
             .reductions

@@ -48,6 +48,10 @@ impl Search<'_, '_> {
         let (scan, unit) = (self.planner.scan(), &*self.planner.unit);
         let exposed = flow::of(scan, &counted.body).exposed;
         let indices: Variables = rewrite::loops(&counted.body).iter().map(|inner| inner.index).collect();
+        let is_static = counted
+            .request
+            .as_ref()
+            .is_some_and(|request| request.gang_chunk.is_some() && request.levels == [Level::Gang]);
         let mut scratch_arrays = None;
         let mut roles = Vec::new();
         for &variable in effects.assigned.difference(&effects.declared) {
@@ -86,6 +90,8 @@ impl Search<'_, '_> {
                 _ if is_pinned => None,
                 Some(op) => Some(Role::Reduction(op)),
                 None if !is_exposed && !is_wanted => private(Stores::None),
+                // Loops with one `gang(static:)` schedule may hand a gang's own variable on to each other.
+                None if is_static && !self.attributes.is_shared(unit, variable) => None,
                 None if !is_exposed
                     && (is_asserted || !around.is_parallel)
                     && settles(scan, counted, effects, variable) =>
@@ -163,6 +169,24 @@ impl Search<'_, '_> {
             }
             let reads_result = is_used_here && !self.only_accumulated.contains(&variable);
             self.found.needs_one_gang |= reads_result && levels.is_empty() && has_directive(counted);
+        }
+    }
+
+    /// So does that of a loop that runs in order, if the region itself has no use for it.
+    pub fn return_sequential_reductions(&mut self, counted: &Loop, live: &Variables, around: &Surroundings) {
+        for variable in counted.reductions().iter().map(|reduction| reduction.target.variable) {
+            let is_for_host = !live.contains(&variable) || self.only_accumulated.contains(&variable);
+            if is_for_host
+                && has_directive(counted)
+                && !around.is_parallel
+                && !around.reductions.contains_key(&variable)
+                && self.planner.unit[variable].host().is_some()
+                && !self.attributes.is_firstprivate(variable)
+                && self.attributes.compute.kind != ComputeKind::Kernels
+            {
+                self.attributes.copied.insert(variable);
+                self.found.needs_one_gang = true;
+            }
         }
     }
 

@@ -106,6 +106,28 @@ int main(void) {
 #pragma acc parallel loop num_gangs(1) device_type(host) gang device_type(*) seq
   for (int i = 1; i < N; i++) line[i] = line[i - 1] + 3;
   CHECK(line[N - 1] == 3 * (N - 1));
+
+  /* A reduction reaches the host from a loop that runs in order, and is found through the conversions of `_Bool`. */
+  total = 0;
+#pragma acc parallel
+#pragma acc loop seq reduction(+ : total)
+  for (int i = 0; i < N; i++) total += 2;
+  CHECK(total == 2 * N);
+  _Bool all = 1, any = 0;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) all = all && i != 3, any |= i == 5;
+  CHECK(!all && any);
+
+  /* Each gang takes the same iteration of both loops, and keeps its own `kept` between them. */
+  int kept;
+#pragma acc parallel num_gangs(N) private(kept)
+  {
+#pragma acc loop gang(static : 1)
+    for (int i = 0; i < N; i++) kept = 5 * i;
+#pragma acc loop gang(static : 1)
+    for (int i = 0; i < N; i++) line[i] = kept;
+  }
+  CHECK(line[1] == 5 && line[N - 2] == 5 * (N - 2));
   puts("PASS");
   return 0;
 }
