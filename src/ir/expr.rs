@@ -227,7 +227,10 @@ impl Expr {
                         && let Some(a) = offset.as_int()
                     {
                         let signed = |op: BinaryOp, value: i64| if op == Add { value } else { value.wrapping_neg() };
-                        return (**base).clone().plus(signed(*inner, a).wrapping_add(signed(op, b)));
+                        let sum = signed(*inner, a).wrapping_add(signed(op, b));
+                        if wrap(sum.wrapping_abs(), &left.ty) == sum.wrapping_abs() {
+                            return (**base).clone().plus(sum);
+                        }
                     }
                 }
                 _ => {}

@@ -6,8 +6,8 @@
 
 namespace accx {
 
-// Elements lie sizeof(T) apart: gfortran leaves `span` unset in some allocatables.
-template <class T, int Rank> struct gfortran_descriptor {
+// Strides count spans. A pointer's span is more than its element after `p => q(:)%x`; an allocatable's may be unset.
+template <class T, int Rank, bool IsPointer = false> struct gfortran_descriptor {
   T *base;
   long long offset, element_bytes, type, span;
   struct {
@@ -19,16 +19,20 @@ template <class T, int Rank> struct gfortran_descriptor {
     long long element = offset;
     int d = 0;
     ((element += subscripts * dims[d++].stride), ...);
-    return base[element];
+    return IsPointer ? *reinterpret_cast<T *>(reinterpret_cast<char *>(base) + element * span) : base[element];
   }
 
   ACCX_HOST_DEVICE bool exists() const { return base != nullptr; }
   ACCX_HOST_DEVICE long long lower(int d) const { return dims[d].lower; }
-  ACCX_HOST_DEVICE long long stride(int d) const { return dims[d].stride; }
+  ACCX_HOST_DEVICE long long stride(int d) const {
+    return IsPointer ? dims[d].stride * span / static_cast<long long>(sizeof(T)) : dims[d].stride;
+  }
   ACCX_HOST_DEVICE long long extent(int d) const {
     return dims[d].upper < dims[d].lower ? 0 : dims[d].upper - dims[d].lower + 1;
   }
 };
+
+template <class T, int Rank> using gfortran_pointer = gfortran_descriptor<T, Rank, true>;
 
 template <class T> struct gfortran_descriptor<T, 0> {
   T *base;

@@ -75,7 +75,7 @@ impl File<'_> {
             Type::Real(size) => if *size == 4 { "float" } else { "double" }.to_owned(),
             Type::Complex(part) => format!("accx::complex<{}>", self.type_name(&Type::Real(*part))),
             Type::Record(record) => self.records[record].name.clone(),
-            Type::Descriptor(element, rank) => match (self.unit.descriptors, self.type_name(element)) {
+            Type::Descriptor(element, rank) => match (self.unit.descriptors, self.element_name(element)) {
                 (DescriptorLayout::Gfortran, name) => format!("accx::gfortran_descriptor<{name}, {rank}>"),
                 (DescriptorLayout::Flang, name) => {
                     format!("accx::flang_descriptor<{name}, {rank}, {}>", matches!(**element, Type::Record(_)))
@@ -85,6 +85,11 @@ impl File<'_> {
         };
         let gap = if declarator.is_empty() || declarator.starts_with('[') { "" } else { " " };
         format!("{base}{gap}{declarator}")
+    }
+
+    /// A descriptor's elements, where an opaque one is text of any length.
+    fn element_name(&self, element: &Type) -> String {
+        if *element == Type::Opaque { "char".to_owned() } else { self.type_name(element) }
     }
 
     /// The type that maps a view's subscripts to its elements.
@@ -121,7 +126,16 @@ impl File<'_> {
         code.open(format!("{} {packed}{aligned}{}", self.keyword(id), names.name));
         for (field, name) in record.fields.iter().zip(&names.fields) {
             let width = field.bits.map_or(String::new(), |bits| format!(" : {bits}"));
-            code.line(format!("{}{width};", self.declaration(&field.ty, name)));
+            code.line(match (&field.ty, self.unit.descriptors) {
+                (Type::Descriptor(element, rank @ 1..), DescriptorLayout::Gfortran) if !field.is_allocatable => {
+                    format!("accx::gfortran_pointer<{}, {rank}> {name};", self.element_name(element))
+                }
+                // It takes no room in C or Fortran.
+                (&Type::Record(inner), _) if self.unit[inner].fields.is_empty() => {
+                    format!("[[no_unique_address]] {};", self.declaration(&field.ty, name))
+                }
+                _ => format!("{}{width};", self.declaration(&field.ty, name)),
+            });
         }
         code.close_with(";");
     }

@@ -210,7 +210,12 @@ impl Recogniser {
         let updates = |write: &&Write| write.reads(&write.target);
         let (main, capture) = match self.form {
             AtomicForm::Read | AtomicForm::Write => (writes.last()?, None),
-            AtomicForm::Update => (writes.iter().rfind(updates)?, None),
+            // `x = x .and. .false.` has been folded.
+            AtomicForm::Update => {
+                let is_folded =
+                    |write: &&Write| matches!(write.value.ty, Type::Bool(_)) && write.value.as_int().is_some();
+                (writes.iter().rfind(updates).or(writes.last().filter(is_folded))?, None)
+            }
             AtomicForm::Capture => {
                 let mut captured = writes.iter().filter(|write| capture_of(write).is_some());
                 let main = captured.clone().rfind(updates).or_else(|| captured.next_back())?;

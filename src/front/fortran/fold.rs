@@ -192,7 +192,7 @@ fn of_reals(function: Intrinsic, values: &[f64]) -> Option<f64> {
             Dim => (a - b).max(0.0),
             Fmod => a % b,
             Modulo if a % b != 0.0 && (a < 0.0) != (b < 0.0) => a % b + b,
-            Modulo => a % b,
+            Modulo => (a % b).copysign(b),
             Pow | Powi => a.powf(b),
             Atan2 => a.atan2(b),
             Hypot => a.hypot(b),

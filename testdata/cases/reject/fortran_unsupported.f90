@@ -17,7 +17,9 @@ program fortran_unsupported
   real, pointer :: p
   real, target :: x
   character(:), allocatable :: text
-  integer :: k
+  integer :: k, first, pair(2)
+  equivalence(first, pair)
+  character(kind=4) :: letter
 
   allocate (v(2), any_bag)
   text = 'a'
@@ -35,7 +37,12 @@ program fortran_unsupported
   call elsewhere(x) ! expect-error: no-device-routine
   call elsewhere(capacity) ! expect-error: unsupported
   x = sum(grown()) ! expect-error: unsupported
+  letter = letter ! expect-error: unsupported
   !$acc end serial
+  !$acc kernels ! expect-error: unsupported
+  pair = 1
+  k = first
+  !$acc end kernels
 contains
   function grown()
     real, allocatable :: grown(:)

@@ -194,12 +194,27 @@ impl Lowerer<'_> {
             return Ok(Argument::View(null, contiguous_axes(shape.collect())));
         };
         let may_be_absent = dummy.is_optional || dummy.symbol.is_some_and(|symbol| self.names[symbol].is_deferred());
-        let exists = if may_be_absent && actual.is_variable { self.exists(&actual.value) } else { Expr::truth(true) };
+        let whole = actual.part_of.as_ref().unwrap_or(&actual.value);
+        let exists = if may_be_absent && actual.is_variable { self.exists(whole) } else { Expr::truth(true) };
         match (actual.value, dummy.passing) {
             (Value::Scalar(value), Passing::Text) if self.text_length(&value.ty).is_some() => {
                 Ok(match loaded(&value).filter(|_| actual.is_variable) {
                     Some(place) => Argument::Reference(place.clone()),
+                    None if actual.is_variable && dummy.is_written && self.is_substring(&value) => {
+                        Argument::Reference(self.text_copy(&dummy.name, value, after)?)
+                    }
                     None => Argument::Value(self.hold(&dummy.name, value)),
+                })
+            }
+            (Value::Scalar(value), Passing::Reference | Passing::Address)
+                if actual.is_variable && dummy.rank == 0 && self.is_part_of_text(dummy, &value) =>
+            {
+                let length = self.text_length(&dummy.element).unwrap_or(0) as i64;
+                let part = self.part_of_text(value, (int(1), length))?;
+                let copy = self.text_copy(&dummy.name, part, after)?;
+                Ok(match dummy.passing {
+                    Passing::Reference => Argument::Reference(copy),
+                    _ => Argument::Value(copy.address()),
                 })
             }
             (Value::Scalar(value), Passing::Value) => {
@@ -234,6 +249,27 @@ impl Lowerer<'_> {
                 value.rank()
             ))),
         }
+    }
+
+    /// Whether a dummy that may be assigned stands for only some of a variable's characters.
+    fn is_part_of_text(&self, dummy: &Dummy, value: &Expr) -> bool {
+        let (Some(wanted), Some(given)) = (self.text_length(&dummy.element), self.text_length(&value.ty)) else {
+            return false;
+        };
+        dummy.is_written
+            && (wanted <= given && self.is_substring(value) || wanted < given && self.place_of(value).is_ok())
+    }
+
+    /// A variable that holds a substring for a call, and is copied back after it.
+    fn text_copy(&mut self, name: &str, substring: Expr, after: &mut Block) -> Fallible<Place> {
+        let mut characters = self.characters(substring)?;
+        for character in &mut characters {
+            *character = self.pinned(self.place_of(character)?).load();
+        }
+        let substring = self.text(characters);
+        let copy = self.local(name, substring.ty.clone(), Some(substring.clone()));
+        after.extend(self.block(|this| this.assign_scalar(substring, copy.clone().load()))?);
+        Ok(copy)
     }
 
     fn mismatch(&self, dummy: &Dummy, given: &Type) -> crate::diag::Diagnostic {

@@ -18,6 +18,10 @@ impl Lowerer<'_> {
         if self.defined_assignment(vec![Actual::variable(target.clone()), Actual::positional(value.clone())])? {
             return Ok(());
         }
+        if self.parts_define_assignment(target.ty()) {
+            let what = format!("assignment of {}, a component of which defines `=`,", self.spelled(target.ty()));
+            return Err(self.unsupported(what, "assign the components one by one"));
+        }
         match (target, value) {
             (Value::Scalar(target), Value::Scalar(value)) => self.assign_scalar(target, value),
             (Value::Array(target), value) => {
@@ -26,6 +30,16 @@ impl Lowerer<'_> {
             }
             _ => Err(self.invalid("an array is assigned to a scalar")),
         }
+    }
+
+    /// Whether intrinsic assignment of a type must call a procedure that is bound to a component's type.
+    fn parts_define_assignment(&self, ty: &Type) -> bool {
+        let Type::Record(record) = ty else { return false };
+        self.unit[*record].fields.iter().any(|field| {
+            let part = if let Type::Array(element, _) = &field.ty { element } else { &field.ty };
+            let mut bindings = self.lineage(part).flat_map(|(_, derived)| &derived.definition.bindings);
+            bindings.any(|binding| binding.name == "assignment(=)") || self.parts_define_assignment(part)
+        })
     }
 
     /// Assignment would allocate an allocatable anew if it had another shape, which device code cannot do.
@@ -51,10 +65,12 @@ impl Lowerer<'_> {
     pub(super) fn target(&mut self, target: &ast::Expr) -> Fallible<Value> {
         if let ast::ExprKind::Apply(base, arguments) = &target.kind
             && let ast::ExprKind::Name(name) = &base.kind
-            && !self.is_subscripted(name, arguments)?
         {
+            // The host answers for a substring of what device code cannot name, but cannot assign to it.
             self.named(name)?;
-            return Err(self.invalid(format!("`{name}` is not an array")));
+            if !self.is_subscripted(name, arguments)? {
+                return Err(self.invalid(format!("`{name}` is not an array")));
+            }
         }
         self.reference(target)
     }

@@ -15,11 +15,13 @@ pub struct Actual {
     pub value: Value,
     /// It was written as a designator, so the procedure may assign to it.
     pub is_variable: bool,
+    /// In an elemental call, the array that it is an element of.
+    pub part_of: Option<Value>,
 }
 
 impl Actual {
     pub fn positional(value: Value) -> Actual {
-        Actual { keyword: None, value, is_variable: false }
+        Actual { keyword: None, value, is_variable: false, part_of: None }
     }
 
     pub fn variable(value: Value) -> Actual {
@@ -38,8 +40,8 @@ impl<'a> Lowerer<'a> {
             }
             Subscript::Value(value) => Ok(Actual {
                 keyword: argument.keyword.clone(),
-                value: self.reference(value)?,
                 is_variable: value.root().is_some(),
+                ..Actual::positional(self.reference(value)?)
             }),
             Subscript::Range(..) => Err(self.invalid("this is not an array, so it has no sections")),
         };
@@ -71,6 +73,10 @@ impl<'a> Lowerer<'a> {
         let (generics, others): (Vec<_>, Vec<_>) =
             found.iter().partition(|&&id| matches!(self.names[id].role, Role::Generic(_)));
         let record = others.iter().find_map(|&id| self.record_of(id));
+        if found.is_empty() && !is_function && matches!(name, "abort" | "exit") && self.names.external(name).is_none() {
+            let code = arguments.first().and_then(|argument| argument.value.exprs().pop());
+            return self.stop(name == "abort", code).map(|()| None);
+        }
         let is_unknown = found.is_empty() && !super::intrinsics::is_intrinsic(name);
         if is_unknown {
             self.names.explain_missing(self.frame.scope, name, self.frame.at)?;
@@ -101,7 +107,10 @@ impl<'a> Lowerer<'a> {
             symbol.is_data() && !is_procedure && !symbol.is("external") && !symbol.is("dummy")
         });
         if may_be_intrinsic && super::intrinsics::is_intrinsic(own_name) {
-            return self.intrinsic(own_name, actuals);
+            let is_bits = |argument: &Argument| {
+                matches!(argument.value, Subscript::Value(ast::Expr { kind: ExprKind::Boz(..), .. }))
+            };
+            return self.intrinsic(own_name, actuals, &arguments.iter().map(is_bits).collect::<Vec<_>>());
         }
         let procedure = self.procedure(name, symbol, is_function)?;
         self.invoke(procedure, actuals)

@@ -107,6 +107,13 @@ impl Lowerer<'_> {
         }))
     }
 
+    /// Whether a value is a substring of a variable, and so can be assigned character by character.
+    pub(super) fn is_substring(&self, value: &Expr) -> bool {
+        let ExprKind::Aggregate(parts) = &value.kind else { return false };
+        self.text_length(&value.ty).is_some()
+            && parts.iter().flat_map(Expr::operands).all(|character| self.place_of(character).is_ok())
+    }
+
     /// The length without trailing blanks.
     pub(super) fn trimmed_length(&mut self, value: Expr) -> Fallible<Expr> {
         let characters = self.characters(value)?.into_iter().zip(1..);
@@ -147,8 +154,14 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn substring(&mut self, value: Expr, arguments: &[Argument]) -> Fallible<Expr> {
+        let range = self.substring_range(&value.ty, arguments)?;
+        self.part_of_text(value, range)
+    }
+
+    /// Where a substring starts, and its length.
+    pub(super) fn substring_range(&mut self, ty: &Type, arguments: &[Argument]) -> Fallible<(Expr, i64)> {
         let (Some(length), [Argument { value: Subscript::Range(first, last, None), .. }]) =
-            (self.text_length(&value.ty), arguments)
+            (self.text_length(ty), arguments)
         else {
             return Err(self.invalid("this is not an array, so it takes no subscripts"));
         };
@@ -158,11 +171,20 @@ impl Lowerer<'_> {
         let count = count.ok_or_else(|| {
             self.unsupported("a substring whose length is not constant", "take one character at a time, as in `s(i:i)`")
         })?;
+        Ok((if self.frame.pins_subscripts { self.hold("first", first) } else { first }, count))
+    }
+
+    pub(super) fn part_of_text(&mut self, value: Expr, (first, count): (Expr, i64)) -> Fallible<Expr> {
+        let length = self.text_length(&value.ty).unwrap_or(0);
         if let (Some(first), Some(bytes)) = (first.as_int(), self.constant_text(value.clone())) {
             let part = bytes.get(first.saturating_sub(1) as usize..).and_then(|rest| rest.get(..count.max(0) as usize));
             return part
                 .map(|part| self.text_literal(part))
                 .ok_or_else(|| self.invalid("the substring is out of range"));
+        }
+        if let (Some(first), ExprKind::Aggregate(_)) = (first.as_int(), &value.kind) {
+            let characters = self.characters(value)?.into_iter().skip(first.saturating_sub(1) as usize);
+            return Ok(self.text(characters.take(count.max(0) as usize).collect()));
         }
         let place = self.in_memory("text", value);
         let at = |offset| character_at(&place, length, arithmetic(BinaryOp::Add, first.clone(), int(offset)));

@@ -27,9 +27,8 @@ impl Lowerer<'_> {
         let symbol = self.names[id].clone();
         match self.constants.get(&id) {
             Some(Some(known)) => return known.clone(),
-            // As in `reshape(values, shape(table))`; an element of the stand-in is no constant, and is refused.
-            Some(None) if symbol.dimensions.is_some() => return self.stand_in(id),
-            Some(None) => return Err(self.invalid(format!("`{}` is defined in terms of itself", symbol.name))),
+            // As in `huge(x)` and `reshape(values, shape(table))`; the stand-in's value is no constant, and is refused.
+            Some(None) => return self.stand_in(id),
             None => self.constants.insert(id, None),
         };
         let value = self.probe(symbol.scope, symbol.extent, |this| {
@@ -40,6 +39,10 @@ impl Lowerer<'_> {
             let value = this.expression(symbol.initial.ok_or_else(|| this.invalid("this constant has no value"))?)?;
             let ty = this.constant_type(id, &value)?;
             let initial = this.initial_value(value, &ty)?;
+            let is_variable = |place: &Place| !matches!(this.unit[place.variable].storage, Storage::Static { .. });
+            if ty.rank() == 0 && initial.any(&|part| part.place().is_some_and(is_variable)) {
+                return Err(this.not_evaluated(&symbol.name));
+            }
             if !matches!(ty, Type::Array(..)) && this.derived(&ty).is_none() {
                 return Ok(Value::Scalar(initial));
             }
@@ -92,6 +95,11 @@ impl Lowerer<'_> {
         self.unsupported(what, "fill an array with a loop")
     }
 
+    fn not_evaluated(&self, name: &str) -> crate::diag::Diagnostic {
+        let what = format!("the initial value of `{name}`, which accx cannot evaluate,");
+        self.unsupported(what, "compute it in a variable before the region")
+    }
+
     pub(super) fn add_static(
         &mut self,
         name: &str,
@@ -100,8 +108,7 @@ impl Lowerer<'_> {
         is_constant: bool,
     ) -> Fallible<VarId> {
         if !initial.as_ref().is_none_or(is_literal) {
-            let what = format!("the initial value of `{name}`, which accx cannot evaluate,");
-            return Err(self.unsupported(what, "compute it in a variable before the region"));
+            return Err(self.not_evaluated(name));
         }
         let (name, span) = (name.to_owned(), self.span(self.frame.at));
         Ok(self.unit.add_variable(Variable { name, ty, span, storage: Storage::Static { initial, is_constant } }))

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::Lowerer;
 use super::types::ComponentKind;
 use super::value::{Array, Memory, Value, add, call, convert, int, loaded, multiply, narrow, trip_count};
+use super::{Lowerer, Mode};
 use crate::diag::{Fallible, codes};
 use crate::front::fortran::ast::{self, Argument, ExprKind, Subscript};
 use crate::front::fortran::fold::fold;
@@ -53,18 +53,35 @@ impl Lowerer<'_> {
                 object if self.component_path(object.ty(), name).is_none() && self.derived(object.ty()).is_some() => {
                     return self.bound_function(object, name, arguments);
                 }
-                Value::Array(objects) => return self.element_of_each(objects, name, arguments),
+                Value::Array(objects) => match self.component_path(&objects.ty, name).and_then(|mut path| path.pop()) {
+                    Some((_, ty, _)) if self.text_length(&ty).is_some() => {
+                        match self.component(Value::Array(objects), name)? {
+                            Value::Array(texts) => return self.substring_of_each(texts, arguments),
+                            text => text,
+                        }
+                    }
+                    _ => return self.element_of_each(objects, name, arguments),
+                },
                 object => self.component(object, name)?,
             },
             _ => self.reference(base)?,
         };
         match selected {
+            Value::Array(texts) if matches!(base.kind, ExprKind::Apply(..)) => self.substring_of_each(texts, arguments),
             Value::Array(array) => {
                 let selections = self.selections(&array, arguments)?;
                 self.section(array, selections)
             }
             Value::Scalar(text) => Ok(Value::Scalar(self.substring(self.known(text), arguments)?)),
         }
+    }
+
+    /// `texts(:)(first:last)`.
+    fn substring_of_each(&mut self, texts: Array, arguments: &[Argument]) -> Fallible<Value> {
+        let range = self.substring_range(&texts.ty, arguments)?;
+        self.part_of_each(texts, move |this, text| {
+            this.part_of_text(this.known(text), range.clone()).map(Value::Scalar)
+        })
     }
 
     /// `objects%name(arguments)`, where the subscripts are scalars.
@@ -178,6 +195,10 @@ impl Lowerer<'_> {
         let selection = |(dimension, argument): (usize, &Argument)| match &argument.value {
             Subscript::Value(value) => match self.expression(value)? {
                 Value::Scalar(subscript) => self.as_subscript(subscript).map(Selection::One),
+                // In `p(p) = ...` the subscripts are those from before the assignment.
+                Value::Array(vector) if vector.rank() == 1 && self.reads_from(&vector, array)? => {
+                    self.evaluated("subscripts", &vector).map(Selection::Vector)
+                }
                 Value::Array(vector) if vector.rank() == 1 => Ok(Selection::Vector(vector)),
                 Value::Array(_) => Err(self.invalid("a vector subscript must have rank 1")),
             },
@@ -195,6 +216,13 @@ impl Lowerer<'_> {
             }
         };
         arguments.iter().enumerate().map(selection).collect()
+    }
+
+    fn reads_from(&mut self, vector: &Array, array: &Array) -> Fallible<bool> {
+        let Some(whole) = array.whole().filter(|_| self.frame.mode != Mode::Probe) else { return Ok(false) };
+        let first = self.capture(|this| this.element(vector, &[int(0)]))?.1;
+        let is_inside = |place: &Place| place.variable == whole.variable && place.path.starts_with(&whole.path);
+        Ok(first.any(&|part| loaded(part).is_some_and(is_inside)))
     }
 
     fn section(&mut self, array: Array, mut selections: Vec<Selection>) -> Fallible<Value> {

@@ -9,6 +9,7 @@ use super::Lowerer;
 use super::types::ComponentKind;
 use super::value::loaded;
 use crate::diag::Fallible;
+use crate::front::fortran::ast;
 use crate::ir::{self, BinaryOp, Block, Expr, ExprKind, Place, Projection, Stmt, StmtKind, Type, VarId};
 
 /// A variable that a place can be restated from.
@@ -50,6 +51,7 @@ impl Lowerer<'_> {
             }
         }
         self.mark_shared_storage(&used);
+        self.refuse_equivalent_scalars(&used, &written)?;
         Ok(used)
     }
 
@@ -66,6 +68,28 @@ impl Lowerer<'_> {
             self.unit[place.variable].name
         );
         Err(self.unsupported(what, "declare the component with `type`, or start a region for each such array"))
+    }
+
+    /// Device code holds a scalar by value, so it would miss a change that is made under another name.
+    fn refuse_equivalent_scalars(&self, used: &BTreeSet<VarId>, written: &[Place]) -> Fallible<()> {
+        let symbol = |variable: &VarId| Some((*variable, &self.names[self.host_variables.known.get(variable)?.symbol]));
+        let shared: Vec<_> = used.iter().filter_map(symbol).filter(|(_, symbol)| symbol.is("equivalence")).collect();
+        for &(scalar, first) in shared.iter().filter(|&&(variable, _)| self.unit[variable].ty.is_scalar()) {
+            for &(other, second) in shared.iter().filter(|(_, second)| second.scope == first.scope) {
+                let has_both = |set: &&[ast::Expr]| {
+                    [first, second].iter().all(|one| set.iter().any(|object| object.root() == Some(&one.name)))
+                };
+                if first.name != second.name
+                    && self.names[first.scope].equivalences.iter().any(has_both)
+                    && written.iter().any(|place| place.variable == scalar || place.variable == other)
+                {
+                    let what =
+                        format!("changing the scalar `{}`, which is also used as `{}`,", first.name, second.name);
+                    return Err(self.unsupported(what, "use only one of the equivalent names in the region"));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn mark_shared_storage(&mut self, used: &BTreeSet<VarId>) {

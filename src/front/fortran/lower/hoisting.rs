@@ -2,12 +2,15 @@
 //!
 //! `name == 'upwind'`, for a `character(*)` dummy, becomes a firstprivate truth value.
 
+use super::characters::CHARACTER;
 use super::{Lowerer, Mode};
 use crate::diag::codes;
-use crate::front::fortran::ast::{self, Argument, ExprKind, Operator, Subscript};
+use crate::front::fortran::ast::{self, Argument, BaseType, ExprKind, Operator, Subscript};
 use crate::front::fortran::fold::is_literal;
 use crate::front::fortran::host::HostInput;
 use crate::ir::{Expr, HostSource, HostVariable, Storage, Type, Variable};
+
+const LONGEST_SUBSTRING: i64 = 32;
 
 impl Lowerer<'_> {
     /// The value of an expression that could not be lowered, if it is such a question.
@@ -15,6 +18,9 @@ impl Lowerer<'_> {
         if self.frame.mode != Mode::Host || self.names.unit_of(self.frame.scope) != self.names.unit_of(self.frame.site)
         {
             return None;
+        }
+        if let Some(substring) = self.host_substring(expr) {
+            return Some(substring);
         }
         let (input, ty) = match &expr.kind {
             ExprKind::Binary(op, left, right) if op.is_comparison() => (self.is_fixed(left) && self.is_fixed(right))
@@ -29,6 +35,28 @@ impl Lowerer<'_> {
                 _ => return None,
             },
         };
+        Some(self.answer(input, expr.to_string(), expr.extent).convert(&ty))
+    }
+
+    /// `text(1:2)` with constant bounds, as the code of each character.
+    fn host_substring(&mut self, expr: &ast::Expr) -> Option<Expr> {
+        let ExprKind::Apply(text, range) = &expr.kind else { return None };
+        let [Argument { value: Subscript::Range(first, Some(last), None), .. }] = &range[..] else { return None };
+        let symbol = self.host_symbol(text).filter(|_| self.is_fixed(text))?;
+        let is_text =
+            self.names.type_spec(symbol)?.0.base == BaseType::Character && self.names[symbol].dimensions.is_none();
+        let first = first.as_ref().map_or(Ok(1), |first| self.constant_integer(first)).ok()?;
+        let last = self.constant_integer(last).ok().filter(|last| is_text && (1..=LONGEST_SUBSTRING).contains(last))?;
+        // The region may test the length first, so the host must not read past the end.
+        let code = |at| {
+            let input = HostInput::Integer(format!("iachar({text}(min({at},len({text})):min({at},len({text}))))"));
+            self.answer(input, format!("{text}({at})"), expr.extent).convert(&CHARACTER)
+        };
+        let characters = (first.max(1)..=last).map(code).collect();
+        Some(self.text(characters))
+    }
+
+    fn answer(&mut self, input: HostInput, name: String, extent: ast::Extent) -> Expr {
         let source = HostSource::Site(self.input(input));
         let host = HostVariable {
             source,
@@ -38,10 +66,10 @@ impl Lowerer<'_> {
             declared: false,
             is_constant: true,
         };
-        let (name, span) = (expr.to_string(), self.span(expr.extent));
+        let span = self.span(extent);
         let variable = self.unit.add_variable(Variable { name, ty: Type::I64, span, storage: Storage::Host(host) });
         self.frame.answers.push(variable);
-        Some(self.unit.load(variable).convert(&ty))
+        self.unit.load(variable)
     }
 
     /// The name and the argument of a call of an intrinsic with one argument.

@@ -3,7 +3,7 @@
 use super::arguments::Passing;
 use super::arrays::{ANY_ORDER, Order};
 use super::calls::Actual;
-use super::value::{Array, Value, placeholder};
+use super::value::{Array, Value, int, placeholder};
 use super::{Lowerer, Mode};
 use crate::diag::Fallible;
 use crate::front::fortran::names::SymbolId;
@@ -23,16 +23,24 @@ impl Lowerer<'_> {
             return self.elemental(operands, move |_, _| Ok(placeholder(ty.clone()))).map(Some);
         }
         let convention = self.convention(procedure, &actuals)?;
-        let given = self.associate_arguments(&convention.procedure.name, &convention.dummies, actuals)?;
+        let mut given = self.associate_arguments(&convention.procedure.name, &convention.dummies, actuals)?;
         let values: Vec<Value> = given.iter().flatten().map(|actual| actual.value.clone()).collect();
         if !self.is_elemental(&convention.procedure) || values.iter().all(|value| value.rank() == 0) {
             return self.call(&convention, given);
         }
-        let (extents, result) = (self.common_extents(&values)?, convention.result.clone());
+        // An optional array may be absent, and then has no shape to give.
+        let mut required = convention.dummies.iter().zip(&given).filter(|(dummy, _)| !dummy.is_optional);
+        let shaped = required.find_map(|(_, actual)| Some(actual.clone()?.value).filter(|value| value.rank() > 0));
+        let extents = self.common_extents(&shaped.into_iter().chain(values).collect::<Vec<_>>())?;
+        let result = convention.result.clone();
+        if result.is_none() {
+            self.evaluate_overwritten(&convention, &mut given)?;
+        }
         let is_impure = convention.procedure.scope.is_some_and(|scope| self.has_prefix(scope, "impure"));
         let call_at = move |this: &mut Lowerer, position: &[Expr]| {
             let element = |actual: &Actual| {
-                Ok(Actual { value: Value::Scalar(this.value_at(&actual.value, position)?), ..actual.clone() })
+                let value = Value::Scalar(this.value_at(&actual.value, position)?);
+                Ok(Actual { value, part_of: Some(actual.value.clone()), ..actual.clone() })
             };
             let mut element = element;
             let elements =
@@ -49,6 +57,32 @@ impl Lowerer<'_> {
         }))))
     }
 
+    /// Evaluates the expressions that read a variable which an elemental subroutine assigns: `call f(a(1:4) + 1, a(2:5))`.
+    fn evaluate_overwritten(&mut self, convention: &Convention, given: &mut [Option<Actual>]) -> Fallible<()> {
+        let first =
+            |this: &mut Self, value: &Value| this.capture(|this| this.value_at(value, &vec![int(0); value.rank()]));
+        let mut written = Vec::new();
+        for (dummy, actual) in convention.dummies.iter().zip(&*given) {
+            if let Some(actual) = actual.as_ref().filter(|actual| dummy.is_written && actual.is_variable) {
+                written.extend(first(self, &actual.value)?.1.place().map(|place| place.variable));
+            }
+        }
+        for actual in given.iter_mut().flatten() {
+            let is_stored =
+                matches!(&actual.value, Value::Array(array) if array.is_variable) || actual.value.rank() == 0;
+            let (steps, element) = first(self, &actual.value)?;
+            if actual.is_variable && is_stored || steps.is_empty() && !written.iter().any(|&one| element.mentions(one))
+            {
+                continue;
+            }
+            actual.value = match &actual.value {
+                Value::Scalar(scalar) => Value::Scalar(self.hold("value", scalar.clone())),
+                Value::Array(array) => Value::Array(self.evaluated("values", array)?),
+            };
+        }
+        Ok(())
+    }
+
     fn call(&mut self, convention: &Convention, given: Vec<Option<Actual>>) -> Fallible<Option<Value>> {
         let name = &convention.procedure.name;
         let (mut arguments, mut after) = (Vec::new(), Vec::new());
@@ -56,6 +90,7 @@ impl Lowerer<'_> {
             (Some(symbol), Some(element)) => {
                 let extents = self.result_extents(convention, symbol, &given)?;
                 let array = self.temporary(name, element, &extents);
+                self.initialise(Value::Array(array.clone()))?;
                 arguments.push(Argument::Value(self.base_address(&array)?));
                 Some(Value::Array(array))
             }
@@ -79,7 +114,10 @@ impl Lowerer<'_> {
                 let arguments = self.as_declared(routine, arguments)?;
                 self.emit(StmtKind::Call(Call { routine, arguments, result: place }));
             }
-            None => self.expand(convention, arguments, place)?,
+            None => {
+                place.iter().try_for_each(|result| self.initialise(Value::Scalar(result.clone().load())))?;
+                self.expand(convention, arguments, place)?
+            }
         }
         self.frame.out.extend(after);
         Ok(result)

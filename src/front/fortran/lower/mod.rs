@@ -27,6 +27,7 @@ mod output;
 mod overlap;
 mod procedures;
 mod routines;
+mod select;
 mod sequences;
 mod stmt;
 mod structure;

@@ -8,10 +8,10 @@ use super::{Lowerer, Mode};
 use crate::diag::{Fallible, codes};
 use crate::directive::{ClauseKind, Directive, Kind};
 use crate::front::constructs::{self, Region};
-use crate::front::fortran::ast::{self, Arm, Label, Operator, Stmt, StmtKind as Source, Subscript};
+use crate::front::fortran::ast::{self, Arm, Label, Stmt, StmtKind as Source};
 use crate::front::fortran::names::{Role, SymbolId};
 use crate::front::fortran::visit::walk;
-use crate::ir::{BinaryOp, Block, Case, Expr, LabelId, Place, StmtKind, Switch, Type, VarId};
+use crate::ir::{BinaryOp, Block, Expr, LabelId, Place, StmtKind, Type, VarId};
 
 /// Where branches go, in one region or procedure body.
 #[derive(Default)]
@@ -347,65 +347,6 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn select_case(&mut self, value: &ast::Expr, arms: &'a [Arm<Vec<Subscript>>]) -> Fallible<()> {
-        let value = self.scalar(value)?;
-        let is_single = |test: &Subscript| matches!(test, Subscript::Value(_));
-        if matches!(value.ty, Type::Int(_)) && arms.iter().all(|arm| arm.test.iter().all(is_single)) {
-            return self.switch(value, arms);
-        }
-        if arms.len() > crate::front::limits::EXPRESSION_DEPTH {
-            return Err(
-                codes::LIMIT_EXCEEDED.at(self.frame.span, "this `select case` has too many cases for one with ranges")
-            );
-        }
-        let value = self.cheap("selector", value);
-        let (defaults, cases): (Vec<_>, Vec<_>) = arms.iter().partition(|arm| arm.test.is_empty());
-        let mut chain = self.block(|this| defaults.iter().try_for_each(|arm| this.statements(&arm.body)))?;
-        for arm in cases.into_iter().rev() {
-            let mut matches = Expr::truth(false);
-            for test in &arm.test {
-                let limits = match test {
-                    Subscript::Value(only) => [Some((Operator::Equal, only)), None],
-                    Subscript::Range(low, high, _) => [
-                        low.as_deref().map(|low| (Operator::GreaterEqual, low)),
-                        high.as_deref().map(|high| (Operator::LessEqual, high)),
-                    ],
-                };
-                let mut within = Expr::truth(true);
-                for (op, limit) in limits.into_iter().flatten() {
-                    let limit = self.scalar(limit)?;
-                    self.assignable(limit.clone(), &value.ty)?;
-                    within = binary(BinaryOp::And, within, self.binary_operator(&op, value.clone(), limit)?);
-                }
-                matches = binary(BinaryOp::Or, matches, within);
-            }
-            let then = self.block(|this| this.statements(&arm.body))?;
-            chain = vec![StmtKind::If(matches, then, chain).at(self.span(arm.header))];
-        }
-        self.emit_scoped(chain);
-        Ok(())
-    }
-
-    fn switch(&mut self, value: Expr, arms: &'a [Arm<Vec<Subscript>>]) -> Fallible<()> {
-        let (label, mut cases, mut seen) = (self.unit.add_label("select".into()), Vec::new(), HashSet::new());
-        for arm in arms {
-            let values: Vec<i64> = arm
-                .test
-                .iter()
-                .flat_map(Subscript::exprs)
-                .map(|test| self.constant_integer(test))
-                .collect::<Fallible<_>>()?;
-            if !values.iter().all(|&value| seen.insert(Some(value))) || values.is_empty() && !seen.insert(None) {
-                return Err(codes::INVALID_CODE.at(self.span(arm.header), "this case overlaps an earlier one"));
-            }
-            let mut body = self.block(|this| this.statements(&arm.body))?;
-            body.push(StmtKind::Break(label).at(self.span(arm.header)));
-            cases.push(Case { is_default: values.is_empty(), values, body });
-        }
-        self.emit(StmtKind::Switch(Box::new(Switch { label, value, cases })));
-        Ok(())
-    }
-
     fn associate(&mut self, names: &'a [(String, ast::Expr)], body: &'a [Stmt]) -> Fallible<()> {
         let scope = self.names.construct_scope(self.frame.scope, &[]);
         let block = self.block(|this| {
@@ -428,7 +369,9 @@ impl<'a> Lowerer<'a> {
         let value = self.expression(selector);
         self.frame.pins_subscripts = outer;
         Ok(match value? {
-            Value::Scalar(scalar) if is_variable && loaded(&scalar).is_some() => Value::Scalar(scalar),
+            Value::Scalar(scalar) if is_variable && (loaded(&scalar).is_some() || self.is_substring(&scalar)) => {
+                Value::Scalar(scalar)
+            }
             Value::Scalar(scalar) => Value::Scalar(self.hold(name, scalar)),
             Value::Array(array) if is_variable && array.is_variable => Value::Array(array),
             Value::Array(array) => Value::Array(self.evaluated(name, &array)?),

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use super::Lowerer;
 use crate::diag::{Fallible, codes};
-use crate::front::fortran::ast::{self, BaseType, Declaration, Entity, ExprKind, Subscript, TypeDefinition, TypeSpec};
+use crate::front::fortran::ast::{
+    self, Argument, BaseType, Declaration, Entity, ExprKind, Subscript, TypeDefinition, TypeSpec,
+};
 use crate::front::fortran::names::{Role, ScopeId, SymbolId};
 use crate::ir::{DescriptorLayout, Dimension, Field, Place, Projection, Record, RecordId, Type};
 
@@ -127,6 +129,14 @@ impl<'a> Lowerer<'a> {
             BaseType::DoublePrecision => return self.with_kind(&Type::F64, kinds.double.into()),
             BaseType::DoubleComplex => return self.with_kind(&Type::Complex(8), kinds.double.into()),
             BaseType::Character => {
+                let kind = spec.parameters.iter().enumerate().find(|(position, given)| {
+                    given.keyword.as_deref().map_or(*position == 1, |keyword| keyword == "kind")
+                });
+                if let Some((_, Argument { value: Subscript::Value(kind), .. })) = kind
+                    && self.constant_integer(kind).is_ok_and(|kind| kind != 1)
+                {
+                    return Err(self.unsupported("a wide character", "use the default kind, or integers"));
+                }
                 return match (length.or(spec.star.as_ref()), parameter("len")) {
                     (Some(length), _) | (None, Some(Subscript::Value(length))) => self.declared_text(Some(length)),
                     (None, Some(_)) => self.declared_text(None),
@@ -205,6 +215,13 @@ impl<'a> Lowerer<'a> {
                 self.add_component(&mut fields, scope, declaration, entity);
             }
         }
+        // gfortran keeps each deferred length after all the components.
+        let is_deferred_text = |ty: &Type| matches!(ty, Type::Descriptor(element, _) if **element == Type::Opaque);
+        let lengths =
+            fields.iter().filter(|(_, ty, _)| is_deferred_text(ty)).map(|(name, ..)| format!("{name}_length"));
+        for name in lengths.filter(|_| self.unit.descriptors == DescriptorLayout::Gfortran).collect::<Vec<_>>() {
+            fields.push((name, Type::I64, Component { kind: ComponentKind::Hidden, ..Component::default() }));
+        }
         if definition.is_incomplete {
             fields.push((
                 "unknown".into(),
@@ -217,10 +234,34 @@ impl<'a> Lowerer<'a> {
             self.unit[record].fields.push(Field { is_allocatable, ..Field::new(name, ty) });
             derived.components.push(component);
         }
+        if let Some(same) = self.declared_before(record, definition) {
+            self.types.records.insert(symbol, same);
+            self.types.derived.remove(&record);
+            return Some(same);
+        }
         let weight =
             self.unit[record].fields.iter().map(|field| self.weight(&field.ty).unwrap_or(1)).sum::<usize>() + 1;
         self.types.derived.insert(record, Derived { weight: Some(weight), ..derived });
         Some(record)
+    }
+
+    /// A `sequence` or `bind(c)` type may be declared in each scope that needs it, as an include file does.
+    fn declared_before(&self, record: RecordId, definition: &TypeDefinition) -> Option<RecordId> {
+        let is_plain = |definition: &TypeDefinition| {
+            let mut entities = definition.components.iter().flat_map(|declaration| &declaration.entities);
+            definition.extends.is_none()
+                && definition.bindings.is_empty()
+                && !definition.has_final
+                && entities.all(|entity| entity.initial.is_none())
+        };
+        let fields = |record: RecordId| {
+            self.unit[record].fields.iter().map(|field| (&field.name, &field.ty, field.is_allocatable))
+        };
+        let is_same = |(&other, derived): (&RecordId, &Derived)| {
+            let is_twin = derived.definition.name == definition.name && derived.weight.is_some();
+            (is_twin && is_plain(derived.definition) && fields(other).eq(fields(record))).then_some(other)
+        };
+        self.types.derived.iter().filter_map(is_same).min().filter(|_| is_plain(definition))
     }
 
     fn weight(&self, ty: &Type) -> Option<usize> {
@@ -271,11 +312,9 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// What takes the room of an allocatable character component, whose length is not constant.
-    /// gfortran keeps that length elsewhere in the record, so there the layout is not known.
+    /// What takes the room of a character component whose length is deferred.
     fn filler(&self, spec: &TypeSpec, kind: ComponentKind, rank: usize) -> Option<Type> {
-        let is_descriptor = spec.base == BaseType::Character && kind != ComponentKind::Inline;
-        (is_descriptor && self.unit.descriptors == DescriptorLayout::Flang)
+        (spec.base == BaseType::Character && kind != ComponentKind::Inline)
             .then(|| Type::Descriptor(Box::new(Type::Opaque), rank as u8))
     }
 

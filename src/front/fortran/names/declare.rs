@@ -103,6 +103,7 @@ impl<'a> Names<'a> {
             result: None,
             commons: Default::default(),
             data: Vec::new(),
+            equivalences: Vec::new(),
             directives: Vec::new(),
             names: Default::default(),
             uses: Vec::new(),
@@ -213,6 +214,7 @@ impl<'a> Names<'a> {
                 }
             }
             Specification::Equivalence(sets) => {
+                self[scope].equivalences.extend(sets.iter().map(Vec::as_slice));
                 sets.iter().flatten().for_each(|object| self.mark(scope, object, "equivalence"));
             }
             Specification::Data(sets) => {

@@ -45,6 +45,7 @@ pub struct Scope<'a> {
     /// Each common block's members, in order.
     pub commons: HashMap<&'a str, Vec<SymbolId>>,
     pub data: Vec<&'a DataSet>,
+    pub equivalences: Vec<&'a [Expr]>,
     /// The directives among its own statements, and those between its procedures and interface bodies.
     pub directives: Vec<&'a ast::Directive>,
     /// A generic may share its name with a type or a procedure.

@@ -10,7 +10,7 @@ use crate::front::fortran::lower::value::{Value, binary, call, convert, int, sel
 use crate::ir::{BinaryOp, Expr, ExprKind, Intrinsic, Type, UnaryOp};
 
 impl Lowerer<'_> {
-    pub(super) fn elemental_intrinsic(&mut self, arguments: Arguments) -> Fallible<Value> {
+    pub(super) fn elemental_intrinsic(&mut self, mut arguments: Arguments, are_bits: &[bool]) -> Fallible<Value> {
         let (name, kinds, first) = (arguments.name, self.kinds(), arguments.at(0).ty().clone());
         let result = match (name, first) {
             ("real", Type::Complex(size)) => self.result_type(&arguments, Type::Real(size))?,
@@ -18,10 +18,22 @@ impl Lowerer<'_> {
             ("dble" | "dprod", _) => self.with_kind(&Type::F64, kinds.double.into())?,
             ("cmplx", _) => self.result_type(&arguments, Type::Complex(kinds.real))?,
             ("dcmplx", _) => self.with_kind(&Type::Complex(8), kinds.double.into())?,
+            ("complex", first) => promoted(&promoted(&first, arguments.at(1).ty()), &Type::Complex(kinds.real)),
+            ("int2", _) => Type::Int(2),
+            ("int8", _) => Type::I64,
             ("logical", _) => self.result_type(&arguments, Type::Bool(kinds.integer))?,
             ("aint" | "anint", first) => self.result_type(&arguments, first)?,
             _ => self.result_type(&arguments, self.integer())?,
         };
+        // `real(z'3f800000')` has those bits.
+        if let ("real" | "dble" | "cmplx" | "dcmplx", &(Type::Real(size) | Type::Complex(size))) = (name, &result) {
+            for (value, _) in arguments.values.iter_mut().zip(are_bits).filter(|&(_, &is_bits)| is_bits) {
+                if let Some(Value::Scalar(bits)) = value {
+                    *bits =
+                        typed(Intrinsic::Reinterpret, vec![convert(bits.clone(), &Type::Int(size))], Type::Real(size));
+                }
+            }
+        }
         let operands = arguments.keywords.iter().zip(arguments.values).filter(|&(&keyword, _)| keyword != "kind");
         self.elemental(operands.filter_map(|(_, value)| value).collect(), move |this, operands| {
             let value = match this.of_characters(name, &operands, &result)? {
@@ -105,11 +117,11 @@ fn converted(name: &str, operands: &[Expr], result: &Type) -> Option<Expr> {
     let rounded =
         |function| matches!(value.ty, Type::Real(_)).then(|| convert(call(function, vec![value.clone()]), result));
     match (name, &operands[1..], result) {
-        ("int" | "real" | "dble", [], _) | ("cmplx" | "dcmplx", [], _) if is_numeric(&value.ty) => {
+        ("int" | "int2" | "int8" | "real" | "dble", [], _) | ("cmplx" | "dcmplx", [], _) if is_numeric(&value.ty) => {
             Some(convert(value, result))
         }
         ("logical", [], _) if matches!(value.ty, Type::Bool(_)) => Some(convert(value, result)),
-        ("cmplx" | "dcmplx", [imaginary], &Type::Complex(size))
+        ("cmplx" | "dcmplx" | "complex", [imaginary], &Type::Complex(size))
             if is_numeric(&value.ty) && is_numeric(&imaginary.ty) =>
         {
             let parts = [value, imaginary.clone()].map(|part| convert(part, &Type::Real(size)));

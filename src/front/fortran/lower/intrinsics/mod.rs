@@ -5,9 +5,9 @@ mod inquiry;
 mod rearrange;
 mod reduce;
 
-use super::Lowerer;
 use super::calls::Actual;
-use super::value::{Array, Value};
+use super::value::{Array, Value, select, zero};
+use super::{Lowerer, Mode};
 use crate::diag::Fallible;
 use crate::ir::{Expr, Type};
 
@@ -29,7 +29,8 @@ const SIGNATURES: &[(Class, &str, &str)] = &[
     (Class::Elemental, "gamma log_gamma bessel_j0 bessel_j1 bessel_y0 bessel_y1 sind cosd tand asind acosd atand", "x"),
     (Class::Elemental, "exponent fraction spacing rrspacing isnan ieee_is_nan ieee_is_finite ieee_is_negative", "x"),
     (Class::Elemental, "ieee_is_normal ieee_rint ieee_logb", "x"),
-    (Class::Elemental, "abs dble", "a"),
+    (Class::Elemental, "abs dble int2 int8", "a"),
+    (Class::Elemental, "complex", "x y"),
     (Class::Elemental, "aimag conjg", "z"),
     (Class::Elemental, "int nint floor ceiling real aint anint", "a | kind"),
     (Class::Elemental, "cmplx dcmplx", "x | y kind"),
@@ -141,7 +142,7 @@ const ALIASES: &[&str] = &[
 
 /// Intrinsics that only the host can run.
 const HOST_ONLY: &str = "random_number random_seed rand system_clock cpu_time date_and_time move_alloc \
-    execute_command_line get_command_argument get_environment_variable flush abort exit adjustl adjustr \
+    execute_command_line get_command_argument get_environment_variable flush adjustl adjustr \
     same_type_as extends_type_of";
 
 fn has_word(words: &str, word: &str) -> bool {
@@ -183,8 +184,13 @@ impl Arguments {
 }
 
 impl Lowerer<'_> {
-    /// Gives nothing for a subroutine.
-    pub(super) fn intrinsic(&mut self, spelling: &str, mut actuals: Vec<Actual>) -> Fallible<Option<Value>> {
+    /// Gives nothing for a subroutine. `are_bits` marks the arguments that are binary, octal or hexadecimal literals.
+    pub(super) fn intrinsic(
+        &mut self,
+        spelling: &str,
+        mut actuals: Vec<Actual>,
+        are_bits: &[bool],
+    ) -> Fallible<Option<Value>> {
         let (name, class, listed) =
             signature(spelling).ok_or_else(|| self.invalid(format!("`{spelling}` is not an intrinsic")))?;
         let required = listed.split_whitespace().take_while(|&keyword| keyword != "|").count();
@@ -210,18 +216,49 @@ impl Lowerer<'_> {
         if let Some(missing) = given[..required].iter().position(Option::is_none) {
             return Err(self.invalid(format!("`{spelling}` needs the argument `{}`", keywords[missing])));
         }
-        let arguments = Arguments {
+        let mut arguments = Arguments {
             name,
             keywords,
             values: given.into_iter().map(|actual| actual.map(|actual| actual.value)).collect(),
         };
+        self.default_absent(&mut arguments, required)?;
         match class {
             _ if name == "mvbits" => self.move_bits(&arguments).map(|()| None),
-            Class::Elemental => self.elemental_intrinsic(arguments).map(Some),
+            Class::Elemental => self.elemental_intrinsic(arguments, are_bits).map(Some),
             Class::Inquiry => self.inquiry(&arguments).map(Some),
             Class::Reduction => self.reduction_intrinsic(&arguments).map(Some),
             Class::Rearrangement => self.rearrangement(&arguments).map(Some),
         }
+    }
+
+    /// An optional dummy that is given as an optional argument has, when it is absent, that argument's default.
+    fn default_absent(&mut self, arguments: &mut Arguments, required: usize) -> Fallible<()> {
+        let is_evaluated = self.frame.mode != Mode::Probe;
+        for position in (required..arguments.values.len()).filter(|_| is_evaluated) {
+            let Some(value) = arguments.values[position].clone() else { continue };
+            let (exists, keyword) = (self.exists(&value), arguments.keywords[position]);
+            let origin = value.place().and_then(|place| self.traits(place.variable).origin);
+            if exists.as_int().is_some() || !origin.is_some_and(|(symbol, _)| self.names[symbol].is("optional")) {
+                continue;
+            }
+            let default = match (keyword, value.ty()) {
+                ("mask", ty) => Value::Scalar(Expr::int(1, ty.clone())),
+                ("back" | "y" | "boundary", ty) if ty.is_scalar() => Value::Scalar(zero(ty)),
+                _ if arguments.keywords[0] == "a1" => arguments.at(0),
+                _ => {
+                    let what = format!("an optional dummy as `{keyword}` of `{}`", arguments.name);
+                    return Err(self.unsupported(what, "copy it to a local variable if it is present"));
+                }
+            };
+            // What is absent has no shape, so the first argument gives it.
+            let shaped = Some(arguments.at(0)).filter(|_| value.rank() > 0 && keyword != "boundary");
+            let operands = shaped.into_iter().chain([default, value]).collect();
+            arguments.values[position] = Some(self.elemental(operands, move |this, operands| {
+                let [.., default, value] = &operands[..] else { unreachable!("there are two operands or three") };
+                Ok(select(exists.clone(), value.clone(), this.assignable(default.clone(), &value.ty)?))
+            })?);
+        }
+        Ok(())
     }
 
     fn wrong_arguments(&self, name: &str) -> crate::diag::Diagnostic {
