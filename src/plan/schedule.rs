@@ -15,6 +15,8 @@ use crate::diag::codes;
 use crate::ir::*;
 
 const WARP: i64 = 32;
+/// Asking for this many gangs on a nest means "fill the device", as it was on the card that the code was tuned for.
+const FILLING_GANGS: i64 = 128;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -168,6 +170,7 @@ impl Scheduler<'_, '_> {
         let may_choose_gangs = match self.sizes.gangs[..] {
             [] => true,
             [Size::Input(_)] => takes_gangs,
+            [Size::Constant(FILLING_GANGS..)] => takes_gangs && nest::depth(self.planner.scan(), top) > 0,
             _ => false,
         };
         let scan = self.planner.scan();

@@ -97,10 +97,11 @@ inline shape nest(accx_region *region, block_size rule, long long threads, loop 
   const accx_limits &device = *accx_device_limits(region);
   const double points = double(x.trips) * double(y.trips) * double(z.trips);
   const int per_thread = x.per_thread * y.per_thread * z.per_thread;
-  // A small nest is spread over as many multiprocessors as it can use.
+  // A small nest is spread over as many multiprocessors as it can use, unless it is light and one block holds it.
+  const bool spreads = rule == block_size::at_most && (per_thread == 1 || points > threads);
   if (points < 1.0 * per_thread * device.multiprocessors * device.threads_per_multiprocessor)
     x.per_thread = y.per_thread = z.per_thread = 1;
-  while (rule == block_size::at_most && threads > 32 && points < 2.0 * threads * device.multiprocessors) threads /= 2;
+  while (spreads && threads > 32 && points < 2.0 * threads * device.multiprocessors) threads /= 2;
   const bool is_flat = y.trips == 1 && z.trips == 1;
   if (x.trips == unknown && !is_flat) x.trips = threads, result.is_blind = true;
 
