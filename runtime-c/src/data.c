@@ -173,7 +173,9 @@ static accx_mapping *find_or_create(accx_region *region, const char *name, const
   accx_mapping *mapping = accx_table_find_section(&device->table, section, data->origin);
   if (!mapping) {
     if (action & ACCX_IF_PRESENT || accx_is_device_address(device, section->begin)) return NULL;
+    if (accx_table_is_empty_section(&device->table, section)) return NULL;
     if (action & ACCX_PRESENT || section->is_open) accx_fail_not_present(&device->table, name, section);
+    accx_table_note_empty(&device->table, data->origin, false);
     return create(region, name, data, section, action, lifetime);
   }
   if (!section->is_open && accx_mapping_holds(mapping, section->begin, section->span)) return mapping;
@@ -195,7 +197,10 @@ static accx_mapping *find_or_create(accx_region *region, const char *name, const
 static void enter(accx_region *region, const char *name, const accx_input *data, int action, accx_lifetime lifetime) {
   accx_section section;
   accx_section_of(data, &section);
-  if (!section.span) return;
+  if (!section.span) {
+    if (!(action & (ACCX_IMPLICIT | ACCX_PRESENT))) accx_table_note_empty(&region->device->table, data->origin, true);
+    return;
+  }
   accx_mapping *mapping = find_or_create(region, name, data, &section, action, lifetime);
   if (!mapping) return;
 
@@ -290,6 +295,7 @@ void accx_exit(accx_region *region, const char *name, const accx_input *data, in
   accx_device *device = accx_region_device(region);
   accx_section section;
   accx_section_of(data, &section);
+  if (device && !section.span) accx_table_note_empty(&device->table, data->origin, false);
   if (!device || !section.span) return;
 
   size_t rows = accx_input_rows(data);

@@ -61,7 +61,8 @@ static accx_window locate(accx_region *region, const char *name, const accx_inpu
   const accx_block *block = accx_pool_find(&device->pool, sought.begin);
   if (block) return (accx_window){variable->base, block->memory, block->memory + block->bytes};
   if (flags & ACCX_RAW || accx_backend_is_foreign(sought.begin)) return unbounded;
-  if (sought.span && !(flags & ACCX_OPTIONAL)) accx_fail_not_present(&device->table, name, &sought);
+  bool is_needed = sought.span && !(flags & ACCX_OPTIONAL) && !accx_table_is_empty_section(&device->table, &sought);
+  if (is_needed) accx_fail_not_present(&device->table, name, &sought);
 
   /* A pointer just past the end of an array must still compare rightly with pointers into it. */
   mapping = sought.is_open ? accx_table_find(&device->table, sought.begin - 1, 1) : NULL;

@@ -51,11 +51,21 @@ void accx_table_remove(accx_table *table, accx_mapping *mapping) {
   accx_slab_release(&table->storage, mapping);
 }
 
+void accx_table_note_empty(accx_table *table, const char *origin, bool is_empty) {
+  uintptr_t key = (uintptr_t)origin;
+  if (!origin || is_empty == (accx_ranges_find(&table->empties, key, 1) != NULL)) return;
+  if (is_empty)
+    accx_ranges_insert(&table->empties, key, key + 1, table);
+  else
+    accx_ranges_remove(&table->empties, key);
+}
+
 void accx_table_clear(accx_table *table) {
   accx_ranges_clear(&table->mappings, forget);
   accx_slab_clear(&table->storage);
   accx_ranges_clear(&table->origins, NULL);
   accx_ranges_clear(&table->borrowed, NULL);
+  accx_ranges_clear(&table->empties, NULL);
   accx_ranges_clear(&table->attachments, free);
 }
 

@@ -47,6 +47,7 @@ typedef struct {
   accx_ranges origins;     /* the newest mapping made through each origin */
   accx_ranges borrowed;    /* by device address */
   accx_ranges attachments; /* by host address */
+  accx_ranges empties;     /* the origins of sections that were mapped with no elements */
   accx_slab storage;
 } accx_table;
 
@@ -64,6 +65,13 @@ static inline accx_mapping *accx_table_find(const accx_table *table, const void 
 
 /* The first mapping that overlaps the section or, if its extent is not known, the newest made through `origin`. */
 accx_mapping *accx_table_find_section(const accx_table *table, const accx_section *section, const char *origin);
+
+/* A section with no elements has no mapping, but its pointer counts as present until it is mapped again or deleted. */
+void accx_table_note_empty(accx_table *table, const char *origin, bool is_empty);
+
+static inline bool accx_table_is_empty_section(const accx_table *table, const accx_section *section) {
+  return section->is_open && accx_ranges_find(&table->empties, (uintptr_t)section->begin, 1);
+}
 
 static inline bool accx_mapping_holds(const accx_mapping *mapping, const void *host, size_t bytes) {
   uintptr_t offset = (uintptr_t)host - (uintptr_t)mapping->host;

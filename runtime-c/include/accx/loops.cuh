@@ -16,22 +16,22 @@ template <class I> struct range {
 // The first two include their limit, and the others stop before it.
 template <class A, class B, class I = common<A, B>> ACCX_DEVICE range<I> up_to(A first, B last, given<I> step = 1) {
   using U = bits_of<I>;
-  return {first, step, first <= last ? (U(last) - U(first)) / U(step) + 1 : 0};
+  return {I(first), step, first <= last ? (U(last) - U(first)) / U(step) + 1 : 0};
 }
 
 template <class A, class B, class I = common<A, B>> ACCX_DEVICE range<I> down_to(A first, B last, given<I> step = -1) {
   using U = bits_of<I>;
-  return {first, step, first >= last ? (U(first) - U(last)) / -U(step) + 1 : 0};
+  return {I(first), step, first >= last ? (U(first) - U(last)) / -U(step) + 1 : 0};
 }
 
 template <class A, class B, class I = common<A, B>> ACCX_DEVICE range<I> below(A first, B limit, given<I> step = 1) {
   using U = bits_of<I>;
-  return {first, step, first < limit ? (U(limit) - U(first) - 1) / U(step) + 1 : 0};
+  return {I(first), step, first < limit ? (U(limit) - U(first) - 1) / U(step) + 1 : 0};
 }
 
 template <class A, class B, class I = common<A, B>> ACCX_DEVICE range<I> above(A first, B limit, given<I> step = -1) {
   using U = bits_of<I>;
-  return {first, step, first > limit ? (U(first) - U(limit) - 1) / -U(step) + 1 : 0};
+  return {I(first), step, first > limit ? (U(first) - U(limit) - 1) / -U(step) + 1 : 0};
 }
 
 // The step's sign gives the direction.
