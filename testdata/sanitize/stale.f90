@@ -1,5 +1,17 @@
 ! Host and device copies that are out of step.
+module gas
+  real(8) :: gamma = 1
+  !$acc declare copyin(gamma)
+contains
+  real(8) function pressure(energy)
+    !$acc routine seq
+    real(8), value :: energy
+    pressure = (gamma - 1)*energy ! report 7: stale read of `gamma`
+  end function
+end module
+
 program stale
+  use gas
   implicit none
   integer, parameter :: n = 100
   real(8) :: a(n), b(n), scale, total
@@ -37,6 +49,13 @@ program stale
   if (bug == 5) a(3) = 9
   !$acc update self(a) ! report 5: copy back of `a` | newer data on the host
   !$acc end data
+
+  gamma = 1.4d0
+  !$acc update device(gamma) if(bug /= 7)
+  !$acc parallel loop
+  do i = 1, n
+    b(i) = pressure(1d0)
+  end do
 
   !$acc enter data copyin(b) ! note 6: `b` | still mapped at exit
   !$acc exit data delete(b) if(bug /= 6)

@@ -13,7 +13,7 @@ use super::names::identifier;
 use super::parameters::{Parameter, Part};
 use super::types::pointee;
 use crate::ir::*;
-use crate::plan::{Access, Capture, Lookup};
+use crate::plan::{Access, Capture, Lookup, Sanitizer};
 
 /// The name by which other files call a routine. The host's version of it has the bare symbol.
 pub fn device_symbol(symbol: &str) -> String {
@@ -41,7 +41,9 @@ impl File<'_> {
         let uses = self.uses(self.unit[routine].body.as_deref().unwrap_or_default());
         let is_indirect = |variable: VarId| {
             let is_value = self.unit[variable].ty.is_scalar() || matches!(self.unit[variable].ty, Type::Pointer(_));
-            !is_value || uses.effects.assigned.contains(&variable)
+            // A stale value is found where it is read, by its address.
+            let is_checked = self.options.checks(Sanitizer::Stale) && self.unit[variable].ty.is_scalar();
+            !is_value || is_checked || uses.effects.assigned.contains(&variable)
         };
         self.free_parameters(
             &uses,
