@@ -177,11 +177,13 @@ impl Directive {
         }
     }
 
-    /// Whether this is an `end` directive for `opener`. As in other compilers, `end parallel` closes `parallel loop`.
+    /// Whether this is an `end` directive for `opener`. As in other compilers, `end parallel` closes `parallel loop`,
+    /// and the other way round.
     pub fn closes(&self, opener: &Directive) -> bool {
         self.is_end
             && match (opener.kind, self.kind) {
                 (Kind::Combined(opened), Kind::Compute(closed)) => opened == closed || opener.api != self.api,
+                (Kind::Compute(opened), Kind::Combined(closed)) if self.api == Api::OpenAcc => opened == closed,
                 (Kind::Combined(_), Kind::Combined(_)) if opener.api != self.api => true,
                 (Kind::Atomic(_), Kind::Atomic(_)) => true,
                 (Kind::HostData, Kind::Data) => opener.api == Api::OpenMp && self.api == Api::OpenMp,
@@ -189,10 +191,12 @@ impl Directive {
             }
     }
 
-    /// A remark, if this `end` directive [`closes`](Self::closes) `opener` without naming it in full.
+    /// A remark, if this `end` directive [`closes`](Self::closes) `opener` without naming it exactly.
     pub fn loose_end(&self, opener: &Directive) -> Option<Diagnostic> {
-        let is_loose =
-            matches!((opener.kind, self.kind), (Kind::Combined(_), Kind::Compute(_))) && opener.api == Api::OpenAcc;
+        let is_loose = matches!(
+            (opener.kind, self.kind),
+            (Kind::Combined(_), Kind::Compute(_)) | (Kind::Compute(_), Kind::Combined(_))
+        ) && opener.api == Api::OpenAcc;
         is_loose
             .then(|| codes::NONSTANDARD.at(self.span, format!("this is taken as `end {}`", rules::name(opener.kind))))
     }

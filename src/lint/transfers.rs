@@ -142,9 +142,19 @@ pub fn repeated_copies(scan: Scan, host: &HostCode, diagnostics: &mut Diagnostic
     let unit = scan.unit;
     let (repeated, others): (Vec<_>, Vec<_>) = unit.construct_ids().partition(|&id| host.is_in_loop(id));
     let lasting = others.into_iter().filter(|&id| !matches!(unit[id].kind, ConstructKind::Compute(_)));
+    let lasting =
+        lasting.chain(repeated.iter().copied().filter(|&id| matches!(unit[id].kind, ConstructKind::EnterData)));
     // A dummy argument and its actual argument are different variables, but often have one name.
     let name = |clause: &DataClause| unit[clause.operand.variable].name.as_str();
     let kept: HashSet<&str> = lasting.flat_map(|id| &unit[id].data).map(name).collect();
+    // A file that says `present` of what it never maps leaves that to other files, which may map the rest too.
+    let (present, stated): (Vec<_>, Vec<_>) = unit
+        .constructs
+        .iter()
+        .flat_map(|construct| &construct.data)
+        .partition(|clause| clause.action == DataAction::Present);
+    let stated: HashSet<&str> = stated.into_iter().map(name).collect();
+    let trusts_callers = present.into_iter().any(|clause| !stated.contains(name(clause)));
     // With an `if` clause, a construct may copy on only a few trips.
     for id in repeated.into_iter().filter(|&id| unit[id].condition.is_none()) {
         let around: HashSet<&str> =
@@ -159,7 +169,7 @@ pub fn repeated_copies(scan: Scan, host: &HostCode, diagnostics: &mut Diagnostic
             let is_mapped = around.contains(name.as_str()) || kept.contains(name.as_str());
             is_large && is_plain && !is_mapped && !host.loop_names(id, *variable)
         };
-        let wasted = copied_whole(scan, &unit[id]).into_iter().filter(is_wasted);
+        let wasted = copied_whole(scan, &unit[id], trusts_callers).into_iter().filter(is_wasted);
         let names: Vec<_> = wasted.map(|variable| format!("`{}`", unit[variable].name)).collect();
         if !names.is_empty() {
             let message = format!("every trip of the host loop copies all of {}", names.join(", "));
@@ -168,7 +178,7 @@ pub fn repeated_copies(scan: Scan, host: &HostCode, diagnostics: &mut Diagnostic
     }
 }
 
-fn copied_whole(scan: Scan, construct: &Construct) -> Variables {
+fn copied_whole(scan: Scan, construct: &Construct, trusts_callers: bool) -> Variables {
     let starts_at_first =
         |range: &&str| range.split_once(':').is_some_and(|(lower, _)| ["", "0", "1"].contains(&lower.trim()));
     let is_whole_copy = |clause: &&DataClause| {
@@ -180,7 +190,11 @@ fn copied_whole(scan: Scan, construct: &Construct) -> Variables {
     match &construct.kind {
         ConstructKind::Data { .. } => stated.collect(),
         // Code that opens a `data` construct expects a caller to have mapped whatever it leaves out.
-        ConstructKind::Compute(compute) if compute.default.is_some() || construct.parent.is_some() => stated.collect(),
+        ConstructKind::Compute(compute)
+            if trusts_callers || compute.default.is_some() || construct.parent.is_some() =>
+        {
+            stated.collect()
+        }
         ConstructKind::Compute(compute) => {
             let mut named = Region { scan, construct, compute }.privatised();
             named.extend(construct.data.iter().map(|clause| clause.operand.variable));

@@ -14,6 +14,8 @@ module meshes
     character(:), allocatable :: title
     type(field), allocatable :: q(:)
     type(field) :: spare
+  contains
+    procedure :: rows
   end type
   type :: particle
     real :: position(3)
@@ -25,6 +27,22 @@ contains
     type(field), intent(in) :: this
     integer, intent(in) :: j
     column_sum = sum(this%f(:, j)) + this%halo
+  end function
+
+  pure integer function rows(this)
+    class(mesh), intent(in) :: this
+    rows = this%n
+  end function
+
+  ! The host chooses the binding that gives the loop's bound.
+  integer function count_rows(this)
+    class(mesh), intent(in) :: this
+    integer :: i
+    count_rows = 0
+    !$acc parallel loop reduction(+:count_rows)
+    do i = 1, this%rows()
+      count_rows = count_rows + 1
+    end do
   end function
 
   subroutine scale_spare(object)
@@ -86,6 +104,7 @@ program nested_types
   !$acc exit data delete(m%q)
   if (any(sums /= [101, 201, 301]) .or. any(m%q(3)%f(:, 1) /= 30)) error stop 'a path that varies'
 
+  if (count_rows(m) /= n) error stop 'a bound from a binding'
   call scale_spare(m)
   associate (first => m%spare%f(:, 1), second => m%spare%f(n:1:-1, 2), count => m%n)
     !$acc data copy(m%spare%f)

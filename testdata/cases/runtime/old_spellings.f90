@@ -1,5 +1,5 @@
 ! Extensions that existing codes rely on: old names, commas, loose `end` directives, sizes on a loop in `parallel`,
-! a variable in several clauses, and a private clause that names the index of an enclosing loop.
+! gangs on two loops in `kernels`, a variable in several clauses, and a private clause that names the index of an enclosing loop.
 program old_spellings
   implicit none
   integer, parameter :: n = 90
@@ -32,6 +32,17 @@ program old_spellings
     total = total - b(i)
   end do
   if (total /= -n*(n + 1)) error stop 'reduction(-:)'
+
+  !$acc kernels
+  !$acc loop gang(4)
+  do j = 1, n
+    !$acc loop gang vector(32)
+    do i = 1, n
+      a(i, j) = i - j
+    end do
+  end do
+  !$acc end kernels loop
+  if (a(n, 1) /= n - 1 .or. sum(a) /= 0) error stop 'gangs in two dimensions'
   print '(a)', 'PASS'
 contains
   integer function twice(k)

@@ -204,7 +204,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The specific bindings that a name stands for in a type, each with its procedure.
-    fn bindings(&mut self, ty: &Type, name: &str) -> Vec<(&'a TypeBinding, Procedure)> {
+    pub(super) fn bindings(&mut self, ty: &Type, name: &str) -> Vec<(&'a TypeBinding, Procedure)> {
         let all: Vec<(&'a TypeBinding, ScopeId)> = self
             .lineage(ty)
             .flat_map(|(_, derived)| derived.definition.bindings.iter().map(|binding| (binding, derived.scope)))

@@ -38,6 +38,20 @@ impl Lowerer<'_> {
         Some(self.answer(input, expr.to_string(), expr.extent).convert(&ty))
     }
 
+    /// A loop's bound that a pure binding with no arguments gives, as in `do i = 1, self%count()`. Only the host can
+    /// choose it by the dynamic type.
+    pub(super) fn ask_host_for_bound(&mut self, bound: &ast::Expr) -> Option<Expr> {
+        let ExprKind::Apply(callee, arguments) = &bound.kind else { return None };
+        let ExprKind::Component(object, name) = &callee.kind else { return None };
+        let is_at_site = self.frame.mode == Mode::Host && self.frame.scope == self.frame.site;
+        let symbol = self.host_symbol(object).filter(|_| is_at_site && arguments.is_empty())?;
+        let ty = self.capture(|this| this.scalar(object)).ok()?.1.ty;
+        let [(_, procedure)] = &self.bindings(&ty, name)[..] else { return None };
+        let is_unchanged = self.names[symbol].is("in");
+        (is_unchanged && !self.names[symbol].is("optional") && self.has_prefix(procedure.scope?, "pure"))
+            .then(|| self.answer(HostInput::Integer(bound.to_string()), bound.to_string(), bound.extent))
+    }
+
     /// `text(1:2)` with constant bounds, as the code of each character.
     fn host_substring(&mut self, expr: &ast::Expr) -> Option<Expr> {
         let ExprKind::Apply(text, range) = &expr.kind else { return None };

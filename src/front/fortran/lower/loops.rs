@@ -93,7 +93,10 @@ impl<'a> Lowerer<'a> {
     /// The first value, the last and the step, in the type that a loop with an index of type `index` counts in.
     pub(super) fn counter_bounds(&mut self, counter: &Counter, index: &Type) -> Fallible<Bounds> {
         let ty = if *index == Type::I64 { Type::I64 } else { Type::I32 };
-        let mut bound = |bound| self.subscript_value(bound).map(|value| convert(value, &ty));
+        let mut bound = |bound| {
+            let value = self.subscript_value(bound).or_else(|problem| self.ask_host_for_bound(bound).ok_or(problem));
+            value.map(|value| convert(value, &ty))
+        };
         let bounds = (
             bound(&counter.first)?,
             bound(&counter.last)?,
