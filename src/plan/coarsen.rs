@@ -1,36 +1,26 @@
 //! Gives each thread of a light kernel several iterations, so that it has more loads in flight and reuses those that
 //! neighbouring iterations share.
 
-use super::schedule::Scheduler;
-use super::stride::References;
-use super::{NestAxis, Pass};
+use super::rewrite::{has_directive, loops};
+use super::schedule::{Scheduler, scheduled_levels};
+use super::{NestAxis, Pass, nest};
 use crate::diag::codes;
 use crate::ir::*;
 
 /// With more references than this, one iteration keeps the memory system busy.
 const MOST_REFERENCES: usize = 12;
+/// The largest filter whose loops are worth unrolling for several points.
+const MOST_TAPS: i64 = 125;
+const TRIPS_PER_LANE: u32 = 4;
 
 impl Scheduler<'_, '_> {
     /// Gives the position of the loop that was coarsened. `groups` holds the positions of each axis's loops.
     pub fn coarsen(&mut self, members: &[&Loop], groups: &[&[usize]], axes: &mut [NestAxis]) -> Option<usize> {
         let innermost = members.last()?;
-        let references = References::of(innermost, &self.effects.declared);
-        let is_heavy = any_stmt(&innermost.body, &|stmt| {
-            matches!(
-                stmt.kind,
-                StmtKind::Loop(_)
-                    | StmtKind::While(_)
-                    | StmtKind::Call(_)
-                    | StmtKind::Allocate(..)
-                    | StmtKind::Print(..)
-            )
-        });
+        let references = self.references(innermost);
         let has_given_lanes = self.sizes.lanes.is_some() && self.sizes.gangs.is_empty();
-        if !self.planner.options.runs(Pass::Coarsen)
-            || is_heavy
-            || has_given_lanes
-            || references.count() > MOST_REFERENCES
-        {
+        let is_filter = groups.get(1).is_some_and(|y| self.is_filter(innermost, members[y[0]].index));
+        if !self.planner.options.runs(Pass::Coarsen) || has_given_lanes || !is_filter && !self.is_light(innermost) {
             return None;
         }
         let transposed = (1..groups.len()).find(
@@ -43,10 +33,56 @@ impl Scheduler<'_, '_> {
             _ => 2,
         };
         axes[axis].per_thread = per_thread;
-        let counted = members[groups[axis][0]];
-        let name = &self.planner.unit[counted.index].name;
-        let message = format!("a thread takes up to {per_thread} trips of the loop over `{name}` at a time (coarsen)");
-        self.planner.report(&codes::OPTIMISED, counted.request.as_ref()?.span, message);
+        self.report_coarsening(members[groups[axis][0]], per_thread);
         Some(groups[axis][0])
     }
+
+    /// Does the same for the loops that lanes go round several times.
+    pub fn coarsen_lanes(&mut self, block: &mut Block) {
+        for stmt in block {
+            let repeats = |counted: &&mut Loop| match scheduled_levels(counted) {
+                [Level::Gang, .., Level::Vector] => !self.sizes.gangs.is_empty(),
+                levels => levels.last() == Some(&Level::Vector),
+            };
+            let Some(counted) = stmt.as_loop_mut().filter(repeats) else {
+                stmt.blocks_mut().into_iter().for_each(|inner| self.coarsen_lanes(inner));
+                continue;
+            };
+            let is_plain = has_directive(counted) || !counted.reductions().is_empty();
+            if self.planner.options.runs(Pass::Coarsen)
+                && is_plain
+                && !nest::is_short(counted)
+                && self.is_light(counted)
+            {
+                counted.schedule.iter_mut().for_each(|schedule| schedule.per_thread = TRIPS_PER_LANE);
+                self.report_coarsening(counted, TRIPS_PER_LANE);
+            }
+        }
+    }
+
+    fn is_light(&self, counted: &Loop) -> bool {
+        self.references(counted).count() <= MOST_REFERENCES
+            && !any_stmt(&counted.body, &|stmt| is_heavy(stmt) || stmt.as_loop().is_some())
+    }
+
+    /// Whether a point's own loops are short, and read most of what the next point along `index` reads.
+    fn is_filter(&self, innermost: &Loop, index: VarId) -> bool {
+        let (references, inner) = (self.references(innermost), loops(&innermost.body));
+        let taps = inner.iter().try_fold(1i64, |taps, counted| taps.checked_mul(counted.constant_trips()?));
+        taps.is_some_and(|taps| taps <= MOST_TAPS)
+            && inner.iter().any(|counted| references.slides(index, counted.index))
+            && references.count() <= MOST_REFERENCES
+            && !any_stmt(&innermost.body, &is_heavy)
+    }
+
+    fn report_coarsening(&mut self, counted: &Loop, per_thread: u32) {
+        let name = &self.planner.unit[counted.index].name;
+        let message = format!("a thread takes up to {per_thread} trips of the loop over `{name}` at a time (coarsen)");
+        let span = counted.request.as_ref().map(|request| request.span).unwrap_or_default();
+        self.planner.report(&codes::OPTIMISED, span, message);
+    }
+}
+
+fn is_heavy(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::While(_) | StmtKind::Call(_) | StmtKind::Allocate(..) | StmtKind::Print(..))
 }

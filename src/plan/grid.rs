@@ -5,7 +5,6 @@
 
 use super::rewrite::{self, descend, has_directive, is_parallel, requested_levels};
 use super::schedule::{Scheduler, scheduled_levels};
-use super::stride::References;
 use super::{Geometry, NestAxis, RowLength, Size, nest};
 use crate::diag::codes;
 use crate::ir::*;
@@ -55,7 +54,7 @@ impl Scheduler<'_, '_> {
             let is_asked = all[depth - 1].joined() > 0 || !requested_levels(last).is_empty();
             let is_unwanted =
                 nest::is_short(last) && !all[..depth].iter().all(|outer| nest::is_short(outer)) || has_vector;
-            let references = References::of(top, &self.effects.declared);
+            let references = self.references(top);
             let is_only_unit_stride =
                 members[..depth].iter().all(|outer| references.cost(last.index) < references.cost(outer.index));
             if is_asked || !is_unwanted || is_only_unit_stride {
@@ -68,7 +67,7 @@ impl Scheduler<'_, '_> {
 
     /// The position of the loop whose index is best along the lanes; the innermost, of equals.
     fn fastest(&self, top: &Loop, members: &[&Loop]) -> usize {
-        let references = References::of(top, &self.effects.declared);
+        let references = self.references(top);
         let merit = |position: &usize| {
             let index = members[*position].index;
             (references.cost(index), references.walked_by(index).next().is_none())
@@ -93,7 +92,7 @@ impl Scheduler<'_, '_> {
 
     /// Whether a loop with no level of its own coalesces better than the loop around it.
     pub fn prefers_lanes(&self, counted: &Loop, outer_index: VarId) -> bool {
-        let references = References::of(counted, &self.effects.declared);
+        let references = self.references(counted);
         is_parallel(counted)
             && !nest::is_short(counted)
             && references.cost(counted.index) < references.cost(outer_index)
@@ -172,7 +171,7 @@ impl Scheduler<'_, '_> {
         let all = rewrite::loops(&top.body);
         let inner: Vec<&Loop> = all.into_iter().filter(|counted| !scheduled_levels(counted).is_empty()).collect();
         let is_better_across_rows = |counted: &&Loop| {
-            let references = References::of(counted, &self.effects.declared);
+            let references = self.references(counted);
             requested_levels(counted).is_empty() && references.cost(fastest) < references.cost(counted.index)
         };
         let longest = inner.iter().map(|counted| self.trips(counted, false)).collect::<Option<Vec<_>>>();
@@ -203,7 +202,7 @@ impl Scheduler<'_, '_> {
                 && unit[array].ty.rank() <= 1
                 && unit[array].ty.element().is_some_and(Type::is_scalar)
         };
-        let references = References::of(counted, &self.effects.declared);
+        let references = self.references(counted);
         references.walked_by(counted.index).find(is_list).filter(|_| self.estimate(counted.first.clone()).is_none())
     }
 }

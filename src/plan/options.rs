@@ -46,7 +46,7 @@ pub enum Pass {
     Fuse,
     /// Tile a nest whose inner loop reuses operands, and stage those in shared memory
     Tile,
-    /// Stage the neighbouring elements that a nest with `cache` or `tile` reads in shared memory
+    /// Stage the arrays that `cache` names, or that a nest transposes, in shared memory
     Cache,
     /// Accumulate atomics on a small array in shared memory
     Tally,

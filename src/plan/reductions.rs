@@ -36,7 +36,7 @@ impl Planner<'_> {
         is_done
     }
 
-    fn partial(&mut self, variable: VarId) -> VarId {
+    pub(super) fn partial(&mut self, variable: VarId) -> VarId {
         let partial = self.twin(variable);
         let name = &mut self.unit[partial].name;
         *name = format!("{}_part", name.trim_end_matches("_part"));
@@ -166,7 +166,7 @@ fn fold_in(unit: &Unit, op: ReductionOp, variable: VarId, partial: VarId, is_own
     StmtKind::Atomic(Atomic { target, update: Some(combine(op, old, unit.load(partial))), capture: None })
 }
 
-fn combine(op: ReductionOp, left: Expr, right: Expr) -> Expr {
+pub fn combine(op: ReductionOp, left: Expr, right: Expr) -> Expr {
     let ty = left.ty.clone();
     let (op, is_logical) = match op {
         ReductionOp::Max => return Expr::intrinsic(Intrinsic::Max, vec![left, right], ty),
@@ -186,7 +186,7 @@ fn combine(op: ReductionOp, left: Expr, right: Expr) -> Expr {
     Expr::binary(op, left.convert(&operands), right.convert(&operands)).convert(&ty)
 }
 
-fn identity(op: ReductionOp, ty: &Type) -> Expr {
+pub fn identity(op: ReductionOp, ty: &Type) -> Expr {
     let lowest = |size: u8| i64::MIN >> (64 - 8 * u32::from(size));
     let number = match (op, ty) {
         (ReductionOp::Max, Type::Real(_)) => return Expr::real(f64::NEG_INFINITY, ty.clone()),

@@ -9,6 +9,7 @@ use super::attributes::Attributes;
 use super::parallelism::Parallelism;
 use super::rewrite::{self, has_directive, is_parallel, requested_levels, substitute};
 use super::split::is_evaluable;
+use super::stride::References;
 use super::{Estimate, Geometry, Kernel, Pass, Planner, Size, nest};
 use crate::analysis::effects::{Effects, Variables};
 use crate::diag::codes;
@@ -41,6 +42,8 @@ pub(super) struct Scheduler<'a, 'p> {
     pub effects: Effects,
     /// The kernel's locals that keep their initial value.
     constants: BTreeMap<VarId, Expr>,
+    /// A value that each scalar takes: a guess, for weighing strides.
+    values: BTreeMap<VarId, Expr>,
 }
 
 /// The threads that run a statement together, each computing the same values; `None` for a thread on its own.
@@ -82,21 +85,26 @@ impl Planner<'_> {
             _ => context.attributes.span,
         };
         let effects = self.scan().block(&body);
-        let mut constants = BTreeMap::new();
+        let (mut constants, mut values) = (BTreeMap::new(), BTreeMap::new());
         walk(&body, &mut |stmt| match &stmt.kind {
             StmtKind::Declare(local, Some(value)) if !effects.assigned.contains(local) => {
                 constants.insert(*local, value.clone());
             }
+            StmtKind::Assign(target, value) if target.path.is_empty() && !value.mentions(target.variable) => {
+                values.insert(target.variable, value.clone());
+            }
             _ => {}
         });
+        values.extend(constants.clone());
         let sizes = Sizes::of(compute, &body, context.parallelism.needs_one_gang);
-        let mut scheduler = Scheduler { planner: self, context, sizes, effects, constants };
+        let mut scheduler = Scheduler { planner: self, context, sizes, effects, constants, values };
 
         let is_free = scheduler.is_free_nest(&body);
         let mut geometry = is_free
             .then(|| scheduler.lay_out_freely(&mut body))
             .flatten()
             .unwrap_or_else(|| scheduler.follow_levels(&mut body));
+        scheduler.coarsen_lanes(&mut body);
         let has_teams = rewrite::loops(&body)
             .iter()
             .any(|counted| scheduled_levels(counted).iter().any(|&level| level != Level::Gang));
@@ -190,6 +198,10 @@ impl Scheduler<'_, '_> {
         let is_array = matches!(ty, Type::Array(..) | Type::View(_));
         let is_outside = matches!(storage, Storage::Static { .. }) || self.context.resident.contains(&variable);
         !is_outside && (!is_array || self.effects.declared.contains(&variable))
+    }
+
+    pub fn references(&self, counted: &Loop) -> References {
+        References::of(counted, &self.effects.declared, &self.values)
     }
 
     /// The launcher's version of a count.

@@ -36,10 +36,11 @@ enum Step {
 }
 
 impl References {
-    /// Those of a loop, leaving out the arrays in `private`.
-    pub fn of(counted: &Loop, private: &Variables) -> References {
-        let mut references = References::default();
-        references.add_loop(counted, 1, &mut BTreeMap::new());
+    /// Those of a loop, leaving out the arrays in `private`. `known` holds the values of locals around it.
+    pub fn of(counted: &Loop, private: &Variables, known: &BTreeMap<VarId, Expr>) -> References {
+        let (mut references, mut values) = (References::default(), BTreeMap::new());
+        known.iter().for_each(|(&local, value)| remember(local, value, &mut values));
+        references.add_loop(counted, 1, &mut values);
         references.list.retain(|reference| !private.contains(&reference.variable));
         references
     }
@@ -60,6 +61,14 @@ impl References {
             .iter()
             .filter(move |reference| reference.step(index) == Step::Unit)
             .map(|reference| reference.variable)
+    }
+
+    /// Whether the trips of an inner loop and of the loop over `index` slide over the same elements, as in a filter.
+    pub fn slides(&self, index: VarId, inner: VarId) -> bool {
+        let mut subscripts = self.list.iter().flat_map(|reference| &reference.subscripts);
+        subscripts.any(|subscript| {
+            slope(subscript, inner) != Slope::Zero && slope(subscript, index) == slope(subscript, inner)
+        })
     }
 
     pub fn count(&self) -> usize {

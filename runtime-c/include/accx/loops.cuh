@@ -102,7 +102,22 @@ template <class... Level, class I> ACCX_DEVICE share<I> across(range<I> loop) {
   return {loop, together<Level...>::position(), together<Level...>::size()};
 }
 
-// The same along an axis of the grid, which in the compact fit is as long as the loop.
+// The same, unrolled `Count` times so that the loads overlap.
+template <int Count, class... Level, class I, class Body> ACCX_DEVICE void each_across(range<I> loop, Body body) {
+  using U = bits_of<I>;
+  const U stride = together<Level...>::size();
+  U trip = together<Level...>::position();
+  ACCX_UNROLL_BY(1)
+  while (trip < loop.trips && (loop.trips - trip - 1) / (Count - 1) >= stride) {
+    ACCX_UNROLL
+    for (int k = 0; k < Count; k++) body(loop[trip + k * stride]);
+    trip = advance(trip + (Count - 1) * stride, stride, loop.trips);
+  }
+  ACCX_UNROLL_BY(1)
+  for (; trip < loop.trips; trip = advance(trip, stride, loop.trips)) body(loop[trip]);
+}
+
+// As `across`, along an axis of the grid, which in the compact fit is as long as the loop.
 template <class Axis, class Fit, class I> ACCX_DEVICE share<I, Fit::is_compact> along(range<I> loop) {
   return {loop, Axis::position(), Axis::size()};
 }

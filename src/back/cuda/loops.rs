@@ -139,7 +139,14 @@ impl Function<'_> {
                     closers.push("");
                     range = format!("accx::chunk({range}, {size}, {number})");
                 }
-                self.code.open(format!("for ({variable} : accx::across<{}>({range}))", names.join(", ")));
+                let threads = names.join(", ");
+                match schedule.per_thread {
+                    1 => self.code.open(format!("for ({variable} : accx::across<{threads}>({range}))")),
+                    count => {
+                        self.code.open(format!("accx::each_across<{count}, {threads}>({range}, [&]({variable})"));
+                        kind = FrameKind::Lambda;
+                    }
+                }
             }
         }
         closers.push(if kind == FrameKind::Lambda { ");" } else { "" });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::tiler::{Side, Tiler, mentions};
+use super::tiler::{PastEnd, Side, Tiler, mentions};
 use crate::analysis::effects::Variables;
 use crate::ir::*;
 use crate::plan::Home;
@@ -46,7 +46,7 @@ impl Tiler<'_> {
             replacements.push((load.clone(), element));
         }
         replace_loads(&mut inner.body, &replacements);
-        let mut work = vec![self.for_points(std::mem::take(&mut inner.body), false)];
+        let mut work = vec![self.for_points(std::mem::take(&mut inner.body), PastEnd::Repeat)];
         if mentions(&work, inner.index) {
             work.insert(0, declare_index(self.unit, &inner, sum(self.unit.load(start), self.unit.load(offset)), span));
         }
@@ -55,9 +55,9 @@ impl Tiler<'_> {
         each_batch.extend([barrier, unrolled(self.unit, offset, count, 8, work)]);
         let batches = counting(self.unit, start, inner.trips(), batch, each_batch);
         tile.extend([
-            self.for_points(before, false),
+            self.for_points(before, PastEnd::Repeat),
             StmtKind::Loop(Box::new(batches)).at(span),
-            self.for_points(after, true),
+            self.for_points(after, PastEnd::Skip),
         ]);
         tile
     }
@@ -113,6 +113,7 @@ impl Tiler<'_> {
         let walks = References::of(
             &Loop { body: vec![StmtKind::Return(Some(load.clone())).at(span)], ..inner.clone() },
             &Variables::new(),
+            &BTreeMap::new(),
         );
         let split = |size: i64| [BinaryOp::Remainder, BinaryOp::Divide].map(|op| arithmetic(op, number.clone(), size));
         let (across, along) = match side {

@@ -1,11 +1,11 @@
-//! Honours `cache` (§2.10) and `tile` (§2.9.8): a block copies the elements that its tile of a nest reads, with their
-//! halo, into shared memory.
+//! Has a block copy the elements that its tile of a nest reads into shared memory: those that `cache` names (§2.10),
+//! with their halo, and those that the nest transposes.
 //!
 //! Only loads that every point makes are staged, so the box around them lies inside the array.
 
 use std::collections::BTreeMap;
 
-use super::tiler::Tiler;
+use super::tiler::{PastEnd, Tiler};
 use super::{MOST_SHARED_BYTES, Nest};
 use crate::analysis::affine::Linear;
 use crate::analysis::effects::{Effects, Variables, indirections};
@@ -13,7 +13,12 @@ use crate::diag::codes;
 use crate::ir::*;
 use crate::plan::loads::*;
 use crate::plan::rewrite::{loops, substitute};
-use crate::plan::{Home, Kernel, Pass, Planner};
+use crate::plan::{Home, Kernel, Pass, Planner, Requirement};
+
+/// Without a directive, only a kernel this light is tiled.
+const MOST_LOADS: usize = 4;
+/// With fewer trips along a side, most of a tile would be idle.
+const LEAST_TRIPS: i64 = 24;
 
 /// The least and the greatest distance from an index.
 type Reach = (i64, i64);
@@ -36,14 +41,26 @@ impl Planner<'_> {
         let nest = Nest::of(kernel).filter(|_| self.options.runs(Pass::Cache))?;
         let (effects, mut point) = (self.scan().block(&kernel.body), nest.point.clone());
         let sides = &nest.members[..nest.members.len().min(2)];
-        if has_branches(&point) || effects.is_impure || sides.iter().any(|side| side.step.as_int() != Some(1)) {
+        if has_branches(&point)
+            || any_stmt(&point, &|stmt| matches!(stmt.kind, StmtKind::Label(_)))
+            || effects.is_impure
+            || sides.iter().any(|side| side.step.as_int() != Some(1))
+        {
             return None;
         }
         let indices: Vec<VarId> = sides.iter().map(|side| side.index).collect();
         let mut windows = Vec::new();
         let search = Search { planner: self, indices: &indices, kernel: &effects, point: self.scan().block(&point) };
         search.block(&point, &mut BTreeMap::new(), &mut windows);
-        windows.retain(|window| (is_tiled || cached.contains(&window.centre.variable)) && window.gains());
+        let mut references = 0;
+        walk_exprs(&point, &mut |node| {
+            references += usize::from(node.place().is_some_and(|place| !place.path.is_empty()))
+        });
+        let may_transpose = is_tiled || references <= MOST_LOADS && loops(&point).is_empty();
+        windows.retain(|window| match cached.contains(&window.centre.variable) {
+            true => window.has_halo() || window.is_transposed(),
+            false => may_transpose && window.is_transposed(),
+        });
 
         let division: &[(i64, i64)] = if indices.len() == 1 { &[(256, 2)] } else { &[(32, 1), (8, 4)] };
         let mut room = MOST_SHARED_BYTES;
@@ -72,17 +89,21 @@ impl Planner<'_> {
             tile.extend([StmtKind::Declare(stage, None).at(nest.span), fill]);
             replace_loads(&mut point, &tiler.staged_loads(window, stage));
         }
-        tile.extend([barrier, tiler.for_points(point, true)]);
-        Some(nest.tiled(kernel, tiler, tile, homes))
+        // Without a test between them, a thread's points share their loads.
+        let [whole, ragged] = [PastEnd::Never, PastEnd::Skip].map(|rule| vec![tiler.for_points(point.clone(), rule)]);
+        tile.extend([barrier, StmtKind::If(tiler.is_whole(), whole, ragged).at(nest.span)]);
+        let mut variant = nest.tiled(kernel, tiler, tile, homes);
+        variant.requirements.extend(sides.iter().map(|side| Requirement::AtLeast(side.trips(), LEAST_TRIPS)));
+        Some(variant)
     }
 }
 
 impl Window {
-    /// Whether neighbouring points share elements, or lanes would not read neighbouring ones.
-    fn gains(&self) -> bool {
-        self.reaches.iter().any(|(_, (least, most))| least < most) || self.is_transposed()
+    fn has_halo(&self) -> bool {
+        self.reaches.iter().any(|(_, (least, most))| least < most)
     }
 
+    /// Whether neighbouring lanes would not read neighbouring elements.
     fn is_transposed(&self) -> bool {
         matches!(self.reaches[..], [(1, _), (0, _)])
     }

@@ -21,6 +21,16 @@ pub struct Side {
     position: Expr,
 }
 
+/// What becomes of a point past the end of the nest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PastEnd {
+    Skip,
+    /// It does the last point's work again.
+    Repeat,
+    /// The tile has none.
+    Never,
+}
+
 pub struct Tiler<'a> {
     pub unit: &'a mut Unit,
     /// The x and y axes; a z axis is left to the blocks.
@@ -60,15 +70,23 @@ impl<'a> Tiler<'a> {
         self.sides.iter().map(|side| side.threads).product()
     }
 
-    /// Runs code for each of the thread's points, or only for those that exist.
-    pub fn for_points(&mut self, mut body: Block, must_exist: bool) -> Stmt {
+    /// Whether every point of the block's tile exists.
+    pub fn is_whole(&self) -> Expr {
+        let has_last =
+            |side: &Side| is_trip(&side.counted, side.trip(self.unit, Expr::int(side.width() - 1, Type::I64)));
+        self.sides.iter().map(has_last).reduce(|a, b| Expr::binary(BinaryOp::And, a, b)).unwrap_or(Expr::truth(true))
+    }
+
+    /// Runs code for each of the thread's points.
+    pub fn for_points(&mut self, mut body: Block, past_end: PastEnd) -> Stmt {
         for side in &self.sides {
             let trip = side.trip(self.unit, side.offset(self.unit));
             if mentions(&body, side.counted.index) {
-                let trip = if must_exist { trip.clone() } else { clamped(&side.counted, trip.clone()) };
+                let trip =
+                    if past_end == PastEnd::Repeat { clamped(&side.counted, trip.clone()) } else { trip.clone() };
                 body.insert(0, declare_index(self.unit, &side.counted, trip, self.span));
             }
-            if must_exist {
+            if past_end == PastEnd::Skip {
                 body = vec![StmtKind::If(is_trip(&side.counted, trip), body, Block::new()).at(self.span)];
             }
             if mentions(&body, side.offset) {

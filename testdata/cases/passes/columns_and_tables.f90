@@ -4,6 +4,7 @@ program columns_and_tables
   call multiply(601, 1099, 19)
   call tabulate(300007, 9)
   call tabulate(300007, 20011)
+  call take_moments(300007)
   call sweep_columns(1013, 37)
   call sweep_columns(67, 1001)
   print '(a)', 'PASS'
@@ -46,6 +47,24 @@ contains
       want_largest(bin - 3) = max(want_largest(bin - 3), real(mod(i, 1000), 8))
     end do
     if (any(counts /= want) .or. any(largest /= want_largest)) error stop 'tables'
+  end subroutine
+
+  subroutine take_moments(n)
+    integer, intent(in) :: n
+    integer :: moments(0:2, 2), part(5), odd, i, k
+    moments = 1; part = 0; odd = 0
+    !$acc parallel loop reduction(+:moments) copy(odd, part(2:3)) ! optimised: tally
+    do i = 1, n
+      do k = 0, 2
+        moments(k, 1 + mod(i, 2)) = moments(k, 1 + mod(i, 2)) + mod(i, 4)**k
+      end do
+      !$acc atomic
+      odd = odd - mod(i, 2)
+      !$acc atomic
+      part(2 + mod(i, 2)) = max(part(2 + mod(i, 2)), i)
+    end do
+    if (any(moments /= 1 + reshape([150003, 150004, 300008, 150004, 300008, 750020], [3, 2]))) error stop 'moments'
+    if (odd /= -150004 .or. any(part /= [0, n - 1, n, 0, 0])) error stop 'tiny tables'
   end subroutine
 
   subroutine sweep_columns(columns, levels)

@@ -28,10 +28,10 @@ program halos
   !$acc parallel loop tile(32, 32) ! optimised: cache
   do i = 1, nx
     do j = 1, ny
-      across(j, i) = a(i, j, 2) + a(i - 1, j, 2)
+      across(j, i) = a(i, j, 2)
     end do
   end do
-  if (any(across /= transpose(a(1:nx, 1:ny, 2) + a(0:nx - 1, 1:ny, 2)))) error stop 'transpose'
+  if (any(across /= transpose(a(1:nx, 1:ny, 2)))) error stop 'transpose'
 
   !$acc parallel loop private(weighted) ! optimised: cache
   do i = 1, length

@@ -1,5 +1,6 @@
 /* `cache` on pointers to rows, and on a subscript that wraps around. */
 #include <stdio.h>
+#include <string.h>
 enum { ROWS = 270, COLUMNS = 299, LENGTH = 40000 };
 static float grid[ROWS][COLUMNS], blurred[ROWS][COLUMNS];
 
@@ -25,6 +26,15 @@ int main(void) {
       for (int p = 0; p < 25; p++) want += (1 + p / 5) * (1 + p % 5) * grid[j + p / 5 - 2][i + p % 5 - 2];
       if (blurred[j][i] != want) return printf("blurred[%d][%d] = %g, want %g\n", j, i, blurred[j][i], want), 1;
     }
+
+  /* With no directive, a filter's points share their loads in registers. */
+  static float again[ROWS][COLUMNS];
+#pragma acc parallel loop collapse(2) copy(again) /* optimised: coarsen */
+  for (int j = 2; j < ROWS - 2; j++)
+    for (int i = 2; i < COLUMNS - 2; i++)
+      for (int y = -2; y <= 2; y++)
+        for (int x = 0; x < 5; x++) again[j][i] += (3 + y) * (1 + x) * grid[j + y][i + x - 2];
+  if (memcmp(again, blurred, sizeof again)) return puts("filter"), 1;
 
   static int ring[256], step[LENGTH];
   for (int i = 0; i < 256; i++) ring[i] = i;
