@@ -18,9 +18,10 @@ impl Scheduler<'_, '_> {
     pub fn coarsen(&mut self, members: &[&Loop], groups: &[&[usize]], axes: &mut [NestAxis]) -> Option<usize> {
         let innermost = members.last()?;
         let references = self.references(innermost);
-        let has_given_lanes = self.sizes.lanes.is_some() && self.sizes.gangs.is_empty();
+        // One loop with a vector length is launched just as it is written.
+        let is_literal = groups.len() == 1 && self.sizes.lanes.is_some() && self.sizes.gangs.is_empty();
         let is_filter = groups.get(1).is_some_and(|y| self.is_filter(innermost, members[y[0]].index));
-        if !self.planner.options.runs(Pass::Coarsen) || has_given_lanes || !is_filter && !self.is_light(innermost) {
+        if !self.planner.options.runs(Pass::Coarsen) || is_literal || !is_filter && !self.is_light(innermost) {
             return None;
         }
         let transposed = (1..groups.len()).find(

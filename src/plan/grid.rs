@@ -21,7 +21,8 @@ impl Scheduler<'_, '_> {
         let innermost = *members.last()?;
         let has_vector = members.iter().any(|member| requested_levels(member).contains(&Level::Vector));
         let fastest = members[self.fastest(top, &members)].index;
-        let needs_rows = !has_vector && self.needs_lanes_inside(&innermost.body, fastest, depth == 0);
+        let needs_rows =
+            !self.context.wants_points && !has_vector && self.needs_lanes_inside(&innermost.body, fastest, depth == 0);
         let has_worker_level =
             rewrite::loops(&innermost.body).iter().any(|inner| requested_levels(inner) == [Level::Worker]);
         let has_sizes = self.sizes.workers.is_some() || self.sizes.lanes.is_some();

@@ -32,6 +32,7 @@ mod sweep;
 mod tally;
 mod teams;
 mod tile;
+mod variant;
 
 use std::collections::BTreeMap;
 
@@ -96,39 +97,14 @@ impl Planner<'_> {
             self.fuse(&mut body, &parallelism);
         }
         let split = self.split(body, &attributes);
-        let context =
-            schedule::Context { attributes: &attributes, parallelism: &parallelism, resident: &split.resident };
-        let mut kernels: Vec<Kernel> = split.kernels.into_iter().map(|body| self.schedule(body, context)).collect();
-        for kernel in &mut kernels {
-            self.load_ahead(kernel);
-            kernel.variant = self.variant(kernel, &split.resident).map(Box::new);
-        }
+        let (resident, wants_points) = (&split.resident, false);
+        let context = schedule::Context { attributes: &attributes, parallelism: &parallelism, resident, wants_points };
+        let mut kernels: Vec<Kernel> = split.kernels.into_iter().map(|body| self.kernel(body, context)).collect();
         self.alternate_sweeps(&mut kernels);
         let mut region =
             Region { captures: Vec::new(), steps: split.steps, kernels, resident: split.resident, preserved };
         self.capture(&mut region, &attributes);
         region
-    }
-
-    /// A variant reorders accesses, so the launcher must be able to see that its arrays do not overlap.
-    fn variant(&mut self, kernel: &Kernel, resident: &Variables) -> Option<Kernel> {
-        let effects = self.scan().block(&kernel.body);
-        let is_checkable = |variable: VarId| match self.unit[variable].ty {
-            Type::Pointer(_) => self.unit[variable].host().is_some() && !effects.assigned.contains(&variable),
-            Type::View(_) => self.unit[variable].host().is_some(),
-            _ => true,
-        };
-        if !kernel.is_specialised
-            || !kernel.homes.is_empty()
-            || effects.is_indirect
-            || !effects.free().into_iter().all(is_checkable)
-        {
-            return None;
-        }
-        let is_known = |variant: &Kernel| {
-            variant.estimates().iter().all(|count| !resident.iter().any(|&scalar| count.mentions(scalar)))
-        };
-        self.tile(kernel).or_else(|| self.cache(kernel)).or_else(|| self.tally(kernel)).filter(is_known)
     }
 
     fn each_routine(&mut self, mut pass: impl FnMut(&mut Self, RoutineId, &mut Block)) {

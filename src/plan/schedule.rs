@@ -24,6 +24,8 @@ pub struct Context<'a> {
     pub attributes: &'a Attributes,
     pub parallelism: &'a Parallelism,
     pub resident: &'a Variables,
+    /// Each point of a nest runs its inner loops itself, even those that could use lanes.
+    pub wants_points: bool,
 }
 
 /// The sizes that the construct and the kernel's loops ask for.

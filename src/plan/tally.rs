@@ -18,7 +18,7 @@ const MOST_ELEMENTS_PER_THREAD: i64 = 16;
 
 impl Planner<'_> {
     pub(super) fn tally(&mut self, kernel: &Kernel) -> Option<Kernel> {
-        let Geometry::Nest { axes, is_given: false, .. } = &kernel.geometry else { return None };
+        let Geometry::Nest { axes, .. } = &kernel.geometry else { return None };
         let atomic = self.scan().block(&kernel.body).atomic;
         let tallies: Vec<Tally> =
             atomic.into_iter().filter_map(|variable| self.tally_of(&kernel.body, variable)).collect();

@@ -74,7 +74,7 @@ inline shape rows(accx_region *region, long long rows, long long length, long lo
   long long lanes = 1;
   while (lanes < 32 && lanes * trips_per_lane < length) lanes *= 2;
   // Too few rows to fill the device get more lanes each. A length of 1 says only that rows coalesce better.
-  const auto is_sparse = [&] { return rows < capacity / 4 / lanes && (length == 1 || lanes < length); };
+  const auto is_sparse = [&] { return length == 1 ? rows < capacity / 8 / lanes : rows < capacity / 4 / lanes && lanes < length; };
   while (lanes < 32 && is_sparse()) lanes *= 2;
   if (is_sparse()) lanes = threads;
   shape result = block(threads / lanes, lanes, threads);

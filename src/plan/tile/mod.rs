@@ -27,7 +27,7 @@ struct Nest<'a> {
 
 impl<'a> Nest<'a> {
     fn of(kernel: &'a Kernel) -> Option<Nest<'a>> {
-        let Geometry::Nest { axes, is_given: false, .. } = &kernel.geometry else { return None };
+        let Geometry::Nest { axes, .. } = &kernel.geometry else { return None };
         let position = kernel.body.iter().position(|stmt| stmt.as_loop().is_some())?;
         let mut members = kernel.body[position].as_loop()?.nest(axes.len() - 1);
         let point = &members.last()?.body;

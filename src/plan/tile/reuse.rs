@@ -28,8 +28,8 @@ impl Planner<'_> {
     pub(in crate::plan) fn tile(&mut self, kernel: &Kernel) -> Option<Kernel> {
         let nest = Nest::of(kernel).filter(|_| self.options.runs(Pass::Tile))?;
         let effects = self.scan().block(&kernel.body);
-        let mut parts = self.divide(nest.point.clone(), &effects)?;
         let indices: Vec<VarId> = nest.members.iter().take(2).map(|member| member.index).collect();
+        let mut parts = self.divide(nest.point.clone(), &indices, &effects)?;
         let staged = self.choose_stages(&mut parts, &indices, &effects)?;
         let carried = self.carried_scalars(&parts)?;
         let bytes = |ty: &Type| self.unit.layout(ty).map_or(0, |layout| layout.size as i64);
@@ -69,10 +69,11 @@ impl Planner<'_> {
     }
 
     /// Splits a point's body at its first long loop, if that runs alike for all points.
-    fn divide(&mut self, mut point: Block, kernel: &Effects) -> Option<Parts> {
+    fn divide(&mut self, mut point: Block, indices: &[VarId], kernel: &Effects) -> Option<Parts> {
         let position = point.iter().position(|stmt| stmt.as_loop().is_some_and(|inner| !nest::is_short(inner)))?;
         let after = point.split_off(position + 1);
-        let inner = point.pop()?.as_loop().filter(|inner| inner.declares_index)?.clone();
+        let mut inner = point.pop()?.as_loop().filter(|inner| inner.declares_index)?.clone();
+        guard_instead_of_skipping(&mut inner, indices);
         let mut parts = Parts { before: point, inner, after };
         self.keep_in_registers(&mut parts);
         let scan = self.scan();
@@ -143,7 +144,14 @@ impl Planner<'_> {
     /// move before the loop.
     fn choose_stages(&mut self, parts: &mut Parts, indices: &[VarId], kernel: &Effects) -> Option<Vec<Expr>> {
         let own = self.scan().block(&parts.before).declared;
-        let loads = early_loads(self.scan(), &parts.inner.body, kernel);
+        // What a point skips on meeting itself, another point or another trip loads.
+        let unguarded = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::If(test, then, _) if compares(test, BinaryOp::NotEqual, parts.inner.index, indices) => {
+                then.clone()
+            }
+            _ => vec![stmt.clone()],
+        };
+        let loads = early_loads(self.scan(), &parts.inner.body.iter().flat_map(unguarded).collect(), kernel);
         let (mut staged, fixed): (Vec<Expr>, Vec<Expr>) =
             loads.into_iter().partition(|load| load.mentions(parts.inner.index));
         staged.retain(|load| {
@@ -184,5 +192,28 @@ impl Planner<'_> {
         };
         let carried = &declared & &exposed;
         (declared.iter().all(is_scalar) && !carried.iter().any(is_index)).then_some(carried)
+    }
+}
+
+/// Whether a test is `op` between the inner index and the only index of the nest.
+fn compares(test: &Expr, op: BinaryOp, inner: VarId, indices: &[VarId]) -> bool {
+    let (ExprKind::Binary(own, left, right), &[outer]) = (&test.kind, indices) else { return false };
+    let operands = [left.as_variable(), right.as_variable()];
+    *own == op && operands.contains(&Some(inner)) && operands.contains(&Some(outer))
+}
+
+/// `if (i == j) cycle; rest` becomes `if (i /= j) rest`.
+fn guard_instead_of_skipping(inner: &mut Loop, indices: &[VarId]) {
+    let skips = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::If(test, then, otherwise) if otherwise.is_empty() => {
+            matches!(then[..], [Stmt { kind: StmtKind::Continue(label), .. }] if label == inner.label)
+                && compares(test, BinaryOp::Equal, inner.index, indices)
+        }
+        _ => false,
+    };
+    let Some(position) = inner.body.iter().position(skips) else { return };
+    let rest = inner.body.split_off(position + 1);
+    if let StmtKind::If(Expr { kind: ExprKind::Binary(op, ..), .. }, then, _) = &mut inner.body[position].kind {
+        (*op, *then) = (BinaryOp::NotEqual, rest);
     }
 }

@@ -79,4 +79,26 @@ static int all_pairs(void) {
   return 0;
 }
 
-int main(void) { return products() || batches() || all_pairs() || puts("PASS") < 0; }
+/* Directives that give the sum to lanes, and a point that skips itself. */
+static int other_pairs(void) {
+  static int place[TARGETS], pull[TARGETS];
+  for (int i = 0; i < TARGETS; i++) place[i] = i % 101;
+#pragma acc parallel loop gang /* optimised: tile */
+  for (int i = 0; i < TARGETS; i++) {
+    int sum = 0;
+#pragma acc loop vector reduction(+:sum)
+    for (int j = 0; j < SOURCES; j++) {
+      if (j == i) continue;
+      sum += (place[j] + place[i]) * 1000 / (j - i);
+    }
+    pull[i] = sum;
+  }
+  for (int i = 0; i < TARGETS; i++) {
+    int sum = 0;
+    for (int j = 0; j < SOURCES; j++) sum += j == i ? 0 : (place[j] + place[i]) * 1000 / (j - i);
+    if (pull[i] != sum) return printf("pull[%d] = %d, want %d\n", i, pull[i], sum), 1;
+  }
+  return 0;
+}
+
+int main(void) { return products() || batches() || all_pairs() || other_pairs() || puts("PASS") < 0; }
