@@ -7,8 +7,8 @@ use super::location::{Link, Step, is_fixed};
 use super::polynomial::Polynomial;
 use super::trace::Access;
 use crate::ir::{
-    Block, ConstructKind, Expr, ExprKind, Loop, Place, Projection, StmtKind, Storage, Type, Unit, VarId, any_stmt,
-    walk, walk_exprs,
+    Block, Construct, ConstructKind, Expr, ExprKind, Loop, Place, Projection, StmtKind, Storage, Type, Unit, VarId,
+    any_stmt, walk, walk_exprs,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -256,16 +256,23 @@ impl<'a> Aliases<'a> {
 
     /// The body that holds the loop, or all bodies if none does.
     fn surroundings(&self) -> Vec<&'a Block> {
-        let regions = self.unit.constructs.iter().filter_map(|construct| match &construct.kind {
+        let region = |construct: &'a Construct| match &construct.kind {
             ConstructKind::Compute(compute) => Some((construct.span, &compute.body)),
             _ => None,
-        });
-        let routines = self.unit.routines.iter().filter_map(|routine| Some((routine.span, routine.body.as_ref()?)));
-        let all: Vec<_> = regions.chain(routines).collect();
+        };
         let inside = self.counted.body.first().map(|stmt| stmt.span).unwrap_or_default();
-        let nearest = all.iter().filter(|(span, _)| *span <= inside).max_by_key(|(span, _)| *span);
         let is_the_loop = |kind: &StmtKind| matches!(kind, StmtKind::Loop(other) if other.label == self.counted.label);
-        match nearest.into_iter().chain(&all).find(|(_, body)| any_stmt(body, &|stmt| is_the_loop(&stmt.kind))) {
+        let holds_loop = |body: &Block| any_stmt(body, &|stmt| is_the_loop(&stmt.kind));
+        // A search of every body for every loop would take quadratic time, so the likely one is tried first.
+        let constructs = &self.unit.constructs;
+        let before = &constructs[..constructs.partition_point(|construct| construct.span <= inside)];
+        if let Some((_, body)) = before.last().and_then(region).filter(|(_, body)| holds_loop(body)) {
+            return vec![body];
+        }
+        let routines = self.unit.routines.iter().filter_map(|routine| Some((routine.span, routine.body.as_ref()?)));
+        let all: Vec<_> = constructs.iter().filter_map(region).chain(routines).collect();
+        let nearest = all.iter().filter(|(span, _)| *span <= inside).max_by_key(|(span, _)| *span);
+        match nearest.into_iter().chain(&all).find(|(_, body)| holds_loop(body)) {
             Some((_, body)) => vec![body],
             None => all.into_iter().map(|(_, body)| body).collect(),
         }

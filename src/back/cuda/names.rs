@@ -1,6 +1,7 @@
 //! Turns users' names into C++ identifiers that are unique in their scope and mean nothing to the compiler.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 /// Keywords, CUDA's built-in variables, the C library's macros, and the names that generated code uses unqualified.
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t \
@@ -53,6 +54,7 @@ impl Namer {
 }
 
 pub fn identifier(name: &str) -> String {
+    static RESERVED_SET: LazyLock<BTreeSet<&str>> = LazyLock::new(|| RESERVED.split_ascii_whitespace().collect());
     let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut name = words.join("_");
     // Any longer name in capitals may be a macro in some system header.
@@ -64,7 +66,7 @@ pub fn identifier(name: &str) -> String {
         name.insert(0, 'v');
     }
     let is_cuda_name = name.strip_prefix("cuda").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()));
-    if is_cuda_name || RESERVED.split_ascii_whitespace().any(|reserved| reserved == name) {
+    if is_cuda_name || RESERVED_SET.contains(name.as_str()) {
         name.push('_');
     }
     name
