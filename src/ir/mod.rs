@@ -146,6 +146,8 @@ pub struct HostVariable {
     pub declared: bool,
     /// It may lie in read-only memory, so it is never copied back.
     pub is_constant: bool,
+    /// An array whose slowest extent says nothing of its size: `a(*)`, and the older `a(1)`.
+    pub is_unbounded: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

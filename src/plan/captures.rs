@@ -112,14 +112,17 @@ impl Planner<'_> {
         if is_found || lookup.is_device_pointer || lookup.is_optional {
             return lookup;
         }
-        if is_pointer {
+        if is_pointer || unit[variable].host().is_some_and(|host| host.is_unbounded) {
             let holds = |other: VarId| {
                 unit[other].host().is_some()
                     && !effects.assigned.contains(&other)
                     && !region.resident.contains(&other)
                     && !attributes.is_mapped(unit, other)
             };
-            lookup.touched = extents::touched(self.scan(), &[whole], variable, &holds);
+            lookup.touched = extents::touched(self.scan(), whole, variable, &holds);
+            lookup.is_open = !is_pointer && lookup.touched.is_empty() && is_swept(whole, variable);
+        }
+        if is_pointer {
             lookup.is_optional = attributes.is_firstprivate(variable)
                 || !is_followed(whole, variable) && !effects.used_by_callees.contains(&variable);
             if lookup.touched.is_empty() || lookup.is_optional {
@@ -185,5 +188,17 @@ fn is_followed(block: &Block, pointer: VarId) -> bool {
                 hands_on && matches!(expr.ty, Type::Pointer(_)) && expr.mentions(pointer)
                     || expr.any(&|node| node.place().is_some_and(follows))
             })
+    })
+}
+
+/// Whether an array's slowest subscript is anywhere more than a constant.
+fn is_swept(block: &Block, array: VarId) -> bool {
+    let varies = |place: &Place| {
+        place.variable == array
+            && matches!(place.path.first(), Some(Projection::Index(all)) if all.last().and_then(Expr::as_int).is_none())
+    };
+    any_stmt(block, &|stmt| {
+        stmt.places().into_iter().any(varies)
+            || stmt.exprs().iter().any(|expr| expr.any(&|node| node.place().is_some_and(varies)))
     })
 }

@@ -104,6 +104,7 @@ impl Planner<'_> {
             read_by_host: false,
             declared: false,
             is_constant: false,
+            is_unbounded: false,
         };
         let view = self.unit.add_variable(Variable {
             name: format!("{name}_section"),

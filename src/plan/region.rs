@@ -44,8 +44,10 @@ pub enum Access {
 pub struct Lookup {
     /// The data action that no clause asked for (§2.6.2).
     pub implicit: Option<DataAction>,
-    /// For an implicit action on a pointer's target, the ranges of elements that the region touches.
+    /// For an implicit action on data of unknown size, the ranges of its slowest subscript that the region touches.
     pub touched: Vec<(Expr, Expr)>,
+    /// Those are not known, and the array's own extent is not to be believed.
+    pub is_open: bool,
     /// The construct's own operand that names part of it.
     pub section: Option<HostId>,
     /// A data construct around this one names part of it.

@@ -43,15 +43,34 @@ inline accx_slot slot(const accx_input &owner, size_t offset, size_t bytes) {
 
 struct subscripts {
   long long first, last;
+
+  template <class... Range> static subscripts spanning(Range... given) {
+    subscripts all = {0, -1};
+    const subscripts ranges[] = {all, given...};
+    for (const subscripts &range : ranges)
+      if (range.first <= range.last) all = all.first > all.last ? range : subscripts{min(all.first, range.first), max(all.last, range.last)};
+    return all;
+  }
+};
+
+// The part of an array that ranges of its slowest subscript span, or without any, an unknown part. That dimension
+// starts at `lower`.
+struct slices : accx_input {
+  template <class... Range> slices(const accx_input &array, long long lower, Range... given) : accx_input(array) {
+    if (!base) return;
+    const subscripts all = subscripts::spanning(given...);
+    accx_dim &slowest = dims[rank - 1];
+    slowest.extent = sizeof...(given) ? all.last - all.first + 1 : -1;
+    if (slowest.extent > 0) base += (all.first - lower) * slowest.stride;
+  }
+
+  const accx_input *input() const { return this; }
 };
 
 // What a pointer points to: the elements that these ranges span, or without any, an unknown number.
 template <class T> struct target : accx_input {
   template <class... Range> explicit target(const accx_input &pointer, Range... given) {
-    subscripts all = {0, -1};
-    const subscripts ranges[] = {all, given...};
-    for (const subscripts &range : ranges)
-      if (range.first <= range.last) all = all.first > all.last ? range : subscripts{min(all.first, range.first), max(all.last, range.last)};
+    const subscripts all = subscripts::spanning(given...);
     origin = nullptr;
     if (pointer.base) __builtin_memcpy(&origin, pointer.base, sizeof origin);
     base = origin ? origin + all.first * accx_int(size_of<T>) : nullptr;

@@ -105,10 +105,13 @@ impl Launcher<'_> {
     }
 
     fn map_implicitly(&mut self, capture: &Capture) {
-        let Access::Device(Lookup { implicit: Some(action), touched, is_result, .. }) = &capture.access else { return };
+        let Access::Device(Lookup { implicit: Some(action), touched, is_open, is_result, .. }) = &capture.access else {
+            return;
+        };
         let name = quoted(self.function.unit()[capture.variable].name.as_bytes());
         let data = match self.function.unit()[capture.variable].ty {
             Type::Pointer(_) => self.target(capture.variable, touched) + ".input()",
+            _ if *is_open || !touched.is_empty() => self.target(capture.variable, touched) + ".input()",
             _ => format!("&{}", self.variable_input(capture.variable)),
         };
         let action = flags(&[
@@ -124,8 +127,13 @@ impl Launcher<'_> {
         let range = |(first, last): &(Expr, Expr)| {
             format!(", accx::subscripts{{{}, {}}}", function.value(first), function.value(last))
         };
-        let element = function.file.type_name(&pointee(&function.unit()[pointer].ty));
-        format!("accx::target<{element}>({input}{})", touched.iter().map(range).collect::<String>())
+        let (array, ranges) = (function.unit().place(pointer), touched.iter().map(range).collect::<String>());
+        let Some(slowest) = array.ty.rank().checked_sub(1) else {
+            return format!("accx::target<{}>({input}{ranges})", function.file.type_name(&pointee(&array.ty)));
+        };
+        let lower = array.shape(Measure::Lower, slowest).as_int();
+        let lower = lower.map_or(format!("{input}.dims[{slowest}].lower"), |lower| lower.to_string());
+        format!("accx::slices({input}, {lower}{ranges})")
     }
 
     /// Finds everything else, once it is mapped.

@@ -15,6 +15,16 @@ static void rows(int m, int n, const int *from, int *to) {
     for (int i = 0; i < n; i++) to[j * N + i] = from[j * N + i] + j;
 }
 
+/* The part to copy is found through the variable that holds the subscript. */
+static void mark(int m, int n, int *cells) {
+#pragma acc parallel loop collapse(2)
+  for (int j = 0; j < m; j++)
+    for (int i = 0; i < n; i++) {
+      const int at = j * n + i;
+      cells[at] = at;
+    }
+}
+
 int main(void) {
   int *a = calloc(ROWS * N, sizeof *a), *b = calloc(ROWS * N, sizeof *b), stop;
   shift_add(N, a, b);
@@ -32,6 +42,8 @@ int main(void) {
   for (stop = 0; stop < ROWS * N; stop++)
     if (a[stop] == 5) break;
   if (stop != N + 5) return printf("index after break: %d\n", stop), 1;
+  mark(ROWS, N, b);
+  if (b[ROWS * N - 1] != ROWS * N - 1) return puts("the last cell was not copied back"), 1;
   puts("PASS");
   return 0;
 }

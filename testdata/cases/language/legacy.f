@@ -37,7 +37,20 @@ C$ACC PARALLEL LOOP IF(IP .EQ. 2) COPY(R)
    60 CONTINUE
       DO 70 I = 1, N*M
    70 IF (FLAT(I) .NE. FLAT(I + N*M)) ERROR STOP 'DIFFERENT'
+      CALL FOLD(FLAT, FLAT(N*M + 1), N, M)
+      IF (ANY(FLAT(N + 1:N*M) .NE. 0)) ERROR STOP 'UNKNOWN SIZES'
+      IF (FLAT(N) .NE. FLAT(N*M + N)) ERROR STOP 'A COLUMN TOO MANY'
       PRINT '(A)', 'PASS'
+      END
+
+C     Neither dummy says how large it is, so the loops do.
+      SUBROUTINE FOLD(A, B, N, M)
+      DOUBLE PRECISION A(N, *), B(1)
+C$ACC PARALLEL LOOP
+      DO 10 J = 2, M
+      DO 10 I = 1, N
+         K = I + (J - 1)*N
+   10 A(I, J) = A(I, J) - B(K)
       END
 
       DOUBLE PRECISION FUNCTION POLY(X)

@@ -135,8 +135,15 @@ pub fn variable(unit: &mut Unit, name: &str, ty: Type, storage: Storage) -> Term
 
 pub fn host(unit: &mut Unit, name: &str, ty: Type) -> Term {
     let (source, may_alias) = (HostSource::Site(HostId(0)), matches!(ty, Type::Pointer(_)));
-    let host =
-        HostVariable { source, parent: None, may_alias, read_by_host: true, declared: false, is_constant: false };
+    let host = HostVariable {
+        source,
+        parent: None,
+        may_alias,
+        read_by_host: true,
+        declared: false,
+        is_constant: false,
+        is_unbounded: false,
+    };
     variable(unit, name, ty, Storage::Host(host))
 }
 

@@ -247,6 +247,7 @@ impl Lowerer<'_> {
             read_by_host: true,
             declared: false,
             is_constant: object.declared.is_const && object.declared.ty.shape().0.target().is_none(),
+            is_unbounded: false,
         };
         let ty = if self.complete(&shaped, object.at).is_ok() { shaped.ir() } else { Type::Opaque };
         let span = self.span(object.at);

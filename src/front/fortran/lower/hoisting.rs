@@ -79,6 +79,7 @@ impl Lowerer<'_> {
             read_by_host: false,
             declared: false,
             is_constant: true,
+            is_unbounded: false,
         };
         let span = self.span(extent);
         let variable = self.unit.add_variable(Variable { name, ty: Type::I64, span, storage: Storage::Host(host) });

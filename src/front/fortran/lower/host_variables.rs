@@ -125,7 +125,13 @@ impl Lowerer<'_> {
         declared: bool,
     ) -> VarId {
         let source = HostSource::Site(self.input(HostInput::Object(known.object.clone())));
+        let symbol = &self.names[known.symbol];
+        let ends_in_one = matches!(
+            symbol.dimensions.and_then(<[_]>::last),
+            Some(ast::Subscript::Value(ast::Expr { kind: ast::ExprKind::Integer(digits, _), .. })) if digits == "1"
+        );
         let host = HostVariable {
+            is_unbounded: parent.is_none() && (known.object.is_assumed_size || ends_in_one && symbol.is("dummy")),
             source,
             parent,
             may_alias: traits.is_target,
