@@ -74,6 +74,8 @@ pub struct Kernel {
     pub variant: Option<Box<Kernel>>,
     pub requirements: Vec<Requirement>,
     pub tallies: Vec<Tally>,
+    /// Its registers must leave room for this many blocks on a multiprocessor.
+    pub resident_blocks: Option<i64>,
 }
 
 #[derive(Clone, Debug)]

@@ -142,6 +142,7 @@ impl Planner<'_> {
             variant: None,
             requirements: Vec::new(),
             tallies: Vec::new(),
+            resident_blocks: None,
         }
     }
 }

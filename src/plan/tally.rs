@@ -49,6 +49,7 @@ impl Planner<'_> {
                 THREADS * LEAST_TRIPS_PER_THREAD,
             ))],
             tallies,
+            resident_blocks: Some(2),
             ..kernel.clone()
         })
     }

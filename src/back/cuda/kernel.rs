@@ -177,8 +177,7 @@ impl<'a> File<'a> {
             tallies.push((data, tally));
         }
         function.mark(kernel.span);
-        // One block stages its operands while another computes.
-        let least_blocks = if kernel.requirements.is_empty() { "" } else { ", 2" };
+        let least_blocks = kernel.resident_blocks.map_or(String::new(), |blocks| format!(", {blocks}"));
         let template = if signature.is_template { "template <class Fit> " } else { "" };
         function.code.list(
             &format!("{template}static __global__ void __launch_bounds__({most_threads}{least_blocks}) {name}"),

@@ -56,10 +56,10 @@ impl Planner<'_> {
         walk_exprs(&point, &mut |node| {
             references += usize::from(node.place().is_some_and(|place| !place.path.is_empty()))
         });
-        let may_transpose = is_tiled || references <= MOST_LOADS && loops(&point).is_empty();
+        let is_light = references <= MOST_LOADS && loops(&point).is_empty();
         windows.retain(|window| match cached.contains(&window.centre.variable) {
             true => window.has_halo() || window.is_transposed(),
-            false => may_transpose && window.is_transposed(),
+            false => (is_tiled || is_light) && window.is_transposed(),
         });
 
         let division: &[(i64, i64)] = if indices.len() == 1 { &[(256, 2)] } else { &[(32, 1), (8, 4)] };
@@ -94,6 +94,8 @@ impl Planner<'_> {
         tile.extend([barrier, StmtKind::If(tiler.is_whole(), whole, ragged).at(nest.span)]);
         let mut variant = nest.tiled(kernel, tiler, tile, homes);
         variant.requirements.extend(sides.iter().map(|side| Requirement::AtLeast(side.trips(), LEAST_TRIPS)));
+        // A light kernel only waits for memory, so it needs every thread that a multiprocessor can hold.
+        variant.resident_blocks = Some(if is_light { 8 } else { 5 });
         Some(variant)
     }
 }

@@ -52,6 +52,8 @@ impl<'a> Nest<'a> {
             geometry: Geometry::Levels { gangs, workers, lanes, rows_meet: false, ordered: None },
             homes,
             requirements: vec![Requirement::FillsDevice(product(counts))],
+            // One block stages its operands while another computes.
+            resident_blocks: Some(2),
             ..kernel.clone()
         }
     }
