@@ -280,7 +280,7 @@ void accx_unmap_all(accx_region *region) {
 }
 
 /* The mapping that holds all of the section, or null if none holds any. An open section becomes the rest of it. */
-static accx_mapping *find_whole(const accx_table *table, const char *name, const accx_input *data,
+static accx_mapping *find_whole(accx_table *table, const char *name, const accx_input *data,
                                 accx_section *section) {
   accx_mapping *mapping = accx_table_find_section(table, section, data->origin);
   if (!mapping) return NULL;

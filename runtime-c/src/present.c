@@ -2,6 +2,7 @@
 #include "present.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "watcher.h"
 
@@ -39,6 +40,7 @@ static void forget(void *mapping) {
 }
 
 void accx_table_remove(accx_table *table, accx_mapping *mapping) {
+  memset(table->recent, 0, sizeof table->recent);
   uintptr_t host = (uintptr_t)mapping->host;
   accx_ranges_remove(&table->mappings, host);
   if (mapping->storage == ACCX_BORROWED) accx_ranges_remove(&table->borrowed, (uintptr_t)mapping->device);
@@ -61,6 +63,7 @@ void accx_table_note_empty(accx_table *table, const char *origin, bool is_empty)
 }
 
 void accx_table_clear(accx_table *table) {
+  memset(table->recent, 0, sizeof table->recent);
   accx_ranges_clear(&table->mappings, forget);
   accx_slab_clear(&table->storage);
   accx_ranges_clear(&table->origins, NULL);
@@ -69,7 +72,10 @@ void accx_table_clear(accx_table *table) {
   accx_ranges_clear(&table->attachments, free);
 }
 
-accx_mapping *accx_table_find_section(const accx_table *table, const accx_section *section, const char *origin) {
+accx_mapping *accx_table_find_section(accx_table *table, const accx_section *section, const char *origin) {
+  struct accx_find *recent = &table->recent[(uint64_t)(uintptr_t)section->begin * 0x9e3779b97f4a7c15 >> 59];
+  if (recent->mapping && recent->sought == section->begin) return recent->mapping;
   accx_mapping *mapping = accx_table_find(table, section->begin, ACCX_MAX(section->span, 1));
+  if (mapping && mapping->host <= section->begin) *recent = (struct accx_find){section->begin, mapping};
   return mapping || !section->is_open ? mapping : accx_ranges_find(&table->origins, (uintptr_t)origin, 1);
 }

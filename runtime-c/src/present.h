@@ -49,6 +49,11 @@ typedef struct {
   accx_ranges attachments; /* by host address */
   accx_ranges empties;     /* the origins of sections that were mapped with no elements */
   accx_slab storage;
+  /* The last few finds, by the address sought: a program's kernels ask for the same arrays again and again. */
+  struct accx_find {
+    const char *sought;
+    accx_mapping *mapping;
+  } recent[32];
 } accx_table;
 
 /* `origin` may be null. The caller gives the mapping its storage. */
@@ -64,7 +69,7 @@ static inline accx_mapping *accx_table_find(const accx_table *table, const void 
 }
 
 /* The first mapping that overlaps the section or, if its extent is not known, the newest made through `origin`. */
-accx_mapping *accx_table_find_section(const accx_table *table, const accx_section *section, const char *origin);
+accx_mapping *accx_table_find_section(accx_table *table, const accx_section *section, const char *origin);
 
 /* A section with no elements has no mapping, but its pointer counts as present until it is mapped again or deleted. */
 void accx_table_note_empty(accx_table *table, const char *origin, bool is_empty);

@@ -51,7 +51,21 @@ void accx_section_of_bytes(const void *begin, size_t bytes, accx_section *sectio
   section->rank = 0;
 }
 
+/* The size of an input whose elements follow one another, as most do; otherwise 0 or less. */
+static accx_int contiguous_bytes(const accx_input *input) {
+  accx_int bytes = input->element_bytes;
+  for (const accx_dim *dim = input->dims; dim < input->dims + input->rank; dim++)
+    if (dim->indirect || dim->stride != bytes || dim->extent <= 0 || __builtin_mul_overflow(bytes, dim->extent, &bytes))
+      return 0;
+  return bytes;
+}
+
 void accx_section_of(const accx_input *input, accx_section *section) {
+  accx_int bytes = contiguous_bytes(input);
+  if (bytes > 0) {
+    accx_section_of_bytes(input->base, (size_t)bytes, section);
+    return;
+  }
   int pointers = pointer_dimension(input);
   accx_section_of_bytes(input->base, pointers < 0 ? (size_t)input->element_bytes : sizeof(void *), section);
   bool is_open = false, is_empty = !input->base || input->element_bytes < 0;
