@@ -5,6 +5,7 @@ mod commands;
 mod diagnostics;
 mod fortran_text;
 mod libraries;
+mod manual;
 mod modules;
 mod support;
 mod wrapper;
