@@ -44,6 +44,14 @@ pub fn data(resolver: &mut dyn Resolver, directive: &Directive) -> Vec<DataClaus
             }
         }
     }
+    // In `copyin(p, p[0:n])` the section says all that the bare pointer would.
+    let sections: Vec<String> =
+        all.iter().filter_map(|clause| Some(clause.operand.text.rsplit_once('[')?.0.into())).collect();
+    all.retain(|DataClause { action, operand }| {
+        let is_pointer = operand.pointer.is_some() && !operand.text.ends_with(']')
+            || operand.part == Part::Whole && matches!(resolver.unit()[operand.variable].ty, Type::Pointer(_));
+        !is_pointer || both(*action, *action).is_none() || !sections.contains(&operand.text)
+    });
     all
 }
 

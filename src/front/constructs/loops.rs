@@ -6,7 +6,8 @@ use super::{Region, Resolver, branches};
 use crate::diag::{Fallible, codes};
 use crate::directive::{Api, ClauseKind, Directive, Fragment};
 use crate::ir::{
-    Block, ComputeKind, Expr, Independence, Loop, LoopRequest, Private, Reduction, Stmt, StmtKind, Type, Unit, VarId,
+    Block, ComputeKind, Expr, Independence, Level, Loop, LoopRequest, Private, Reduction, Stmt, StmtKind, Type, Unit,
+    VarId,
 };
 
 /// The statements of a `loop` directive's region, with the request on the loop and the nest joined.
@@ -53,6 +54,12 @@ pub(super) fn attach(
     // A `declare target` procedure is called by one thread, which has no team to share a loop with.
     if in_routine && directive.api == Api::OpenMp {
         make_sequential(&mut request);
+    }
+    // Gangs meet only when the kernel ends, and the routine has returned by then (§2.9.11).
+    if let Some(reduction) = request.reductions.first().filter(|_| in_routine && request.levels.contains(&Level::Gang))
+    {
+        let problem = codes::INVALID_REDUCTION.at(reduction.target.span, "a `gang` loop in a routine cannot reduce");
+        resolver.diagnostics().push(problem.help("move the loop to the compute construct, or use `atomic`"));
     }
 
     let Some(stmt) = last_loop(&mut body) else {
