@@ -360,6 +360,8 @@ pub struct TypeBinding {
     pub targets: Vec<String>,
     pub is_generic: bool,
     pub no_pass: bool,
+    /// `non_overridable`.
+    pub is_final: bool,
     /// The dummy in `pass(name)`.
     pub pass: Option<String>,
 }

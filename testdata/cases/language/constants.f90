@@ -22,6 +22,8 @@ module measures
   end type
   type(point), parameter :: origin = point(y=[7, 8]), corners(2) = [point(), point(4, 5)]
   real, parameter, public :: large = huge(large), one = real(z'3f800000')
+  ! The host passes what accx does not fold.
+  integer, parameter, public :: peak = maxloc(primes, 1)
 end module
 
 module renamed
@@ -41,7 +43,8 @@ program constants
       p = corners(1 + mod(i, 2))
       r(1:4, i, pass) = [pi*i, w(mod(i, 3) - 1), sum(w), aimag(unit_root**i)]
       r(5:9, i, pass) = [stencil(2, min(i, 4)) + primes(i), total, red*blue, mask, ichar(title(mod(i, 3) + 1:mod(i, 3) + 1))]
-      r(10:12, i, pass) = [origin%x + origin%y(1 + mod(i, 2)), p%x*p%y(2), 0.1*i*one + large/huge(1.0)]
+      r(10:12, i, pass) = [origin%x + origin%y(1 + mod(i, 2)), p%x*p%y(2) + peak, &
+                           0.1*i*one + large/huge(1.0)]
     end do
   end do
   if (any(abs(r(:, :, 1) - r(:, :, 2)) > 1d-14)) error stop 'a constant differs'

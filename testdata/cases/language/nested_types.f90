@@ -16,6 +16,7 @@ module meshes
     type(field) :: spare
   contains
     procedure :: rows
+    procedure, non_overridable :: weight
   end type
   type :: particle
     real :: position(3)
@@ -34,6 +35,11 @@ contains
     rows = this%n
   end function
 
+  pure integer function weight(this)
+    class(mesh), intent(in) :: this
+    weight = this%spare%halo
+  end function
+
   ! The host chooses the binding that gives the loop's bound.
   integer function count_rows(this)
     class(mesh), intent(in) :: this
@@ -41,7 +47,7 @@ contains
     count_rows = 0
     !$acc parallel loop reduction(+:count_rows)
     do i = 1, this%rows()
-      count_rows = count_rows + 1
+      count_rows = count_rows + this%weight()
     end do
   end function
 

@@ -30,7 +30,7 @@ static int in_pieces(void) {
     struct {} nothing;
     int *values, last;
   } s = {N, 5, .values = values};
-#pragma acc enter data copyin(s.count, s.last, s.values[0:N])
+#pragma acc enter data copyin(s.count, s.last, s.values, s.values[0:N])
 #pragma acc parallel loop present(s.count) copy(table[0:2])
   for (int i = 0; i < s.count; i++) s.values[i] = s.unmapped * table[i % 2];
 #pragma acc serial

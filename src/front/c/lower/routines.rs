@@ -127,7 +127,7 @@ impl Lowerer<'_> {
             result: result.map(CType::ir),
             level: request.and_then(|request| request.level),
             body: None,
-            symbol: symbol.or_else(|| is_shared.then(|| format!("accx_routine_{name}"))),
+            symbol: symbol.or_else(|| is_shared.then(|| name.clone())),
         });
         self.routines.lowered.insert(name.clone(), (id, signature.clone()));
         self.routines.waiting.push_back((id, function.clone()));

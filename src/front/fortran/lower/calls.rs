@@ -223,8 +223,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn bound_call(&mut self, object: Value, name: &str, arguments: &[Argument]) -> Fallible<Option<Value>> {
-        self.require_declared_type(&object, name)?;
-        let (actuals, bindings) = (self.actuals(arguments)?, self.bindings(object.ty(), name));
+        let bindings = self.bindings(object.ty(), name);
+        if bindings.is_empty() || !bindings.iter().all(|(binding, _)| binding.is_final) {
+            self.require_declared_type(&object, name)?;
+        }
+        let actuals = self.actuals(arguments)?;
         if bindings.is_empty() {
             if self.component_path(object.ty(), name).is_some() {
                 return Err(self.unsupported("a procedure pointer", "call the procedure by its name"));
@@ -271,7 +274,7 @@ impl<'a> Lowerer<'a> {
             self.frame.assumes_declared_types = true;
             return Ok(());
         }
-        let instead = "declare the object with `type`, put `select type` around the region, or call the procedure by its own name";
+        let instead = "make the binding `non_overridable`, declare the object with `type`, put `select type` around the region, or call the procedure by its own name";
         Err(self.unsupported(format!("choosing `{name}` by the dynamic type of a polymorphic object"), instead))
     }
 

@@ -25,6 +25,11 @@ impl Lowerer<'_> {
         let (input, ty) = match &expr.kind {
             ExprKind::Binary(op, left, right) if op.is_comparison() => (self.is_fixed(left) && self.is_fixed(right))
                 .then(|| (HostInput::Logical(expr.to_string()), Type::BOOL))?,
+            // An integer constant that only the host compiler can work out.
+            ExprKind::Name(_) => {
+                let symbol = self.host_symbol(expr).filter(|&symbol| self.names[symbol].is_constant())?;
+                (HostInput::Integer(expr.to_string()), self.variable_type(symbol).ok().filter(Type::is_integer)?)
+            }
             _ => match self.intrinsic_of(expr)? {
                 ("len" | "len_trim", text) if self.is_fixed(text) => {
                     (HostInput::Integer(expr.to_string()), self.integer())

@@ -137,7 +137,7 @@ impl Lowerer<'_> {
             may_alias: traits.is_target,
             read_by_host: true,
             declared,
-            is_constant: self.names[known.symbol].is("in") && !traits.is_pointer,
+            is_constant: symbol.is("in") && !traits.is_pointer,
         };
         let variable = self.unit.add_variable(Variable {
             name: known.object.text.clone(),
@@ -314,6 +314,9 @@ impl Lowerer<'_> {
             work: HelperWork::Pass(input),
         };
         let module = self.names[scope].unit.filter(|_| self.names.is_module(scope));
+        let submodule = self.names.module_of(self.frame.scope).filter(|&own| {
+            own != scope && !self.names[own].parsed.is_imported && self.names.chain(own).any(|outer| outer == scope)
+        });
         let mut is_defined_here = true;
         match module {
             None => {
@@ -321,6 +324,10 @@ impl Lowerer<'_> {
             }
             Some(module) if self.names.is_public(scope, &name) => {
                 helper.specification.push(format!("use {}, only: {name}", module.name))
+            }
+            // A submodule sees all of its ancestor.
+            Some(_) if submodule.is_some() => {
+                helper.module = submodule.map(|submodule| self.add_to_module(submodule, &helper.symbol))
             }
             Some(module) => {
                 let key = format!("{}%{}", module_key(module).unwrap_or_default(), known.object.text);

@@ -51,10 +51,20 @@ impl Lowerer<'_> {
             let order = if is_impure { Order::Sequential } else { ANY_ORDER };
             return self.nest(&extents, order, |this, position| call_at(this, position).map(drop)).map(|()| None);
         };
-        Ok(Some(Value::Array(Array::computed(ty, extents, move |this, position| match call_at(this, position)? {
-            Some(Value::Scalar(result)) => Ok(result),
-            _ => Err(this.invalid("an elemental function must give a scalar")),
-        }))))
+        let results =
+            Array::computed(ty.clone(), extents.clone(), move |this, position| match call_at(this, position)? {
+                Some(Value::Scalar(result)) => Ok(result),
+                _ => Err(this.invalid("an elemental function must give a scalar")),
+            });
+        if !is_impure {
+            return Ok(Some(Value::Array(results)));
+        }
+        let kept = self.temporary("values", ty, &extents);
+        self.nest(&extents, Order::Sequential, |this, position| {
+            let result = this.element(&results, position)?;
+            this.store(&kept, position, result)
+        })?;
+        Ok(Some(Value::Array(Array { is_variable: false, ..kept })))
     }
 
     /// Evaluates the expressions that read a variable which an elemental subroutine assigns: `call f(a(1:4) + 1, a(2:5))`.

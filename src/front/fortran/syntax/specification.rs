@@ -342,6 +342,7 @@ pub fn type_bindings(mut text: Cursor) -> Option<Vec<TypeBinding>> {
     let mut common = TypeBinding { is_generic, ..TypeBinding::default() };
     for mut item in text.until("::").into_iter().flat_map(|list| list.split(",")) {
         common.no_pass |= item.keyword("nopass");
+        common.is_final |= item.keyword("non_overridable");
         if item.keyword("pass") {
             common.pass = item.group().and_then(|mut dummy| dummy.name());
         }

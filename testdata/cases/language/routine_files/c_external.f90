@@ -3,7 +3,7 @@ submodule(state) state_bodies
 contains
   module procedure remote
     !$acc routine seq
-    k = k + 1000
+    k = k + 500*current%gain
   end procedure
 end submodule
 

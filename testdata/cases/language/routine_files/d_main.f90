@@ -1,4 +1,4 @@
-! Routines from a module, a submodule and an external file, with bind and nohost. Needs separate device memory.
+! Routines from a module, a submodule, an external file and C, with bind and nohost. Needs separate device memory.
 program routine_files
   use setup
   use openacc
@@ -7,6 +7,10 @@ program routine_files
     integer function tripled(k) bind(c, name='times_three')
       !$acc routine seq
       integer, value :: k
+    end function
+    integer function doubled(k) bind(c)
+      !$acc routine seq
+      integer :: k
     end function
   end interface
   external :: negate
@@ -22,7 +26,7 @@ program routine_files
   table = 0
   !$acc parallel loop copyout(a)
   do j = 1, 8
-    a(:, j) = amplified(j) + tripled(j) + rough(j)
+    a(:, j) = amplified(j) + tripled(j) + doubled(j) - rough(j)
     call negate(2, a(1, j))
     call remote(a(40, j))
   end do
