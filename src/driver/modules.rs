@@ -50,6 +50,28 @@ pub fn write_summaries(summaries: &[Summary], directory: &Path) -> Result<()> {
         .try_for_each(|summary| files::write_if_changed(&summary_path(directory, &summary.module), &summary.contents))
 }
 
+/// Runs the compiler on the file that `summaries` come from, and writes each beside its `.mod` file, tied to it.
+pub fn compile_with_summaries(
+    summaries: &[Summary],
+    directory: &Path,
+    compile: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    // If we are stopped after the compiler, make takes the object for done. So by then no old summary may be left,
+    // and what stands in its place fits no `.mod` file.
+    for summary in summaries {
+        let path = summary_path(directory, &summary.module);
+        if std::fs::read(&path).is_ok_and(|old| !summary.matches(&old)) {
+            files::write(&path, summary.tied_to(b"").contents)?;
+        }
+    }
+    compile()?;
+    let tie = |summary: &Summary| match std::fs::read(module_path(directory, &summary.module)) {
+        Ok(module_file) => summary.tied_to(&module_file),
+        Err(_) => summary.clone(),
+    };
+    write_summaries(&summaries.iter().map(tie).collect::<Vec<_>>(), directory)
+}
+
 pub fn summary_path(directory: &Path, module: &str) -> PathBuf {
     directory.join(format!("{module}.accx"))
 }

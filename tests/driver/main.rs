@@ -4,6 +4,7 @@ mod builds;
 mod commands;
 mod diagnostics;
 mod fortran_text;
+mod interruptions;
 mod libraries;
 mod manual;
 mod modules;

@@ -51,12 +51,33 @@ fn a_missing_module_matters_only_to_device_code_that_may_need_it() {
 #[test]
 fn a_damaged_or_outdated_summary_is_refused_until_it_is_written_again() {
     let project = project();
-    for (old, new, fault) in
-        [("weight = 3", "weight = 4", "is damaged"), ("\"format\":", "\"format\":9", "another version")]
-    {
+    for (old, new, fault) in [
+        ("weight = 3", "weight = 4", "is damaged"),
+        ("\"real\":4", "\"real\":8", "is damaged"),
+        ("\"format\":", "\"format\":9", "another version"),
+    ] {
         project.run("accx gfortran -c library.f90");
         project.edit("library.accx", old, new);
         assert_has(&project.expect(1, "accx gfortran -c user.f90").1, fault);
     }
     project.passes("accx gfortran library.f90 user.f90 -o user; ./user");
+}
+
+#[test]
+fn a_summary_is_refused_once_its_module_is_compiled_without_accx() {
+    for compiler in ["gfortran"].into_iter().chain(flang_and_clang().map(|(flang, _)| flang)) {
+        let project = project();
+        project.run(&format!("accx {compiler} -c library.f90; accx {compiler} -c user.f90"));
+        project.edit("library.f90", "[1, -2,", "[1, -7,");
+        let (_, errors) = project.expect(1, &format!("{compiler} -c library.f90; accx {compiler} -c user.f90"));
+        assert_has(&errors, "library.accx is outdated");
+    }
+}
+
+#[test]
+fn a_damaged_summary_stops_a_file_whose_allocations_it_may_govern() {
+    let project = project();
+    project.write("setup.f90", "subroutine setup\nuse library\nallocate (field(4))\nend\n");
+    project.run("accx gfortran -c library.f90; truncate -s 200 library.accx");
+    assert_has(&project.expect(1, "accx gfortran -c setup.f90").1, "library.accx is damaged");
 }

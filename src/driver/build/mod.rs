@@ -92,8 +92,7 @@ impl Builder<'_> {
         if has_kernels {
             compile.args(host_object::flags_before_merge(job, object));
         }
-        process::run(&mut compile)?;
-        modules::write_summaries(&output.summaries, &job.module_directory)?;
+        modules::compile_with_summaries(&output.summaries, &job.module_directory, || process::run(&mut compile))?;
         host_object::write_depfile(session, file, &translated, object)?;
         Ok(merge)
     }

@@ -3,12 +3,13 @@
 //! A summary is one line of JSON followed by the module's expanded source. It costs almost nothing to write, and is
 //! parsed only by a file whose device code needs a name from it.
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::front::Dialect;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// What later files need to know of a module.
 #[derive(Clone, Debug)]
@@ -30,7 +31,11 @@ pub struct Header {
 #[derive(Serialize, Deserialize)]
 struct Envelope<T> {
     format: u32,
+    /// Of the header and the source.
     checksum: u64,
+    /// The hash of the `.mod` file that was compiled from the same text, if accx ran the compiler.
+    #[serde(default)]
+    module_file: Option<u64>,
     header: T,
 }
 
@@ -64,7 +69,26 @@ impl DefaultKinds {
 
 impl Summary {
     pub fn new(module: &str, header: &Header, source: &[u8]) -> Summary {
-        let envelope = Envelope { format: FORMAT, checksum: xxh3_64(source), header };
+        Summary::sealed(module, header, source, None)
+    }
+
+    /// A copy that counts as outdated beside any other `.mod` file than this one.
+    pub fn tied_to(&self, module_file: &[u8]) -> Summary {
+        match open(&self.contents) {
+            Ok((envelope, source)) => {
+                Summary::sealed(&self.module, &envelope.header, source, Some(xxh3_64(module_file)))
+            }
+            Err(_) => self.clone(),
+        }
+    }
+
+    /// Whether `contents` summarise the same text, whatever they are tied to.
+    pub fn matches(&self, contents: &[u8]) -> bool {
+        matches!((open(&self.contents), open(contents)), (Ok((a, _)), Ok((b, _))) if a.checksum == b.checksum)
+    }
+
+    fn sealed(module: &str, header: &Header, source: &[u8], module_file: Option<u64>) -> Summary {
+        let envelope = Envelope { format: FORMAT, checksum: checksum(header, source), module_file, header };
         let mut contents = serde_json::to_vec(&envelope).unwrap_or_default();
         contents.push(b'\n');
         contents.extend(source);
@@ -72,19 +96,27 @@ impl Summary {
     }
 }
 
-/// A summary's header and source, or what is wrong with it.
-pub fn read(contents: &[u8]) -> Result<(Header, &[u8]), &'static str> {
+/// A summary's header and source, or what is wrong with it. `module_file` finds the compiler's file for the module.
+pub fn read(contents: &[u8], module_file: impl FnOnce() -> Option<Vec<u8>>) -> Result<(Header, &[u8]), &'static str> {
+    let (envelope, source) = open(contents)?;
+    if envelope.module_file.is_some_and(|hash| module_file().is_some_and(|found| xxh3_64(&found) != hash)) {
+        return Err("is outdated: the module's `.mod` file comes from another compilation");
+    }
+    Ok((envelope.header, source))
+}
+
+fn open(contents: &[u8]) -> Result<(Envelope<Header>, &[u8]), &'static str> {
     const DAMAGED: &str = "is damaged";
-    let line_end = contents.iter().position(|&byte| byte == b'\n').ok_or(DAMAGED)?;
-    let envelope: Envelope<serde_json::Value> = serde_json::from_slice(&contents[..line_end]).map_err(|_| DAMAGED)?;
-    let source = &contents[line_end + 1..];
-    if envelope.format != FORMAT {
+    let (line, source) = contents.split_at(contents.iter().position(|&byte| byte == b'\n').ok_or(DAMAGED)? + 1);
+    if serde_json::from_slice::<Envelope<IgnoredAny>>(line).map_err(|_| DAMAGED)?.format != FORMAT {
         return Err("was written by another version of accx");
     }
-    if envelope.checksum != xxh3_64(source) {
-        return Err(DAMAGED);
-    }
-    Ok((serde_json::from_value(envelope.header).map_err(|_| DAMAGED)?, source))
+    let envelope: Envelope<Header> = serde_json::from_slice(line).map_err(|_| DAMAGED)?;
+    if envelope.checksum == checksum(&envelope.header, source) { Ok((envelope, source)) } else { Err(DAMAGED) }
+}
+
+fn checksum(header: &Header, source: &[u8]) -> u64 {
+    xxh3_64(&serde_json::to_vec(header).unwrap_or_default()) ^ xxh3_64(source)
 }
 
 #[cfg(test)]
@@ -95,12 +127,12 @@ mod tests {
     fn only_an_intact_summary_of_this_format_is_read() {
         let header = Header { stamp: Some("s".into()), ..Header::default() };
         let contents = Summary::new("m", &header, b"module m\nend\n").contents;
-        let (header, source) = read(&contents).unwrap();
+        let (header, source) = read(&contents, || None).unwrap();
         assert_eq!((header.stamp.as_deref(), source), (Some("s"), &b"module m\nend\n"[..]));
         for length in 0..contents.len() {
-            assert_eq!(read(&contents[..length]).err(), Some("is damaged"));
+            assert_eq!(read(&contents[..length], || None).err(), Some("is damaged"));
         }
-        let older = String::from_utf8(contents).unwrap().replace("\"format\":1", "\"format\":0");
-        assert_eq!(read(older.as_bytes()).err(), Some("was written by another version of accx"));
+        let older = String::from_utf8(contents).unwrap().replace("\"format\":2", "\"format\":0");
+        assert_eq!(read(older.as_bytes(), || None).err(), Some("was written by another version of accx"));
     }
 }

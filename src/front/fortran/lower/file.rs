@@ -15,7 +15,7 @@ use crate::front::fortran::visit::{walk, words};
 use crate::front::fortran::{HostText, syntax};
 use crate::front::{CompilerFamily, Environment, Input};
 use crate::ir::{DescriptorLayout, Unit, VarId};
-use crate::source::{Sources, quoted};
+use crate::source::{Sources, Span, quoted};
 
 pub fn lower(
     input: Input,
@@ -27,9 +27,14 @@ pub fn lower(
     let outline = syntax::outline(&source, input.dialect);
     let mentions = |word: &[u8]| source.text.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word));
     let is_followed = |module: &String| {
-        environment
-            .module_summary(module)
-            .is_some_and(|(_, contents)| summary::read(&contents).is_ok_and(|(header, _)| header.follows_allocation))
+        let Some((path, contents)) = environment.module_summary(module) else { return false };
+        let header = summary::read(&contents, || environment.module_file(module)).map(|(header, _)| header);
+        let header = header.map_err(|fault| {
+            let message = format!("the summary {} {fault}", path.display());
+            codes::UNREADABLE_MODULE.at(Span::new(source.origin(0).file, 0..0), message)
+        });
+        // Without it, an array that a `declare` directive names might silently get no device copy.
+        diagnostics.take(header).is_some_and(|header| header.follows_allocation)
     };
     let allocates = mentions(b"allocate");
     let mut imports = outline.uses.iter().filter(|module| !outline.defines.contains(module));

@@ -65,7 +65,7 @@ impl<'a> Names<'a> {
             let header = Header { kinds: DefaultKinds::of(self.dialect), ..Header::default() };
             Module::Summarised(format!("<{key}>").into(), header, text.into())
         } else if let Some((path, contents)) = self.environment.module_summary(key) {
-            match summary::read(&contents) {
+            match summary::read(&contents, || self.environment.module_file(key)) {
                 Ok((header, text)) => Module::Summarised(path, header, text.to_vec()),
                 Err(fault) => Module::Unreadable(format!("the summary {} {fault}", path.display())),
             }
