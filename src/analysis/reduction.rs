@@ -1,5 +1,7 @@
 //! Recognises statements that accumulate into a place: `s = s + x`, `m = max(m, x)`, `if (x > m) m = x`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::effects::Scan;
 use crate::ir::*;
 
@@ -47,6 +49,17 @@ fn sole_content(block: &[Stmt]) -> &[Stmt] {
         [Stmt { kind: StmtKind::Block(inner), .. }] => sole_content(inner),
         _ => block,
     }
+}
+
+/// Every variable that has an [`accumulator`], without a pass over the block for each that it assigns.
+pub fn accumulators(scan: Scan, block: &[Stmt]) -> BTreeMap<VarId, ReductionOp> {
+    let mut candidates = BTreeSet::new();
+    walk(block, &mut |stmt| {
+        let requested = stmt.as_loop().into_iter().flat_map(|counted| counted.reductions());
+        candidates.extend(requested.map(|reduction| reduction.target.variable));
+        candidates.extend(accumulation(stmt).map(|found| found.target.variable));
+    });
+    candidates.into_iter().filter_map(|variable| Some((variable, accumulator(scan, block, variable)?))).collect()
 }
 
 /// The operator by which a block accumulates into a variable, if it does nothing else with it.

@@ -103,9 +103,10 @@ impl Attributes {
         let on_loops = all_loops.iter().filter_map(|counted| counted.request.as_ref()).flat_map(|r| &r.privates);
         let named: Vec<&Private> =
             self.compute.privates.iter().chain(&self.compute.firstprivates).chain(on_loops).collect();
+        let accumulators = reduction::accumulators(scan, body);
         let is_reduced = |variable: VarId| {
             all_loops.iter().flat_map(|counted| counted.reductions()).any(|r| r.target.variable == variable)
-                || reduction::accumulator(scan, body, variable).is_some()
+                || accumulators.contains_key(&variable)
         };
         let mut preserved = Vec::new();
         for variable in effects.written() {

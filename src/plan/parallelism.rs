@@ -41,7 +41,8 @@ impl Planner<'_> {
         let scan = self.scan();
         let live = flow::live_after_loops(scan, body, &Variables::new());
         let mut only_accumulated = scan.block(body).assigned;
-        only_accumulated.retain(|&variable| reduction::accumulator(scan, body, variable).is_some());
+        let accumulators = reduction::accumulators(scan, body);
+        only_accumulated.retain(|variable| accumulators.contains_key(variable));
         let mut search = Search { planner: self, attributes, found: Parallelism::default(), only_accumulated, live };
         let mut around = Surroundings::default();
         for reduction in search.attributes.compute.reductions.clone() {

@@ -67,7 +67,7 @@ impl Planner<'_> {
     /// Gives a block its own uninitialised copy of a variable.
     pub(super) fn privatise(&mut self, body: &mut Block, variable: VarId, span: Span) -> VarId {
         let mut setup = Block::new();
-        let local = if self.scan().block(body).rebound.contains(&variable) {
+        let local = if !self.unit[variable].ty.is_scalar() && self.scan().block(body).rebound.contains(&variable) {
             let local = self.twin(variable);
             setup.push(StmtKind::Declare(local, None).at(span));
             local

@@ -52,6 +52,7 @@ impl Search<'_, '_> {
             .request
             .as_ref()
             .is_some_and(|request| request.gang_chunk.is_some() && request.levels == [Level::Gang]);
+        let accumulators = reduction::accumulators(scan, &counted.body);
         let mut scratch_arrays = None;
         let mut roles = Vec::new();
         for &variable in effects.assigned.difference(&effects.declared) {
@@ -81,7 +82,7 @@ impl Search<'_, '_> {
                     .extend(is_scratch.then_some((variable, Role::Private { copies_in: false, stores: Stores::None })));
                 continue;
             }
-            let accumulates = reduction::accumulator(scan, &counted.body, variable);
+            let accumulates = accumulators.get(&variable).copied();
             let inherited = around.reductions.get(&variable).copied().filter(|_| is_asserted);
             let is_exposed = exposed.contains(&variable);
             let private = |stores: Stores| Some(Role::Private { copies_in: is_exposed, stores });
@@ -122,6 +123,8 @@ impl Search<'_, '_> {
         let Some(span) = counted.request.as_ref().map(|request| request.span) else { return };
         let indices: Variables = rewrite::loops(&counted.body).iter().map(|inner| inner.index).collect();
         let is_reported = has_directive(counted) || !around.is_parallel;
+        // Generated code has thousands of temporaries, which are renamed in one pass.
+        let mut temporaries = BTreeMap::new();
         for (variable, role) in roles {
             let name = self.planner.unit[variable].name.clone();
             match role {
@@ -138,7 +141,13 @@ impl Search<'_, '_> {
                     if indices.contains(&variable)
                         && is_only_an_index(self.planner.scan(), &counted.body, variable) => {}
                 Role::Private { copies_in, stores } => {
-                    self.privatise(counted, variable, copies_in, stores);
+                    if !copies_in && stores == Stores::None && self.planner.unit[variable].ty.is_scalar() {
+                        let local = self.planner.twin(variable);
+                        rewrite::joined_body(counted).insert(0, StmtKind::Declare(local, None).at(span));
+                        temporaries.insert(variable, local);
+                    } else {
+                        self.privatise(counted, variable, copies_in, stores);
+                    }
                     if is_reported {
                         self.planner.report(
                             &codes::IMPLICIT_PRIVATE,
@@ -149,6 +158,7 @@ impl Search<'_, '_> {
                 }
             }
         }
+        rewrite::rename_all(rewrite::joined_body(counted), &temporaries);
         let unit = &*self.planner.unit;
         counted
             .request
