@@ -65,6 +65,9 @@ fn generate(
     sources: &Sources,
     diagnostics: &mut Diagnostics,
 ) -> Option<(Kernels, Vec<LauncherCall>)> {
+    if !front::size::fits(unit, diagnostics) {
+        return None;
+    }
     match ir::validate(unit) {
         Ok(()) => {}
         Err(_) if diagnostics.has_errors() => return None,

@@ -21,6 +21,9 @@ use crate::diag::{Diagnostic, Diagnostics, codes};
 use crate::ir::ComputeKind;
 use crate::source::Span;
 
+/// Far above real directives. Each operand is compared with the others.
+const LONGEST_TEXT: usize = 30_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
     OpenAcc,
@@ -118,6 +121,11 @@ pub enum Governs {
 /// Parses a directive, and reports its problems. A faulty clause is left out, so that the rest can still be checked.
 /// Gives nothing for a directive with an unknown name, or one that asks nothing of accx.
 pub fn parse(line: Line, diagnostics: &mut Diagnostics) -> Option<Directive> {
+    if line.text.len() > LONGEST_TEXT {
+        let message = format!("this directive has more than {LONGEST_TEXT} characters");
+        diagnostics.push(codes::LIMIT_EXCEEDED.at((line.locate)(0..1), message).help("split it in two"));
+        return None;
+    }
     let mut problems = Vec::new();
     let items = syntax::items(line, &mut problems);
     let mut directive = match line.api {

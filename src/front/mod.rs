@@ -8,6 +8,8 @@ pub mod constructs;
 
 pub mod fortran;
 
+pub mod size;
+
 use std::path::{Path, PathBuf};
 
 /// The value of `_OPENACC`: version 3.3.
@@ -16,10 +18,21 @@ pub const OPENACC_VERSION: &str = "202211";
 /// Limits far above real code, which keep every later walk within the translator's stack and time.
 pub mod limits {
     pub const FILE_BYTES: usize = 64 << 20;
+    /// Of a C file with directives, once it is preprocessed.
+    pub const C_FILE_BYTES: usize = 16 << 20;
+    /// Of a C function or declaration that is parsed.
+    pub const C_DEFINITION_BYTES: usize = 2 << 20;
+    pub const FORTRAN_STATEMENTS: usize = 300_000;
+    /// Fortran 2023's own limit.
+    pub const FORTRAN_STATEMENT_BYTES: usize = 1_000_000;
     pub const INCLUDE_DEPTH: usize = 64;
     pub const INCLUDE_LINES: usize = 100_000;
     pub const STATEMENT_DEPTH: usize = 200;
     pub const EXPRESSION_DEPTH: usize = 2000;
+    /// In one region or routine.
+    pub const DEVICE_STATEMENTS: usize = 20_000;
+    pub const DEVICE_LOOP_DEPTH: usize = 32;
+    pub const DEVICE_ROUTINES: usize = 2000;
 }
 
 /// One source file, ready to parse.

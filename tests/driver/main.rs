@@ -6,6 +6,7 @@ mod diagnostics;
 mod fortran_text;
 mod interruptions;
 mod libraries;
+mod limits;
 mod manual;
 mod modules;
 mod support;

@@ -23,6 +23,10 @@ use self::trace::{Access, Mode, Obstacle, Trace};
 use crate::ir::{Call, Loop, StmtKind, Type, Unit, VarId, walk};
 use crate::source::Span;
 
+/// A loop with more pairs of accesses than this, or more whose subscripts must be compared, counts as dependent.
+const MOST_PAIRS: usize = 2_000_000;
+const MOST_COMPARISONS: usize = 100_000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Independent,
@@ -70,11 +74,18 @@ pub fn check(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Verdict {
     let (writes, reads): (Vec<&Access>, Vec<&Access>) = accesses.into_iter().partition(|access| access.mode.writes());
     let with_reads = writes.iter().flat_map(|&write| reads.iter().map(move |&read| (write, read)));
     let with_writes = (0..writes.len()).flat_map(|at| writes[at..].iter().map(move |&other| (at, other)));
-    for (write, other) in with_reads.chain(with_writes.map(|(at, other)| (writes[at], other))) {
+    let mut comparisons = 0;
+    for (number, (write, other)) in with_reads.chain(with_writes.map(|(at, other)| (writes[at], other))).enumerate() {
+        if number > MOST_PAIRS || comparisons > MOST_COMPARISONS {
+            let reason = "it has too many array references to compare".to_owned();
+            return Verdict::Dependent(Conflict { reason, ..conflict(unit, write, other, false) });
+        }
         if write.mode.is_atomic() && other.mode.is_atomic() {
             continue;
         }
-        match aliases.relation(write, other) {
+        let relation = aliases.relation(write, other);
+        comparisons += usize::from(relation == Relation::Same);
+        match relation {
             Relation::Apart(more) => pairs.extend(more),
             Relation::Same if suspect.is_none() && overlap::never_meet(&trace, write, other, &mut solver) => {}
             Relation::Same if overlap::must_meet(&trace, write, other, &mut solver) => {

@@ -4,8 +4,11 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, Stdio};
+
+use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 
 use super::{Compiler, Flags, Role, SourceKind, c_runtime_flags, openacc_macro};
 use crate::diag::codes;
@@ -15,6 +18,9 @@ use crate::driver::{Failure, Result, cache, files};
 use crate::front::limits::FILE_BYTES;
 use crate::front::{CompilerFamily, Language};
 use crate::source::quoted;
+
+/// Of processor time.
+const PREPROCESSOR_SECONDS: u64 = 6;
 
 /// With `stand_in`, that text is preprocessed in the file's place.
 pub fn preprocess(
@@ -137,6 +143,7 @@ fn flang_macros(compiler: &Compiler, flags: &Flags) -> Result<String> {
 fn run(command: &mut Command, path: &Path) -> Result<Vec<u8>> {
     let mut messages = tempfile::tempfile().map_err(unwritable)?;
     command.stdout(Stdio::piped()).stderr(messages.try_clone().map_err(unwritable)?);
+    limit_time(command);
     let mut text = Vec::new();
     let status = process::launch(command, |command| {
         let mut child = command.spawn()?;
@@ -153,7 +160,23 @@ fn run(command: &mut Command, path: &Path) -> Result<Vec<u8>> {
     }
     let mut printed = Vec::new();
     messages.rewind().and_then(|()| messages.read_to_end(&mut printed)).map_err(unwritable)?;
-    Err(first_error(&String::from_utf8_lossy(&printed), path).into())
+    let printed = String::from_utf8_lossy(&printed);
+    if status.signal() == Some(Signal::XCPU.as_raw()) || printed.contains("CPU time limit exceeded") {
+        let message = format!("preprocessing takes more than {PREPROCESSOR_SECONDS} seconds");
+        let record = Record::new(&codes::LIMIT_EXCEEDED, message).help("look for macros or includes that multiply");
+        return Err(record.at(path, 1, 1).into());
+    }
+    Err(first_error(&printed, path).into())
+}
+
+/// A preprocessor may expand one line for ever without writing any of it.
+fn limit_time(command: &mut Command) {
+    let limit = || {
+        let _ = setrlimit(Resource::Cpu, Rlimit { current: Some(PREPROCESSOR_SECONDS), ..getrlimit(Resource::Cpu) });
+        Ok(())
+    };
+    // SAFETY: the closure only makes system calls, which is allowed between fork and exec.
+    unsafe { command.pre_exec(limit) };
 }
 
 /// gcc and clang print `file:line:column: error: text`, while gfortran gives the place a line of its own.

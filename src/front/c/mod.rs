@@ -30,8 +30,8 @@ pub fn lower(
     let expanded = Expanded::new(text, file, sources, &|path| environment.read(path));
     let directives = Directives::read(&expanded, sources, input.dialect, diagnostics);
     let mut unit = Unit::default();
-    if !directives.is_empty() && text.len() > limits::FILE_BYTES {
-        let message = format!("the preprocessed file is larger than {} MB", limits::FILE_BYTES >> 20);
+    if !directives.is_empty() && text.len() > limits::C_FILE_BYTES {
+        let message = format!("the preprocessed file is larger than {} MB", limits::C_FILE_BYTES >> 20);
         diagnostics.push(codes::LIMIT_EXCEEDED.at(Span::new(file, 0..0), message));
     } else if !directives.is_empty() {
         unit = lower::file(&expanded, sources, input.dialect, &directives, &mut host, diagnostics);

@@ -1,5 +1,6 @@
 //! Chooses between OpenACC and OpenMP directives that stand together, so that nothing is translated twice.
 
+use std::collections::HashSet;
 use std::mem::discriminant;
 
 use crate::diag::Diagnostics;
@@ -12,7 +13,11 @@ use crate::directive::{Api, Directive, Kind};
 /// Of two twins, OpenMP's is translated: it is parsed only if the user asked for it. Inside a compute construct, that
 /// construct's API is.
 pub fn choose(run: &[&Directive], mut within: Option<Api>, diagnostics: &mut Diagnostics) -> Vec<bool> {
-    let has = |api: Api, test: &dyn Fn(&Directive) -> bool| run.iter().any(|other| other.api == api && test(other));
+    // One directive of each sort stands for the rest, so that a long run takes linear time.
+    let mut seen = HashSet::new();
+    let mut sorts = run.to_vec();
+    sorts.retain(|other| seen.insert((other.api == Api::OpenAcc, other.is_end, discriminant(&other.kind))));
+    let has = |api: Api, test: &dyn Fn(&Directive) -> bool| sorts.iter().any(|other| other.api == api && test(other));
     let is_region = |directive: &Directive| matches!(directive.kind, Kind::Compute(_));
     let mut chosen = Vec::new();
     for &directive in run {

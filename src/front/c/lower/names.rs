@@ -94,6 +94,10 @@ impl Lowerer<'_> {
 
     /// Parses some text with the typedefs now in scope.
     pub(super) fn parse<T>(&self, at: At, parse: impl FnOnce(&Parser, IsTypedef) -> Option<T>) -> Fallible<T> {
+        if at.range().len() > limits::C_DEFINITION_BYTES {
+            let message = format!("this definition is larger than {} MB", limits::C_DEFINITION_BYTES >> 20);
+            return Err(codes::LIMIT_EXCEEDED.at(self.span(At::new(at.start, at.start + 1)), message));
+        }
         let is_typedef = |word: &[u8]| match self.scopes.local(&String::from_utf8_lossy(word)) {
             Some(symbol) => matches!(symbol, Symbol::Typedef(_)),
             None => self.index.is_typedef(word),

@@ -26,7 +26,8 @@ use self::statements::{Item, Statement};
 pub use self::token::Literals;
 use super::Outline;
 use super::ast::{Expr, ExprKind, Extent, File};
-use crate::diag::Diagnostics;
+use crate::diag::{Diagnostics, codes};
+use crate::front::limits::{FORTRAN_STATEMENT_BYTES, FORTRAN_STATEMENTS};
 use crate::front::{Dialect, Environment, Input};
 use crate::source::{Expanded, Sources};
 
@@ -43,12 +44,33 @@ pub fn parse(
 /// Parses what [`expand`] gave.
 pub fn parse_source(source: Expanded, dialect: &Dialect, sources: &Sources, diagnostics: &mut Diagnostics) -> File {
     let mut faults = Vec::new();
-    let items = statements::split(&source.text, dialect.openmp_target, &mut faults);
+    let mut items = statements::split(&source.text, dialect.openmp_target, &mut faults);
+    if let Some(fault) = excess(&items) {
+        (items, faults) = (Vec::new(), vec![fault]);
+    }
     let (units, stray_directives) = units::parse(items, &mut faults);
     for Fault { code, extent, message } in faults {
         diagnostics.push(code.at(source.span(extent.range(), sources), message));
     }
     File { source, units, stray_directives }
+}
+
+/// Why a file is too large to parse, if it is.
+fn excess(items: &[Item]) -> Option<Fault> {
+    items.iter().enumerate().find_map(|(position, item)| {
+        let (extent, length) = match item {
+            Item::Statement(statement) => (statement.extent, statement.written.len()),
+            Item::Directive(directive) => (directive.extent, 0),
+        };
+        let message = if position == FORTRAN_STATEMENTS {
+            format!("the file has more than {FORTRAN_STATEMENTS} statements")
+        } else if length > FORTRAN_STATEMENT_BYTES {
+            format!("this statement has more than {FORTRAN_STATEMENT_BYTES} characters")
+        } else {
+            return None;
+        };
+        Some(Fault { code: &codes::LIMIT_EXCEEDED, extent: Extent { end: extent.start + 1, ..extent }, message })
+    })
 }
 
 /// Parses an expression or a designator in a clause. Every node's extent is `at`.
@@ -59,8 +81,10 @@ pub fn parse_expression(text: &str, at: Extent) -> Option<Expr> {
 
 /// The modules that `source` defines and uses, found without parsing any expression.
 pub fn outline(source: &Expanded, dialect: &Dialect) -> Outline {
-    let mut outline = Outline::default();
-    for item in statements::split(&source.text, dialect.openmp_target, &mut Vec::new()) {
+    let items = statements::split(&source.text, dialect.openmp_target, &mut Vec::new());
+    // What lies past the limit is unread, and might hold a directive.
+    let mut outline = Outline { has_directives: items.len() > FORTRAN_STATEMENTS, ..Outline::default() };
+    for item in items {
         let Item::Statement(statement) = item else {
             outline.has_directives = true;
             continue;

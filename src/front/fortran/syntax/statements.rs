@@ -6,6 +6,7 @@ use super::Fault;
 use super::token::Literals;
 use crate::diag::codes;
 use crate::front::fortran::ast::{Directive, Extent, Label, Sentinel};
+use crate::front::limits::FORTRAN_STATEMENTS;
 
 const SENTINEL_LENGTH: usize = "!$acc".len();
 
@@ -50,10 +51,14 @@ impl Statement {
     }
 }
 
+/// Stops one item past the limit on their number.
 pub fn split(text: &[u8], openmp_target: bool, faults: &mut Vec<Fault>) -> Vec<Item> {
     let mut splitter = Splitter::default();
     let mut start = 0;
     for line in text.split(|&byte| byte == b'\n') {
+        if splitter.is_full() {
+            return splitter.items;
+        }
         let content = line.trim_ascii_start();
         let at = start + line.len() - content.len();
         match sentinel(content) {
@@ -103,6 +108,10 @@ struct OpenDirective {
 }
 
 impl Splitter {
+    fn is_full(&self) -> bool {
+        self.items.len() > FORTRAN_STATEMENTS
+    }
+
     fn code_line(&mut self, line: &[u8], start: usize) {
         let indent = line.len() - line.trim_ascii_start().len();
         let mut at = match line[indent] {
@@ -143,7 +152,7 @@ impl Splitter {
         statement.masked = std::mem::take(&mut self.literals).masked;
         let text = statement.masked.trim_ascii_end();
         let first = text.len() - text.trim_ascii_start().len();
-        if first == text.len() {
+        if first == text.len() || self.is_full() {
             return;
         }
         statement.start = first + text[first..].iter().take_while(|byte| byte.is_ascii_digit()).count();
