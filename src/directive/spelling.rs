@@ -30,6 +30,9 @@ pub fn near_miss(text: &[u8], syntax: Syntax, span: Span) -> Option<Diagnostic> 
     let is_slip = match (syntax, lower.strip_prefix('$')) {
         (Syntax::C, _) => written != "acc" && (is_close(&lower) || lower == "openacc"),
         (Syntax::Fortran, Some("")) => return after_gap(rest, span),
+        (Syntax::Fortran, Some(name)) if name.len() > 5 && name.starts_with("acc") => {
+            return is_directive(&text["$acc".len()..], syntax).then(|| mistyped(&written, syntax, span));
+        }
         (Syntax::Fortran, Some(name)) => !["acc", "acc&"].contains(&name) && (is_close(name) || name == "openacc"),
         (Syntax::Fortran, None) => {
             ["acc", "acc$", "a$cc", "#acc", "%acc", "&acc", "@acc", "4acc", "sacc"].contains(&lower.as_str())

@@ -5,6 +5,8 @@ codes! {
     PARALLEL_DEPENDENCE: Warning "parallel-dependence", "mark the loop `seq`, or use `private`, `reduction` or `atomic`";
     /// In one `parallel` region a gang loop reads what an earlier one wrote, and gangs do not wait for one another.
     UNSYNCHRONISED_GANGS: Warning "unsynchronised-gangs", "give each loop a `parallel` region of its own, or use `kernels`";
+    /// A `loop` directive stands in a procedure that only the host runs, so it has no effect.
+    ORPHANED_LOOP: Warning "orphaned-loop", "write `parallel loop`, or put a `routine` directive on the procedure";
     /// A region sets a scalar that host code uses, but the scalar is firstprivate, so the host never sees the value.
     LOST_SCALAR: Warning "lost-scalar", "name it in a `copy` or `reduction` clause, or in `private` if it is a temporary";
     /// A data clause names one element, `p[n]`, where the section `p[0:n]` was probably meant.

@@ -20,8 +20,6 @@ macro_rules! codes {
 
 mod build;
 
-mod c;
-
 mod directive;
 
 mod fortran;
@@ -32,8 +30,8 @@ mod lint;
 
 mod plan;
 
-pub use self::{build::*, c::*, directive::*, fortran::*, input::*, lint::*, plan::*};
+pub use self::{build::*, directive::*, fortran::*, input::*, lint::*, plan::*};
 
 pub fn all() -> impl Iterator<Item = &'static Code> {
-    [input::ALL, fortran::ALL, c::ALL, directive::ALL, plan::ALL, lint::ALL, build::ALL].into_iter().flatten().copied()
+    [input::ALL, fortran::ALL, directive::ALL, plan::ALL, lint::ALL, build::ALL].into_iter().flatten().copied()
 }

@@ -77,3 +77,12 @@ subroutine mistakes(a, b, grid, n)
     !$acc end kernels
   end do
 end subroutine
+
+subroutine never_offloaded(a)
+  real :: a(9)
+  !$accparallel loop ! warns: near-miss-sentinel
+  !$acc loop ! warns: orphaned-loop
+  do i = 1, 9
+    a(i) = i
+  end do
+end subroutine

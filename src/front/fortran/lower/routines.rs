@@ -13,6 +13,7 @@ use crate::directive::Api;
 use crate::front::fortran::ast::ProgramUnit;
 use crate::front::fortran::names::{ScopeId, SymbolId};
 use crate::ir::{self, Argument, Block, Place, Routine, RoutineId, StmtKind, Storage, Type, VarId, Variable};
+use crate::source::Span;
 
 use super::procedures::Convention;
 
@@ -26,6 +27,9 @@ pub struct Routines {
     /// Whether each internal procedure uses its host's variables.
     pub uses_host: HashMap<ScopeId, bool>,
     pub saved: HashMap<SymbolId, VarId>,
+    /// The `loop` directives outside compute constructs, by procedure, and the procedures that device code reaches.
+    pub orphans: Vec<(ScopeId, Span)>,
+    reached: HashSet<ScopeId>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -121,6 +125,16 @@ impl<'a> Lowerer<'a> {
         Ok(routine)
     }
 
+    pub(super) fn report_orphans(&mut self) {
+        for (scope, span) in std::mem::take(&mut self.routines.orphans) {
+            if !self.routines.reached.contains(&scope) && !self.is_device_routine(scope) {
+                let message =
+                    "no compute construct encloses this directive or calls its procedure, so the loop runs on the host";
+                self.diagnostics.push(codes::ORPHANED_LOOP.at(span, message));
+            }
+        }
+    }
+
     /// Ties this file to the version of another file's module that it takes a body from.
     fn rely_on_version(&mut self, scope: ScopeId) {
         let parsed = self.names[scope].parsed;
@@ -146,6 +160,7 @@ impl<'a> Lowerer<'a> {
         end: Option<ir::LabelId>,
         returns_value: bool,
     ) -> Fallible<Block> {
+        self.routines.reached.insert(scope);
         if let Some(at) = unit.broken_at {
             return Err(codes::SYNTAX
                 .at(self.names.span(scope, at), format!("accx cannot match up the constructs of `{}`", unit.name)));

@@ -8,7 +8,7 @@ use super::stmt::{Exit, Flow};
 use super::structure::{Governed, Node};
 use super::{Frame, Lowerer, Mode};
 use crate::diag::{Fallible, codes};
-use crate::directive::Kind;
+use crate::directive::{Api, Kind};
 use crate::front::constructs::{self, Resolver, ValueKind};
 use crate::front::fortran::ast::{self, Extent, ProgramUnit, Stmt, StmtKind, TypeGuard, UnitKind};
 use crate::front::fortran::host::{
@@ -152,6 +152,9 @@ impl<'a> Lowerer<'a> {
             Kind::Routine | Kind::Declare | Kind::DeclareTarget | Kind::HostOpenMp => return Ok(()),
             // These matter only if device code calls the procedure.
             Kind::Loop | Kind::Atomic(_) | Kind::Cache => {
+                if directive.kind == Kind::Loop && directive.api == Api::OpenAcc {
+                    self.routines.orphans.push((self.names.unit_of(self.frame.scope), directive.span));
+                }
                 self.host_nodes(&governed.body, loops);
                 return Ok(());
             }
