@@ -21,7 +21,13 @@ pub fn read_source(path: &Path) -> Result<Vec<u8>> {
     if metadata.len() > FILE_BYTES as u64 {
         return Err(too_large(path));
     }
-    fs::read(path).map_err(|error| Failure::unreadable(path, error))
+    let text = fs::read(path).map_err(|error| Failure::unreadable(path, error))?;
+    // gfortran would compile it by skipping the zero bytes, with every directive unseen.
+    if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+        let record = Record::new(&codes::UNREADABLE, format!("{} is in UTF-16", path.display()));
+        return Err(record.at(path, 1, 1).help("save it as UTF-8").into());
+    }
+    Ok(text)
 }
 
 pub fn too_large(path: &Path) -> Failure {

@@ -123,3 +123,11 @@ end
 ";
     Project::new(&[("a.f90", source)]).passes("accx run a.f90");
 }
+
+#[test]
+fn utf_16_is_refused() {
+    let project = Project::new(&[]);
+    let text: Vec<u8> = format!("\u{feff}{FORTRAN_PROGRAM}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(project.path("a.f90"), text).unwrap();
+    assert_has(&project.expect(1, "accx gfortran -c a.f90").1, "a.f90 is in UTF-16");
+}

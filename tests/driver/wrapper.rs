@@ -159,3 +159,11 @@ fn generated_files_can_be_kept() {
     project.run("accx --keep kept gfortran -c f.F90");
     assert_eq!(project.run("ls kept"), "f.host.f90\nf.kernels.cu\n");
 }
+
+#[test]
+fn a_continued_pragma_survives_trailing_blanks_and_windows_line_ends() {
+    let continued = C_PROGRAM.replace("loop BOTH", "loop \\\n  BOTH");
+    for text in [continued.replace('\n', " \t\n"), format!("\u{feff}{}", continued.replace('\n', "\r\n"))] {
+        Project::new(&[("c.c", &text)]).passes("accx gcc c.c -o c; ./c");
+    }
+}

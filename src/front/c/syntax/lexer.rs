@@ -120,8 +120,7 @@ impl<'t> Lexer<'t> {
             self.next += match self.rest() {
                 [b'\n', ..] | [b'\r', b'\n', ..] if self.in_directive => return,
                 [b' ' | b'\t'..=b'\r', ..] => 1,
-                [b'\\', b'\n', ..] => 2,
-                [b'\\', b'\r', b'\n', ..] => 3,
+                rest @ [b'\\', ..] if splice(rest) > 0 => splice(rest),
                 [b'/', b'*', body @ ..] => {
                     2 + body.windows(2).position(|end| end == b"*/").map_or(body.len(), |at| at + 2)
                 }
@@ -173,12 +172,17 @@ fn is_word_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$' | b'\\' | 0x80..)
 }
 
+/// The length of a backslash that joins two lines, or 0. Like the compilers, it allows blanks after it.
+fn splice(text: &[u8]) -> usize {
+    let end = 1 + text[1..].iter().take_while(|byte| b" \t\r".contains(byte)).count();
+    if text.get(end) == Some(&b'\n') { end + 1 } else { 0 }
+}
+
 fn logical_line(text: &[u8]) -> usize {
     let mut length = 0;
     loop {
         length += match &text[length..] {
-            [b'\\', b'\n', ..] => 2,
-            [b'\\', b'\r', b'\n', ..] => 3,
+            rest @ [b'\\', ..] if splice(rest) > 0 => splice(rest),
             [] | [b'\n', ..] | [b'\r', b'\n', ..] => return length,
             _ => 1,
         };
@@ -203,7 +207,7 @@ fn quoted(text: &[u8], open: usize) -> (TokenKind, usize) {
     let mut length = open + 1;
     loop {
         length += match &text[length..] {
-            [b'\\', b'\r', b'\n', ..] => 3,
+            rest @ [b'\\', ..] if splice(rest) > 0 => splice(rest),
             [b'\\', _, ..] => 2,
             [] | [b'\n', ..] | [b'\r', b'\n', ..] => return (kind, length),
             [byte, ..] if *byte == text[open] => return (kind, length + 1),
