@@ -18,12 +18,11 @@ const NEGLIGIBLE_BYTES: u64 = 256;
 /// A scalar that a region sets for the host, which does not get it (§2.6.2).
 pub fn lost_scalars(region: Region, id: ConstructId, host: &HostCode, diagnostics: &mut Diagnostics) {
     let Region { scan, construct, compute } = region;
-    if compute.kind == ComputeKind::Kernels {
-        return;
-    }
+    // No clause brings a pointer back, since it would hold a device address.
+    let is_pointer = |variable: VarId| matches!(scan.unit[variable].ty, Type::Pointer(_));
+    let mapped = with_parents(scan.unit, construct).flat_map(|outer| &outer.data).map(|clause| clause.operand.variable);
     let mut named = region.privatised();
-    named
-        .extend(with_parents(scan.unit, construct).flat_map(|outer| &outer.data).map(|clause| clause.operand.variable));
+    named.extend(mapped.filter(|&variable| !is_pointer(variable)));
     let mut results = Vec::new();
     ir::walk(&compute.body, &mut |stmt| {
         let target = match &stmt.kind {
@@ -40,6 +39,10 @@ pub fn lost_scalars(region: Region, id: ConstructId, host: &HostCode, diagnostic
         let Some(found) = scan.unit[variable].host().filter(|found| found.parent.is_none() && !found.declared) else {
             continue;
         };
+        if is_pointer(variable) && matches!(host.next_step(id, variable), Some(HostStep::Uses(_))) {
+            let problem = codes::LOST_SCALAR.at(span, format!("the pointer `{name}` is set here, but not on the host"));
+            diagnostics.push(problem.help("swap or move it in host code, or make it `private` if it is a temporary"));
+        }
         let is_only_set = !read.contains(&variable);
         let is_wanted = match host.next_step(id, variable) {
             Some(HostStep::Uses(_)) => compute.kind == ComputeKind::Parallel || is_only_set,
@@ -48,7 +51,11 @@ pub fn lost_scalars(region: Region, id: ConstructId, host: &HostCode, diagnostic
             None => found.read_by_host && is_only_set,
         };
         let becomes_reduction = |counted: &&ir::Loop| reduction::accumulator(scan, &counted.body, variable).is_some();
-        if is_wanted && ty.is_scalar() && !loops(&compute.body).iter().any(becomes_reduction) {
+        if is_wanted
+            && ty.is_scalar()
+            && compute.kind != ComputeKind::Kernels
+            && !loops(&compute.body).iter().any(becomes_reduction)
+        {
             let problem =
                 codes::LOST_SCALAR.at(span, format!("`{name}` is set here, but keeps its old value on the host"));
             diagnostics.push(problem.label(construct.span, "a scalar with no clause is firstprivate in this region"));

@@ -90,3 +90,14 @@ void copies(double *state, double *history, int n) {
     for (int i = 0; i < N; i++) c[i] += 1;
   }
 }
+
+double swaps(double *now, double *next, int n) {
+#pragma acc kernels copy(now[0:n], next[0:n])
+  for (int step = 0; step < 3; step++) {
+    for (int i = 0; i < n; i++) next[i] = now[i] + 1;
+    double *old = now;
+    now = next; /* warns: lost-scalar */
+    next = old;
+  }
+  return now[0];
+}
