@@ -8,11 +8,12 @@ use crate::ir::*;
 type Rewrite<P> = fn(&mut P, &Kernel) -> Option<Kernel>;
 
 impl Planner<'_> {
-    pub(super) fn kernel(&mut self, body: Block, context: Context) -> Kernel {
+    pub(super) fn kernel(&mut self, mut body: Block, context: Context) -> Kernel {
         let mut kernel = self.schedule(body.clone(), context);
         self.load_ahead(&mut kernel);
         // Rows suit any number of points. With enough of them, tiles that share their operands do better.
         let points = matches!(kernel.geometry, Geometry::Rows { .. }).then(|| {
+            self.interchange_if_disjoint(&mut body);
             let reported = std::mem::take(self.diagnostics);
             let points = self.schedule(body, Context { wants_points: true, ..context });
             *self.diagnostics = reported;
