@@ -7,6 +7,7 @@ mod expression;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod nest;
+mod patterns;
 mod region;
 mod sections;
 mod sequential;

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use crate::expression::{Expression, Kind};
 use crate::nest::{self, SCRATCH};
 use crate::writer::{EXTENTS, Language, Lines, Passing, Writer, braces, indent, offset};
-use crate::{sections, sequential};
+use crate::{patterns, sections, sequential};
 
 /// Each array's name and rank. Regions only read `a1` to `a3`, and `r1` is real.
 const ARRAYS: [(&str, usize); 8] =
@@ -40,10 +40,11 @@ pub fn program(language: Language, seeds: Range<u64>) -> String {
 
 /// A region, and the most that its sizes `n1` to `n3` may be.
 fn body(writer: &mut Writer) -> (Lines, i64) {
-    match writer.rng.u8(..13) {
+    match writer.rng.u8(..16) {
         0 | 1 => (expressions(writer), 200),
         2..5 => (sections::region(writer), sections::LONGEST),
         5..8 => (sequential::region(writer), sequential::LONGEST),
+        8..11 => (patterns::region(writer), patterns::LONGEST),
         _ => {
             let deepest = writer.pick(&[1, 2, 2, 2, 3, 3, 3]);
             (nest::region(writer, deepest), EXTENTS[deepest])
