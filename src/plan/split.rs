@@ -315,6 +315,8 @@ impl Splitter<'_, '_> {
             StmtKind::Loop(counted) => !is_parallel(counted) && is_held_value(counted.index),
             StmtKind::If(..) | StmtKind::While(_) | StmtKind::Switch(_) | StmtKind::Block(_) => true,
             StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_) | StmtKind::Label(_) => true,
+            // After a kernel, stopping on the host would lose what that kernel has printed.
+            StmtKind::Stop(_, values) => values.is_empty() && self.split.kernels.is_empty(),
             _ => false,
         };
         is_allowed

@@ -125,6 +125,20 @@ end
 }
 
 #[test]
+fn kernels_stops_rather_than_allocate_an_array_anew() {
+    let source = "\
+real, allocatable :: a(:), b(:)
+a = [1, 2, 3]
+!$acc kernels
+b = 2*a
+!$acc end kernels
+end
+";
+    let errors = Project::new(&[("a.f90", source)]).expect(1, "accx run a.f90").1;
+    assert_has(&errors, "a.f90:3: accx error: device code cannot allocate `b` anew");
+}
+
+#[test]
 fn utf_16_is_refused() {
     let project = Project::new(&[]);
     let text: Vec<u8> = format!("\u{feff}{FORTRAN_PROGRAM}").encode_utf16().flat_map(u16::to_le_bytes).collect();

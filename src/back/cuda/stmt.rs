@@ -65,6 +65,9 @@ impl Function<'_> {
             StmtKind::Return(None) => "return".to_owned(),
             StmtKind::Return(Some(value)) => format!("return {}", self.value(value)),
             StmtKind::Print(format, values) => format!("printf({})", self.formatted(format, values)),
+            StmtKind::Stop(format, _) if self.is_launcher => {
+                format!("accx_fail(region, {})", quoted(format.trim_ascii_end()))
+            }
             StmtKind::Stop(format, values) => {
                 let (file, line) = (file_literal(self.file.sources, stmt.span), self.file.sources.line(stmt.span));
                 format!("accx::stop({file}, {line}, {})", self.formatted(format, values))

@@ -51,14 +51,20 @@ impl Lowerer<'_> {
         let pairs = target.extents.iter().zip(value.extents()).filter(|(ours, theirs)| ours != theirs);
         let is_changed = pairs.map(differs).fold(Expr::truth(false), |any, one| binary(BinaryOp::Or, any, one));
         let is_local = target.whole().is_some_and(|place| self.unit[place.variable].host().is_none());
-        if !is_local || !self.names[symbol].is("allocatable") || is_changed.as_int() == Some(0) {
+        // The host's arrays keep their shapes throughout a region, so the launcher can test them before it starts.
+        let varies = |part: &Expr| match &part.kind {
+            ExprKind::Shape(place, ..) => self.unit[place.variable].host().is_none() || !place.subscripts().is_empty(),
+            _ => part.place().is_some(),
+        };
+        let is_fixed = self.frame.unconditional.contains(&self.frame.at) && !is_changed.any(&varies);
+        if !is_local && !is_fixed || !self.names[symbol].is("allocatable") || is_changed.as_int() == Some(0) {
             return Ok(());
         }
-        let message = format!("the allocatable `{name}` cannot take another shape on the device\n");
-        self.when(is_changed, |this| {
-            this.emit(StmtKind::Stop(message.into(), Vec::new()));
-            Ok(())
-        })
+        let message = format!("device code cannot allocate `{name}` anew; give it the shape of its value first\n");
+        let stop = vec![StmtKind::Stop(message.into(), Vec::new()).at(self.frame.span)];
+        let check = StmtKind::If(is_changed, stop, Vec::new()).at(self.frame.span);
+        if is_local { &mut self.frame.out } else { &mut self.frame.shape_checks }.push(check);
+        Ok(())
     }
 
     /// The variable on the left of `=`.

@@ -106,6 +106,9 @@ struct Frame {
     out_of_sight: HashSet<VarId>,
     /// The values that the host works out for the region.
     answers: Vec<VarId>,
+    /// The statements that a `kernels` region always executes, and the tests of their shapes that start the region.
+    unconditional: Vec<Extent>,
+    shape_checks: Block,
     /// The designator being lowered outlives its statement, so its subscripts are evaluated now.
     pins_subscripts: bool,
     /// What a problem is reported at.
@@ -140,6 +143,8 @@ impl Frame {
             data_constructs: Vec::new(),
             out_of_sight: HashSet::new(),
             answers: Vec::new(),
+            unconditional: Vec::new(),
+            shape_checks: Vec::new(),
             pins_subscripts: false,
             at,
             span: Span::default(),

@@ -18,7 +18,7 @@ use crate::ir::{BinaryOp, Block, Expr, LabelId, Place, StmtKind, Type, VarId};
 pub struct Flow {
     pub labels: HashMap<Label, LabelId>,
     /// The labels that something branches to.
-    targets: HashSet<Label>,
+    pub targets: HashSet<Label>,
     /// The labels that the body defines, and those of them that can be reached from here.
     defined: HashSet<Label>,
     in_reach: Vec<Label>,
