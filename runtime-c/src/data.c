@@ -103,11 +103,11 @@ static bool is_in_pieces(const accx_table *table, const accx_input *data, const 
 /* A kernel has one address for a record, so for the region a mapping of all of it takes the place of its pieces. */
 static accx_mapping *join(accx_region *region, const char *name, const accx_input *data, const accx_section *section,
                           int action) {
-  accx_ranges *mappings = &region->device->table.mappings;
+  accx_table *table = &region->device->table;
   size_t first = region->pieces.count;
-  ACCX_EACH_RANGE(piece, mappings, (uintptr_t)section->begin, section->begin + section->span) {
+  ACCX_EACH_RANGE(piece, &table->mappings, (uintptr_t)section->begin, section->begin + section->span) {
     *ACCX_PUSH(region->pieces) = (accx_piece){piece.value, NULL, action & ACCX_OUT};
-    accx_ranges_remove(mappings, piece.begin);
+    accx_table_set_aside(table, piece.value);
   }
   accx_mapping *whole = create(region, name, data, section, 0, ACCX_FOR_REGION);
   accx_transfer(region, name, whole, section, ACCX_IN);
@@ -149,10 +149,7 @@ void accx_split_records(accx_region *region) {
       accx_queue_wait(region->queue, NULL);
     }
     end_mapping(region, whole);
-    for (size_t i = first; i < last; i++) {
-      uintptr_t host = (uintptr_t)pieces[i].mapping->host;
-      accx_ranges_insert(&region->device->table.mappings, host, host + pieces[i].mapping->bytes, pieces[i].mapping);
-    }
+    for (size_t i = first; i < last; i++) accx_table_put_back(&region->device->table, pieces[i].mapping);
   }
   region->pieces.count = 0;
 }

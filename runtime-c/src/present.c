@@ -39,10 +39,18 @@ static void forget(void *mapping) {
   free(((accx_mapping *)mapping)->shadow);
 }
 
-void accx_table_remove(accx_table *table, accx_mapping *mapping) {
+void accx_table_set_aside(accx_table *table, const accx_mapping *mapping) {
   memset(table->recent, 0, sizeof table->recent);
+  accx_ranges_remove(&table->mappings, (uintptr_t)mapping->host);
+}
+
+void accx_table_put_back(accx_table *table, accx_mapping *mapping) {
+  accx_ranges_insert(&table->mappings, (uintptr_t)mapping->host, (uintptr_t)mapping->host + mapping->bytes, mapping);
+}
+
+void accx_table_remove(accx_table *table, accx_mapping *mapping) {
   uintptr_t host = (uintptr_t)mapping->host;
-  accx_ranges_remove(&table->mappings, host);
+  accx_table_set_aside(table, mapping);
   if (mapping->storage == ACCX_BORROWED) accx_ranges_remove(&table->borrowed, (uintptr_t)mapping->device);
   ACCX_EACH_RANGE(attached, &table->attachments, host, host + mapping->bytes) {
     free(attached.value);

@@ -63,6 +63,10 @@ accx_mapping *accx_table_add(accx_table *table, char *host, size_t bytes, char *
 void accx_table_remove(accx_table *table, accx_mapping *mapping);
 void accx_table_clear(accx_table *table);
 
+/* Hides a mapping from every search, and shows it again. */
+void accx_table_set_aside(accx_table *table, const accx_mapping *mapping);
+void accx_table_put_back(accx_table *table, accx_mapping *mapping);
+
 /* The first mapping that overlaps the bytes, or null. */
 static inline accx_mapping *accx_table_find(const accx_table *table, const void *host, size_t bytes) {
   return accx_ranges_find(&table->mappings, (uintptr_t)host, bytes);
