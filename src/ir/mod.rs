@@ -140,6 +140,8 @@ pub struct HostVariable {
     pub parent: Option<VarId>,
     /// Another variable may name the same memory: a pointer without `restrict`, a target, an equivalence.
     pub may_alias: bool,
+    /// It may be only another name for part of such a variable: a scalar pointer, a rename, an associate name.
+    pub is_second_name: bool,
     /// Host code outside compute regions may read it. False only for a local that nothing else mentions.
     pub read_by_host: bool,
     /// A `declare` directive outside any procedure keeps it on the device.

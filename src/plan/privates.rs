@@ -101,6 +101,7 @@ impl Planner<'_> {
             source,
             parent: None,
             may_alias: false,
+            is_second_name: false,
             read_by_host: false,
             declared: false,
             is_constant: false,

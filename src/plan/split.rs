@@ -7,7 +7,7 @@
 use super::Planner;
 use super::attributes::Attributes;
 use super::rewrite::{self, is_parallel, rename};
-use crate::analysis::effects::{self, Variables};
+use crate::analysis::effects::{self, Effects, Variables};
 use crate::analysis::flow;
 use crate::ir::*;
 use crate::source::Span;
@@ -43,19 +43,38 @@ pub fn is_evaluable(unit: &Unit, expr: &Expr, holds: &dyn Fn(VarId) -> bool) -> 
     })
 }
 
+/// Scalars that cannot be held by value, since the region may change them under another name, or the reverse.
+fn aliased_scalars(unit: &Unit, effects: &Effects) -> Variables {
+    let mut candidates = effects.free();
+    candidates.retain(|&variable| unit[variable].host().is_some_and(|host| host.may_alias));
+    let is_second_name = |&&variable: &&VarId| {
+        unit[variable].ty.is_scalar() && unit[variable].host().is_some_and(|host| host.is_second_name)
+    };
+    let mut aliased = Variables::new();
+    for &name in candidates.iter().filter(is_second_name) {
+        for &other in candidates.iter().filter(|&&other| other != name) {
+            let element = unit[other].ty.element().unwrap_or(&unit[other].ty);
+            if *element == unit[name].ty && (effects.writes(name) || effects.writes(other)) {
+                aliased.extend([name, other]);
+            }
+        }
+    }
+    aliased
+}
+
 impl Planner<'_> {
     pub(super) fn split(&mut self, mut body: Block, attributes: &Attributes) -> Split {
         let (unit, effects) = (&*self.unit, self.scan().block(&body));
         let is_record = |variable: VarId| matches!(unit[variable].ty, Type::Record(_) | Type::Descriptor(..));
         let is_shared_scalar = |variable: VarId| unit[variable].ty.is_scalar() && attributes.is_shared(unit, variable);
+        let aliased = aliased_scalars(unit, &effects);
+        let must_be_stored = |variable: VarId| attributes.is_device_pointer(variable) || aliased.contains(&variable);
         let mut resident = effects.free();
         if attributes.compute.kind != ComputeKind::Kernels {
-            resident.retain(|&v| {
-                is_record(v) || is_shared_scalar(v) && (effects.writes(v) || attributes.is_device_pointer(v))
-            });
+            resident.retain(|&v| is_record(v) || is_shared_scalar(v) && (effects.writes(v) || must_be_stored(v)));
             return self.split_off_setup(body, resident);
         }
-        resident.retain(|&v| is_record(v) || is_shared_scalar(v) && attributes.is_device_pointer(v));
+        resident.retain(|&v| is_record(v) || is_shared_scalar(v) && must_be_stored(v));
         // What a kernel assigns must live on the device, which can push further statements into kernels.
         loop {
             let mut splitter =

@@ -36,7 +36,9 @@ fn every_refused_case_gives_valid_json() {
     for case in std::fs::read_dir(repository().join("testdata/cases/reject")).unwrap() {
         let case = case.unwrap().path();
         if case.is_file() {
-            let found = records(&project, 1, &format!("check '{}'", case.display()));
+            let text = std::fs::read_to_string(&case).unwrap();
+            let options = text.split_once("accx-options: ").and_then(|(_, rest)| rest.split_whitespace().next());
+            let found = records(&project, 1, &format!("{} check '{}'", options.unwrap_or(""), case.display()));
             assert!(found.iter().any(|record| record["severity"] == "error"), "{}", case.display());
         }
     }

@@ -12,6 +12,7 @@ module sharing
   type :: tally
     integer :: count = 7
   end type
+  integer :: counter
 contains
   subroutine difference(left, right, d)
     real, intent(in) :: left(:), right(:)
@@ -90,8 +91,34 @@ program shared_storage
   if (any(order /= [3, 1, 4, 2])) error stop 'an array as its own subscript'
   if (any(chain /= [1, 4, 4, 4, 4])) error stop 'an expression of what an elemental subroutine assigns'
   if (any(tallies%count /= [7, 8])) error stop 'the default value of a result'
+  call one_scalar_by_two_names()
   print '(a)', 'PASS'
 end program
+
+subroutine one_scalar_by_two_names()
+  use sharing, only: counter, renamed => counter
+  implicit none
+  integer, target :: s, cells(3)
+  integer, pointer :: to_s, to_cell
+  integer :: seen(5), plain
+
+  s = 1; cells = 2; counter = 3; plain = 4; to_s => s; to_cell => cells(2)
+  associate (same => plain)
+    !$acc kernels copyout(seen)
+    s = 6
+    seen(1) = to_s
+    to_s = 7
+    seen(2) = s
+    cells = 8
+    seen(3) = to_cell
+    counter = 9
+    seen(4) = renamed
+    plain = 10
+    seen(5) = same
+    !$acc end kernels
+  end associate
+  if (any(seen /= [6, 7, 8, 9, 10]) .or. s /= 7 .or. any(cells /= 8)) error stop 'one scalar by two names'
+end subroutine
 
 subroutine swap(p)
   !$acc routine seq

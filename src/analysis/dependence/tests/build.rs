@@ -139,6 +139,7 @@ pub fn host(unit: &mut Unit, name: &str, ty: Type) -> Term {
         source,
         parent: None,
         may_alias,
+        is_second_name: false,
         read_by_host: true,
         declared: false,
         is_constant: false,

@@ -244,6 +244,7 @@ impl Lowerer<'_> {
             source: HostSource::Site(input),
             parent: None,
             may_alias: object.declared.ty.target().is_some() && !object.declared.is_restrict,
+            is_second_name: false,
             read_by_host: true,
             declared: false,
             is_constant: object.declared.is_const && object.declared.ty.shape().0.target().is_none(),

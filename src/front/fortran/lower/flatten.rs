@@ -96,11 +96,13 @@ impl Lowerer<'_> {
         let mut all: Vec<_> = used.iter().map(|&variable| (self.traits(variable), variable)).collect();
         all.sort_by(|(a, _), (b, _)| a.origin.cmp(&b.origin));
         for (position, (traits, variable)) in all.iter().enumerate() {
-            let others = all[position + 1..]
-                .iter()
-                .map_while(|(other, variable)| traits.shares_origin(other).then_some(*variable));
-            for aliased in others.flat_map(|other| [*variable, other]).collect::<Vec<_>>() {
-                self.host_mut(aliased).into_iter().for_each(|host| host.may_alias = true);
+            for (other_traits, other) in all[position + 1..].iter().take_while(|(other, _)| traits.shares_origin(other))
+            {
+                for aliased in [*variable, *other] {
+                    let Some(host) = self.host_mut(aliased) else { continue };
+                    host.may_alias = true;
+                    host.is_second_name |= traits.origin == other_traits.origin;
+                }
             }
         }
     }

@@ -81,6 +81,7 @@ impl Lowerer<'_> {
             source,
             parent: None,
             may_alias: false,
+            is_second_name: false,
             read_by_host: false,
             declared: false,
             is_constant: true,

@@ -135,6 +135,7 @@ impl Lowerer<'_> {
             source,
             parent,
             may_alias: traits.is_target,
+            is_second_name: traits.is_pointer,
             read_by_host: true,
             declared,
             is_constant: symbol.is("in") && !traits.is_pointer,
