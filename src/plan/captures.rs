@@ -103,7 +103,10 @@ impl Planner<'_> {
             is_enclosed: is_section && clause.is_some_and(|visible| !visible.is_own),
             is_device_pointer: action == Some(DataAction::DevicePointer),
             is_optional: action == Some(DataAction::NoCreate),
-            is_result: ty.is_scalar() && is_touched_by_one_thread(self, region, variable),
+            // A second name's mapping may have to grow into that of the whole variable.
+            is_result: ty.is_scalar()
+                && self.unit[variable].host().is_some_and(|host| !host.is_second_name)
+                && is_touched_by_one_thread(self, region, variable),
             ..Lookup::default()
         };
         let is_pointer = matches!(ty, Type::Pointer(_));

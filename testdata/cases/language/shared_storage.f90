@@ -118,6 +118,12 @@ subroutine one_scalar_by_two_names()
     !$acc end kernels
   end associate
   if (any(seen /= [6, 7, 8, 9, 10]) .or. s /= 7 .or. any(cells /= 8)) error stop 'one scalar by two names'
+
+  !$acc kernels copy(seen)
+  to_cell = 5
+  seen(:3) = cells
+  !$acc end kernels
+  if (any(seen(:3) /= [8, 5, 8]) .or. any(cells /= [8, 5, 8])) error stop 'an element named before its array'
 end subroutine
 
 subroutine swap(p)
