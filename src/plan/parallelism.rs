@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::attributes::Attributes;
 use super::rewrite::{self, has_directive, rename, requested_levels};
-use super::scalars::{Role, Surroundings};
+use super::scalars::{Role, Stores, Surroundings};
 use super::{Pass, Planner, Sanitizer};
 use crate::analysis::dependence::{self, Conflict, Verdict};
 use crate::analysis::effects::Variables;
@@ -22,8 +22,6 @@ pub struct Parallelism {
     pub conditions: BTreeMap<LabelId, Vec<(VarId, VarId)>>,
     /// More gangs than one would repeat work, or read a result that is not yet complete.
     pub needs_one_gang: bool,
-    /// Scalars that the last iteration of a parallel loop stores for later code.
-    pub last_values: Variables,
 }
 
 pub(super) struct Search<'a, 'p> {
@@ -100,6 +98,8 @@ impl Search<'_, '_> {
                 .request
                 .get_or_insert_with(|| Box::new(LoopRequest { span, from_language: true, ..Default::default() }));
             request.independence = Independence::Independent;
+            let is_stored = |role: &Role| matches!(role, Role::Private { stores, .. } if *stores != Stores::None);
+            inside.last_values.extend(roles.iter().filter(|(_, role)| is_stored(role)).map(|(variable, _)| variable));
             self.apply(counted, roles, &live, around);
             inside.is_parallel = true;
         } else if let Some(request) = &mut counted.request {
@@ -209,8 +209,7 @@ impl Search<'_, '_> {
         let mut pairs = Vec::new();
         if !is_asserted {
             let requested = counted.reductions().iter().map(|reduction| reduction.target.variable);
-            let own =
-                roles.iter().map(|(variable, _)| *variable).chain(requested).chain(self.found.last_values.clone());
+            let own = roles.iter().map(|(variable, _)| *variable).chain(requested).chain(around.last_values.clone());
             match dependence::check(self.planner.unit, counted, &own.collect()) {
                 Verdict::Independent => {}
                 Verdict::IfDisjoint(needed) => pairs = needed,

@@ -15,6 +15,8 @@ pub struct Surroundings {
     pub is_parallel: bool,
     /// The reductions of the enclosing loops and construct.
     pub reductions: BTreeMap<VarId, ReductionOp>,
+    /// Scalars that the enclosing loops' private copies are stored to, for later code.
+    pub last_values: Variables,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +59,7 @@ impl Search<'_, '_> {
         let mut roles = Vec::new();
         for &variable in effects.assigned.difference(&effects.declared) {
             let is_named = counted.reductions().iter().any(|reduction| reduction.target.variable == variable);
-            if is_named || self.found.last_values.contains(&variable) || effects.atomic.contains(&variable) {
+            if is_named || around.last_values.contains(&variable) || effects.atomic.contains(&variable) {
                 continue;
             }
             let Variable { name, ty, .. } = &unit[variable];
@@ -212,7 +214,6 @@ impl Search<'_, '_> {
             let store = StmtKind::Assign(unit.place(variable), unit.load(local));
             let condition = (stores == Stores::LastIteration).then(|| is_last(unit, counted));
             add_stores(self.planner.scan(), &mut counted.body, local, &store, condition.as_ref());
-            self.found.last_values.insert(variable);
         }
     }
 }

@@ -65,5 +65,17 @@ program recurrences
   !$acc end kernels
   if (any(left(:n - l, l) /= a(l:n - 1, 1, 1) + l - 1)) error stop 'skewed'
   if (found /= 30 - l) error stop 'last match'
+
+  ! One loop's last value gives a later loop no licence to race on the same scalar.
+  !$acc kernels
+  do i = 1, n
+    found = a(i, 1, 1)
+  end do
+  c(1, 1) = found
+  do i = 1, n
+    if (a(i, 1, 1) > 11) found = i
+  end do
+  !$acc end kernels
+  if (c(1, 1) /= a(n, 1, 1) .or. found /= findloc(a(:, 1, 1) > 11, .true., 1, back=.true.)) error stop 'two last values'
   print '(a)', 'PASS'
 end program
