@@ -3,6 +3,7 @@
 
 use super::rewrite::{has_directive, loops};
 use super::schedule::{Scheduler, scheduled_levels};
+use super::stride::References;
 use super::{NestAxis, Pass, nest};
 use crate::diag::codes;
 use crate::ir::*;
@@ -20,8 +21,9 @@ impl Scheduler<'_, '_> {
         let references = self.references(innermost);
         // One loop with a vector length is launched just as it is written.
         let is_literal = groups.len() == 1 && self.sizes.lanes.is_some() && self.sizes.gangs.is_empty();
-        let is_filter = groups.get(1).is_some_and(|y| self.is_filter(innermost, members[y[0]].index));
-        if !self.planner.options.runs(Pass::Coarsen) || is_literal || !is_filter && !self.is_light(innermost) {
+        let is_filter = groups.get(1).is_some_and(|y| is_filter(innermost, &references, members[y[0]].index));
+        let gains = is_light(innermost, &references) && (is_filter || loops(&innermost.body).is_empty());
+        if !self.planner.options.runs(Pass::Coarsen) || is_literal || !gains {
             return None;
         }
         let transposed = (1..groups.len()).find(
@@ -53,27 +55,13 @@ impl Scheduler<'_, '_> {
             if self.planner.options.runs(Pass::Coarsen)
                 && is_plain
                 && !nest::is_short(counted)
-                && self.is_light(counted)
+                && loops(&counted.body).is_empty()
+                && is_light(counted, &self.references(counted))
             {
                 counted.schedule.iter_mut().for_each(|schedule| schedule.per_thread = TRIPS_PER_LANE);
                 self.report_coarsening(counted, TRIPS_PER_LANE);
             }
         }
-    }
-
-    fn is_light(&self, counted: &Loop) -> bool {
-        self.references(counted).count() <= MOST_REFERENCES
-            && !any_stmt(&counted.body, &|stmt| is_heavy(stmt) || stmt.as_loop().is_some())
-    }
-
-    /// Whether a point's own loops are short, and read most of what the next point along `index` reads.
-    fn is_filter(&self, innermost: &Loop, index: VarId) -> bool {
-        let (references, inner) = (self.references(innermost), loops(&innermost.body));
-        let taps = inner.iter().try_fold(1i64, |taps, counted| taps.checked_mul(counted.constant_trips()?));
-        taps.is_some_and(|taps| taps <= MOST_TAPS)
-            && inner.iter().any(|counted| references.slides(index, counted.index))
-            && references.count() <= MOST_REFERENCES
-            && !any_stmt(&innermost.body, &is_heavy)
     }
 
     fn report_coarsening(&mut self, counted: &Loop, per_thread: u32) {
@@ -84,6 +72,17 @@ impl Scheduler<'_, '_> {
     }
 }
 
-fn is_heavy(stmt: &Stmt) -> bool {
-    matches!(stmt.kind, StmtKind::While(_) | StmtKind::Call(_) | StmtKind::Allocate(..) | StmtKind::Print(..))
+/// Whether a loop's body, leaving aside the trips of its own loops, has little to do.
+fn is_light(counted: &Loop, references: &References) -> bool {
+    let is_heavy = |stmt: &Stmt| {
+        matches!(stmt.kind, StmtKind::While(_) | StmtKind::Call(_) | StmtKind::Allocate(..) | StmtKind::Print(..))
+    };
+    references.count() <= MOST_REFERENCES && !any_stmt(&counted.body, &is_heavy)
+}
+
+/// Whether a point's own loops are short, and read most of what the next point along `index` reads.
+fn is_filter(innermost: &Loop, references: &References, index: VarId) -> bool {
+    let inner = loops(&innermost.body);
+    let taps = inner.iter().try_fold(1i64, |taps, counted| taps.checked_mul(counted.constant_trips()?));
+    taps.is_some_and(|taps| taps <= MOST_TAPS) && inner.iter().any(|counted| references.slides(index, counted.index))
 }
