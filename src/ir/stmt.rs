@@ -262,6 +262,9 @@ pub enum ReductionOp {
     Multiply,
     Max,
     Min,
+    /// As `Max` and `Min` of reals, but starting from a NaN, which is the result if every value is one.
+    Maxval,
+    Minval,
     BitAnd,
     BitOr,
     BitXor,
@@ -280,6 +283,8 @@ impl ReductionOp {
             Multiply => "multiply",
             Max => "max",
             Min => "min",
+            Maxval => "maxval",
+            Minval => "minval",
             BitAnd => "bit_and",
             BitOr => "bit_or",
             BitXor => "bit_xor",

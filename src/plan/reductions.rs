@@ -169,8 +169,8 @@ fn fold_in(unit: &Unit, op: ReductionOp, variable: VarId, partial: VarId, is_own
 pub fn combine(op: ReductionOp, left: Expr, right: Expr) -> Expr {
     let ty = left.ty.clone();
     let (op, is_logical) = match op {
-        ReductionOp::Max => return Expr::intrinsic(Intrinsic::Max, vec![left, right], ty),
-        ReductionOp::Min => return Expr::intrinsic(Intrinsic::Min, vec![left, right], ty),
+        ReductionOp::Max | ReductionOp::Maxval => return Expr::intrinsic(Intrinsic::Max, vec![left, right], ty),
+        ReductionOp::Min | ReductionOp::Minval => return Expr::intrinsic(Intrinsic::Min, vec![left, right], ty),
         ReductionOp::Add if matches!(ty, Type::Bool(_)) => (BinaryOp::Or, true),
         ReductionOp::Add => (BinaryOp::Add, false),
         ReductionOp::Multiply => (BinaryOp::Multiply, false),
@@ -191,6 +191,7 @@ pub fn identity(op: ReductionOp, ty: &Type) -> Expr {
     let number = match (op, ty) {
         (ReductionOp::Max, Type::Real(_)) => return Expr::real(f64::NEG_INFINITY, ty.clone()),
         (ReductionOp::Min, Type::Real(_)) => return Expr::real(f64::INFINITY, ty.clone()),
+        (ReductionOp::Maxval | ReductionOp::Minval, _) => return Expr::real(f64::NAN, ty.clone()),
         (ReductionOp::Max, &Type::Int(size)) => lowest(size),
         (ReductionOp::Min, &Type::Int(size)) => !lowest(size),
         (ReductionOp::Min | ReductionOp::BitAnd, _) => -1,

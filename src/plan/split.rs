@@ -77,8 +77,8 @@ impl Planner<'_> {
         resident.retain(|&v| is_record(v) || is_shared_scalar(v) && must_be_stored(v));
         // What a kernel assigns must live on the device, which can push further statements into kernels.
         loop {
-            let mut splitter =
-                Splitter { planner: self, split: Split { resident: resident.clone(), ..Split::default() } };
+            let split = Split { resident: resident.clone(), ..Split::default() };
+            let mut splitter = Splitter { planner: self, split, has_printed: false };
             let steps = splitter.block(body.clone());
             let mut split = Split { steps, ..splitter.split };
             let known = resident.len();
@@ -124,6 +124,14 @@ impl Planner<'_> {
             let set = match &body[0].kind {
                 StmtKind::Declare(_, None) | StmtKind::Allocate(..) => {
                     waiting.push(body.remove(0));
+                    continue;
+                }
+                StmtKind::If(condition, then, otherwise)
+                    if matches!(&then[..], [Stmt { kind: StmtKind::Stop(_, values), .. }] if values.is_empty())
+                        && otherwise.is_empty()
+                        && is_evaluable(unit, condition, &holds) =>
+                {
+                    steps.push(body.remove(0));
                     continue;
                 }
                 StmtKind::Declare(variable, Some(value)) => Some((*variable, value)),
@@ -189,6 +197,8 @@ fn has_parallel_loop(block: &[Stmt]) -> bool {
 struct Splitter<'a, 'p> {
     planner: &'a mut Planner<'p>,
     split: Split,
+    /// A kernel so far may print.
+    has_printed: bool,
 }
 
 /// A block of steps, and the statements that wait to become its next one-thread kernel.
@@ -320,6 +330,7 @@ impl Splitter<'_, '_> {
     fn flush(&mut self, steps: &mut Steps) {
         if let Some(first) = steps.sequential.first() {
             steps.done.push(StmtKind::Launch(self.split.kernels.len()).at(first.span));
+            self.has_printed |= self.planner.scan().block(&steps.sequential).is_impure;
             self.split.kernels.push(std::mem::take(&mut steps.sequential));
         }
     }
@@ -334,8 +345,8 @@ impl Splitter<'_, '_> {
             StmtKind::Loop(counted) => !is_parallel(counted) && is_held_value(counted.index),
             StmtKind::If(..) | StmtKind::While(_) | StmtKind::Switch(_) | StmtKind::Block(_) => true,
             StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_) | StmtKind::Label(_) => true,
-            // After a kernel, stopping on the host would lose what that kernel has printed.
-            StmtKind::Stop(_, values) => values.is_empty() && self.split.kernels.is_empty(),
+            // Stopping on the host would lose what a kernel has printed.
+            StmtKind::Stop(_, values) => values.is_empty() && !self.has_printed,
             _ => false,
         };
         is_allowed

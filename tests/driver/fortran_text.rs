@@ -125,17 +125,34 @@ end
 }
 
 #[test]
-fn kernels_stops_rather_than_allocate_an_array_anew() {
-    let source = "\
-real, allocatable :: a(:), b(:)
-a = [1, 2, 3]
-!$acc kernels
-b = 2*a
-!$acc end kernels
+fn a_region_stops_rather_than_allocate_anew() {
+    let regions = [
+        ("kernels", "b = 2*a", "b"),
+        ("kernels", "do i = 1, 2; a = a + 1; if (i == 2) short = a; end do", "short"),
+        ("kernels", "box%items = a", "box%items"),
+        ("kernels", "total = sum(a)", "total"),
+        ("parallel", "short = a", "short"),
+        ("parallel loop private(short)", "do i = 1, 2; short = a(i:); a(i) = sum(short); end do", "short"),
+        ("parallel loop", "do i = 1, 2; boxes(i)%items = a; end do", "boxes(i)%items"),
+    ];
+    for (construct, statement, name) in regions {
+        let end = construct.split(" private").next().unwrap();
+        let source = format!(
+            "\
+type bag; real, allocatable :: items(:); end type
+type(bag) :: box, boxes(2)
+real, allocatable :: a(:), b(:), short(:), total
+a = [1, 2, 3]; short = [0, 0]; box = bag(short); boxes = box
+!$acc enter data copyin(boxes, boxes(1)%items, boxes(2)%items)
+!$acc {construct}
+{statement}
+!$acc end {end}
 end
-";
-    let errors = Project::new(&[("a.f90", source)]).expect(1, "accx run a.f90").1;
-    assert_has(&errors, "a.f90:3: accx error: device code cannot allocate `b` anew");
+"
+        );
+        let (output, errors) = Project::new(&[("a.f90", &source)]).expect(1, "accx run a.f90");
+        assert_has(&(output + &errors), &format!("device code cannot allocate `{name}` anew"));
+    }
 }
 
 #[test]

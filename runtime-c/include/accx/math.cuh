@@ -79,7 +79,7 @@ template <class A, class B, class T = common<A, B>> ACCX_HOST_DEVICE T min(A a, 
 #ifdef __CUDA_ARCH__
   if constexpr (is_real<T>) return ::fmin(T(a), T(b));
 #else
-  if constexpr (is_real<T>) return b < a || a != a ? b : a;
+  if constexpr (is_real<T>) return b < a || is_nan(a) ? b : a;
 #endif
   else return T(b) < T(a) ? b : a;
 }
@@ -88,7 +88,7 @@ template <class A, class B, class T = common<A, B>> ACCX_HOST_DEVICE T max(A a, 
 #ifdef __CUDA_ARCH__
   if constexpr (is_real<T>) return ::fmax(T(a), T(b));
 #else
-  if constexpr (is_real<T>) return b > a || a != a ? b : a;
+  if constexpr (is_real<T>) return b > a || is_nan(a) ? b : a;
 #endif
   else return T(b) > T(a) ? b : a;
 }

@@ -42,6 +42,15 @@ struct max {
   template <class T> static ACCX_HOST_DEVICE T apply(T a, given<T> b) { return accx::max(a, b); }
 };
 
+// Fortran's maxval and minval pass over NaNs, and give one if there is nothing else.
+struct maxval : max {
+  template <class T> static ACCX_HOST_DEVICE T identity() { return nan<T>(); }
+};
+
+struct minval : min {
+  template <class T> static ACCX_HOST_DEVICE T identity() { return nan<T>(); }
+};
+
 struct bit_and {
   template <class T> static ACCX_HOST_DEVICE T identity() { return T(-1); }
   template <class T> static ACCX_HOST_DEVICE T apply(T a, given<T> b) { return T(a & b); }

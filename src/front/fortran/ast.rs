@@ -348,6 +348,8 @@ pub struct TypeDefinition {
     pub components: Vec<Declaration>,
     pub bindings: Vec<TypeBinding>,
     pub has_final: bool,
+    /// Its components are private unless they say otherwise.
+    pub hides_components: bool,
     /// It has type parameters, or a component that could not be parsed.
     pub is_incomplete: bool,
 }

@@ -53,6 +53,7 @@ program scalar_intrinsics
       integers(52:54, i, pass) = merge(1, 0, [mode == 'up', words(i) < 'fbd', lge(words(i), mode)])
       integers(56:59, i, pass) = [index(words(i), 'bc'), index(words(i), 'b', i < 3), scan(words(i), 'cde'), &
                                   verify(words(i), ' abc', back=.true.)]
+      integers(60, i, pass) = index(adjustr(words(i)), 'bc') + 10*len_trim(adjustl(' '//words(i)(2:)))
       seen(i, pass) = words(i)(2:3)//mode
       seen(i, pass)(5:5) = char(48 + mod(i, 10))
       select case (words(i)(1:1))

@@ -35,8 +35,11 @@ program fortran_unsupported
   text(1:1) = 'b' ! expect-error: unsupported
   call random_number(x) ! expect-error: no-device-routine
   call elsewhere(x) ! expect-error: no-device-routine
-  call elsewhere(capacity) ! expect-error: unsupported
-  x = sum(grown()) ! expect-error: unsupported
+  call elsewhere(capacity) ! expect-error: no-device-routine
+  x = located() ! expect-error: unsupported
+  call emptied(v)
+  call redirect(p)
+  k = storage_size(any_bag) ! expect-error: unsupported
   letter = letter ! expect-error: unsupported
   !$acc end serial
   !$acc kernels ! expect-error: unsupported
@@ -44,8 +47,19 @@ program fortran_unsupported
   k = first
   !$acc end kernels
 contains
-  function grown()
-    real, allocatable :: grown(:)
-    grown = [1, 2]
+  function located()
+    real, pointer :: located
+    located => null()
   end function
+
+  subroutine emptied(list)
+    real, allocatable, intent(out) :: list(:) ! expect-error: unsupported
+  end subroutine
+
+  subroutine redirect(link)
+    real, pointer :: link
+    real, pointer, save :: kept ! expect-error: unsupported
+    k = int(kept)
+    link => x ! expect-error: unsupported
+  end subroutine
 end program

@@ -2,10 +2,11 @@
 
 use super::Lowerer;
 use super::types::declared_bounds;
-use super::value::{Value, int};
+use super::value::{Array, Value, int};
 use crate::diag::{Diagnostic, Fallible};
 use crate::front::fortran::ast::{self, Argument, ExprKind, Subscript};
 use crate::front::fortran::names::SymbolId;
+use crate::ir::Expr;
 
 const INSTEAD: &str =
     "allocate a local or private array once, under no condition, and use it only in the statements that follow";
@@ -15,8 +16,11 @@ impl Lowerer<'_> {
         self.unsupported(format!("this use of the allocatable `{name}`"), INSTEAD)
     }
 
-    pub(super) fn conditional_allocation(&self) -> Diagnostic {
-        self.unsupported("`allocate` under a logical `if` or among branches", INSTEAD)
+    pub(super) fn conditional_allocation(&mut self, arguments: &[Argument]) -> Fallible<()> {
+        for object in objects(arguments) {
+            self.own_allocatable(if let ExprKind::Apply(base, _) = &object.kind { base } else { object })?;
+        }
+        Err(self.unsupported("`allocate` under a logical `if` or among branches", INSTEAD))
     }
 
     /// The allocatable that an object of `allocate` or `deallocate` names, if it belongs to device code.
@@ -50,27 +54,47 @@ impl Lowerer<'_> {
                 _ => (object, Vec::<Subscript>::new()),
             };
             let id = self.own_allocatable(object)?;
-            let (name, element) = (self.names[id].name.clone(), self.element_type(id)?);
-            self.require_layout(&element)?;
             let shape = match &model {
                 Some((Value::Array(model), _)) if bounds.is_empty() => model.shape(),
                 _ if bounds.iter().all(|bound| declared_bounds(bound).1.is_some()) => self.declared_shape(&bounds)?,
                 _ => Vec::new(),
             };
-            if Some(shape.len()) != self.names[id].dimensions.map(<[_]>::len) {
-                return Err(self.invalid(format!("these are not bounds for `{name}`")));
-            }
-            let array = self.shaped_temporary(&name, element, shape);
-            let traits = self.declared_traits(id);
-            self.traits.extend(array.whole().map(|place| (place.variable, traits)));
+            let array = self.give_storage(id, shape)?;
             match &model {
                 Some((source, true)) => self.assign_array(&array, source.clone(), None)?,
                 _ => self.initialise(Value::Array(array.clone()))?,
             }
-            self.frame.bound.insert(id, Value::Array(array));
             allocated.push(id);
         }
         Ok(allocated)
+    }
+
+    /// The array that a name stands for, if it belongs to device code and has no storage yet.
+    pub(super) fn awaiting_allocation(&mut self, target: &ast::Expr) -> Option<SymbolId> {
+        let ExprKind::Name(_) = target.kind else { return None };
+        let id = self.own_allocatable(target).ok()?;
+        (!self.frame.bound.contains_key(&id) && !self.frame.flow.with_own_bounds.contains(&id)).then_some(id)
+    }
+
+    pub(super) fn allocate_by_assignment(&mut self, id: SymbolId, value: &ast::Expr) -> Fallible<()> {
+        let Value::Array(value) = self.expression(value)? else {
+            return Err(self.not_allocated_here(&self.names[id].name));
+        };
+        let array = self.give_storage(id, value.shape())?;
+        self.assign_values(Value::Array(array), Value::Array(value), None)
+    }
+
+    fn give_storage(&mut self, id: SymbolId, shape: Vec<(Expr, Expr)>) -> Fallible<Array> {
+        let (name, element) = (self.names[id].name.clone(), self.element_type(id)?);
+        self.require_layout(&element)?;
+        if Some(shape.len()) != self.names[id].dimensions.map(<[_]>::len) {
+            return Err(self.invalid(format!("these are not bounds for `{name}`")));
+        }
+        self.frame.flow.with_own_bounds.extend(shape.iter().any(|(lower, _)| lower.as_int() != Some(1)).then_some(id));
+        let (array, traits) = (self.shaped_temporary(&name, element, shape), self.declared_traits(id));
+        self.traits.extend(array.whole().map(|place| (place.variable, traits)));
+        self.frame.bound.insert(id, Value::Array(array.clone()));
+        Ok(array)
     }
 
     pub(super) fn deallocate(&mut self, arguments: &[Argument]) -> Fallible<()> {

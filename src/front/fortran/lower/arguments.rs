@@ -9,7 +9,7 @@ use super::variables::contiguous_axes;
 use crate::diag::Fallible;
 use crate::front::fortran::ast::BaseType;
 use crate::front::fortran::names::{ScopeId, SymbolId};
-use crate::ir::{Argument, Axis, BinaryOp, Block, Expr, Place, Storage, Type, UnaryOp};
+use crate::ir::{Argument, Axis, BinaryOp, Block, Expr, Place, Projection, Storage, Type, UnaryOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passing {
@@ -20,6 +20,8 @@ pub enum Passing {
     View,
     /// A `character(*)` scalar, which is the actual argument itself in a procedure that is expanded at the call.
     Text,
+    /// A dummy procedure, which is likewise the actual argument itself.
+    Procedure,
 }
 
 #[derive(Clone)]
@@ -33,6 +35,8 @@ pub struct Dummy {
     pub rank: usize,
     pub passing: Passing,
     pub is_optional: bool,
+    /// It may be present with no storage, so a second parameter says whether it is.
+    pub has_presence_flag: bool,
     /// What the procedure does to it reaches the caller.
     pub is_written: bool,
     pub is_read: bool,
@@ -55,19 +59,19 @@ impl Lowerer<'_> {
         if symbol.name == "*" {
             return Err(self.unsupported("an alternate return", "set a status argument, and test it in the caller"));
         }
-        if !symbol.is_data()
-            || symbol.is("external")
-            || symbol.ty.is_some_and(|ty| matches!(ty.base, BaseType::Procedure(_)))
-        {
-            return Err(self.unsupported(
-                format!("the dummy procedure `{}`", symbol.name),
-                "pass an integer, and choose with `select case`",
-            ));
+        if symbol.is_procedure() && (symbol.is("optional") || symbol.is("pointer")) {
+            let what = format!("the optional or pointer procedure `{}`", symbol.name);
+            return Err(self.unsupported(what, "pass an integer, and choose with `select case`"));
+        }
+        if symbol.is("allocatable") && symbol.is("out") {
+            let what = format!("`{}`, which is deallocated on entry as it is `intent(out)`,", symbol.name);
+            return Err(self.unsupported(what, "allocate it in the caller, and remove `allocatable` from the dummy"));
         }
         let is_text = symbol.dimensions.is_none()
             && !symbol.is("optional")
             && symbol.ty.is_some_and(|ty| ty.base == BaseType::Character);
-        let ty = self.variable_type(id).or_else(|problem| is_text.then_some(Type::Opaque).ok_or(problem))?;
+        let ty = if symbol.is_procedure() { Ok(Type::Opaque) } else { self.variable_type(id) };
+        let ty = ty.or_else(|problem| is_text.then_some(Type::Opaque).ok_or(problem))?;
         let (element, rank) = (ty.element().unwrap_or(&ty).clone(), ty.rank());
         let is_copy = symbol.is("in")
             && element.is_scalar()
@@ -75,6 +79,7 @@ impl Lowerer<'_> {
             && !symbol.is("target")
             && !symbol.is("volatile");
         let (passing, ty) = match (&ty, symbol.dimensions) {
+            _ if symbol.is_procedure() => (Passing::Procedure, ty),
             (Type::Opaque, _) => (Passing::Text, ty),
             (Type::View(_), _) if symbol.is_deferred() => (Passing::View, ty),
             (Type::View(view), Some(dimensions)) if is_assumed_shape(dimensions) => {
@@ -95,6 +100,7 @@ impl Lowerer<'_> {
             rank,
             passing,
             is_optional: symbol.is("optional"),
+            has_presence_flag: symbol.is("optional") && symbol.is_deferred(),
             is_written: !symbol.is("value") && (!symbol.is("in") || symbol.is("pointer")),
             is_read: !symbol.is("out"),
             is_polymorphic: self.is_polymorphic(id),
@@ -114,6 +120,7 @@ impl Lowerer<'_> {
                 rank: actual.value.rank().min(1),
                 passing: Passing::Address,
                 is_optional: false,
+                has_presence_flag: false,
                 is_written: true,
                 is_read: true,
                 is_polymorphic: false,
@@ -173,22 +180,56 @@ impl Lowerer<'_> {
         let Some(dummies) = procedure.scope.and_then(|scope| self.dummies(scope, false).ok()) else { return false };
         let Ok(given) = self.associate_arguments(&procedure.name, &dummies, actuals.to_vec()) else { return false };
         let fits = |(dummy, actual): (&Dummy, &Option<Actual>)| {
-            actual.as_ref().is_none_or(|Actual { value, .. }| {
+            actual.as_ref().filter(|actual| !actual.is_null()).is_none_or(|Actual { value, .. }| {
                 let is_extension = dummy.is_polymorphic
                     && self.lineage(value.ty()).any(|(record, _)| Type::Record(record) == dummy.element);
                 let is_text = self.text_length(value.ty()).is_some()
                     && (dummy.passing == Passing::Text || self.text_length(&dummy.element).is_some());
+                let deferred = dummy.symbol.map(|id| &self.names[id]).filter(|symbol| symbol.is_deferred());
                 (self.kind_as_argument(value) == dummy.element || is_extension || is_text)
+                    && deferred.is_none_or(|symbol| match self.storage_kind(value) {
+                        ComponentKind::Allocatable => symbol.is("allocatable") || symbol.is("in"),
+                        _ => symbol.is("pointer"),
+                    })
                     && (elementally || value.rank() == dummy.rank)
             })
         };
         (!elementally || self.is_elemental(procedure)) && dummies.iter().zip(&given).all(fits)
     }
 
+    /// Whether a value is all of an allocatable or of a pointer, or neither.
+    pub(super) fn storage_kind(&self, value: &Value) -> ComponentKind {
+        let Some(place) = value.place() else { return ComponentKind::Inline };
+        let is_selected = |step: &&Projection| !matches!(step, Projection::Index(all) if all.is_empty());
+        let symbol = self.traits(place.variable).origin.map(|(symbol, _)| &self.names[symbol]);
+        match place.path.iter().rfind(is_selected) {
+            Some(Projection::Field(_)) => {
+                self.components_along(place).into_iter().flatten().last().unwrap_or_default().kind
+            }
+            Some(Projection::Index(_)) => ComponentKind::Inline,
+            _ if symbol.is_some_and(|symbol| symbol.is("allocatable")) => ComponentKind::Allocatable,
+            _ if symbol.is_some_and(|symbol| symbol.is("pointer")) => ComponentKind::Pointer,
+            _ => ComponentKind::Inline,
+        }
+    }
+
     /// Emits what an argument needs before the call, and adds to `after` what it needs then.
     pub(super) fn pass(&mut self, dummy: &Dummy, actual: Option<Actual>, after: &mut Block) -> Fallible<Argument> {
         let null = zero(&dummy.element.clone().pointer());
-        let Some(actual) = actual else {
+        match (actual.as_ref().and_then(|actual| actual.procedure.clone()), dummy.symbol, dummy.passing) {
+            (Some(procedure), Some(symbol), Passing::Procedure) => {
+                self.frame.procedures.insert(symbol, procedure);
+                return Ok(Argument::Value(zero(&Type::Opaque)));
+            }
+            (Some(procedure), ..) => {
+                let instead = "define the procedure that takes it in a module, and declare the dummy `external`";
+                return Err(self.unsupported(format!("passing `{}` here", procedure.name), instead));
+            }
+            (None, _, Passing::Procedure) => return Err(self.invalid(format!("`{}` needs a procedure", dummy.name))),
+            _ => {}
+        }
+        let can_be_null = matches!(dummy.passing, Passing::Address | Passing::View);
+        let Some(actual) = actual.filter(|actual| !(actual.is_null() && can_be_null)) else {
             let Type::View(view) = &dummy.ty else { return Ok(Argument::Value(null)) };
             let shape = view.lower.iter().map(|lower| (wide(int(lower.unwrap_or(1))), wide(int(0))));
             return Ok(Argument::View(null, contiguous_axes(shape.collect())));

@@ -5,16 +5,21 @@ use super::arrays::ANY_ORDER;
 use super::calls::Actual;
 use super::overlap::Accesses;
 use super::types::ComponentKind;
-use super::value::{Array, Value, add, arithmetic, binary, clamped, int, loaded, subtract, wide, zero};
+use super::value::{Array, Value, add, int, loaded, subtract, wide, zero};
 use super::variables::contiguous_axes;
 use crate::diag::Fallible;
 use crate::front::fortran::ast::{self, Argument, Subscript};
-use crate::ir::{Axis, BinaryOp, Expr, ExprKind, Place, Projection, StmtKind, Storage, Type};
+use crate::ir::{Axis, Expr, ExprKind, Place, Projection, StmtKind, Storage, Type};
 
 impl Lowerer<'_> {
     pub(super) fn assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Fallible<()> {
-        let name = if let ast::ExprKind::Name(name) = &target.kind { Some(name) } else { None };
-        let (target, value) = (self.target(target)?, self.expression(value)?);
+        let (variable, value) = (self.target(target)?, self.expression(value)?);
+        let allocatable = self.is_allocatable(target, &variable).then(|| target.to_string());
+        self.assign_values(variable, value, allocatable.as_deref())
+    }
+
+    /// `allocatable` names the target if that is all of an allocatable.
+    pub(super) fn assign_values(&mut self, target: Value, value: Value, allocatable: Option<&str>) -> Fallible<()> {
         if self.defined_assignment(vec![Actual::variable(target.clone()), Actual::positional(value.clone())])? {
             return Ok(());
         }
@@ -25,7 +30,7 @@ impl Lowerer<'_> {
         match (target, value) {
             (Value::Scalar(target), Value::Scalar(value)) => self.assign_scalar(target, value),
             (Value::Array(target), value) => {
-                name.map_or(Ok(()), |name| self.check_shape_is_kept(name, &target, &value))?;
+                allocatable.into_iter().for_each(|name| self.check_shape_is_kept(name, &target, &value));
                 self.assign_array(&target, value, None)
             }
             _ => Err(self.invalid("an array is assigned to a scalar")),
@@ -40,31 +45,6 @@ impl Lowerer<'_> {
             let mut bindings = self.lineage(part).flat_map(|(_, derived)| &derived.definition.bindings);
             bindings.any(|binding| binding.name == "assignment(=)") || self.parts_define_assignment(part)
         })
-    }
-
-    /// Assignment would allocate an allocatable anew if it had another shape, which device code cannot do.
-    fn check_shape_is_kept(&mut self, name: &str, target: &Array, value: &Value) -> Fallible<()> {
-        let symbol = self.names.variable(self.frame.scope, name, self.frame.at)?;
-        let differs = |(ours, theirs): (&Expr, &Expr)| {
-            arithmetic(BinaryOp::NotEqual, clamped(ours.clone()), clamped(theirs.clone()))
-        };
-        let pairs = target.extents.iter().zip(value.extents()).filter(|(ours, theirs)| ours != theirs);
-        let is_changed = pairs.map(differs).fold(Expr::truth(false), |any, one| binary(BinaryOp::Or, any, one));
-        let is_local = target.whole().is_some_and(|place| self.unit[place.variable].host().is_none());
-        // The host's arrays keep their shapes throughout a region, so the launcher can test them before it starts.
-        let varies = |part: &Expr| match &part.kind {
-            ExprKind::Shape(place, ..) => self.unit[place.variable].host().is_none() || !place.subscripts().is_empty(),
-            _ => part.place().is_some(),
-        };
-        let is_fixed = self.frame.unconditional.contains(&self.frame.at) && !is_changed.any(&varies);
-        if !is_local && !is_fixed || !self.names[symbol].is("allocatable") || is_changed.as_int() == Some(0) {
-            return Ok(());
-        }
-        let message = format!("device code cannot allocate `{name}` anew; give it the shape of its value first\n");
-        let stop = vec![StmtKind::Stop(message.into(), Vec::new()).at(self.frame.span)];
-        let check = StmtKind::If(is_changed, stop, Vec::new()).at(self.frame.span);
-        if is_local { &mut self.frame.out } else { &mut self.frame.shape_checks }.push(check);
-        Ok(())
     }
 
     /// The variable on the left of `=`.
@@ -94,6 +74,7 @@ impl Lowerer<'_> {
             let what = format!("assignment of {}, which has an allocatable component,", self.spelled(&target.ty));
             return Err(self.unsupported(what, "assign the components one by one"));
         }
+        self.assigns_pointers |= self.has_component(&target.ty, &|component| component.kind == ComponentKind::Pointer);
         let place = self.place_of(&target)?;
         self.check_not_index(&place)?;
         self.emit(StmtKind::Assign(place, value));
@@ -161,8 +142,7 @@ impl Lowerer<'_> {
         let is_own = match &pointer.kind {
             ast::ExprKind::Name(name) => {
                 let symbol = self.names.variable(self.frame.scope, name, pointer.extent)?;
-                !self.names[symbol].is("dummy")
-                    || self.frame.bound.contains_key(&symbol) && self.frame.mode == super::Mode::Host
+                !self.names[symbol].is("dummy") || self.frame.flow.rebound.contains(&symbol)
             }
             _ => false,
         };
@@ -173,8 +153,6 @@ impl Lowerer<'_> {
             let instead = "use a pointer that is private to the loop or local to the routine, or use `associate`";
             return Err(self.unsupported(format!("pointer assignment to `{pointer}`"), instead));
         };
-        let is_null =
-            |target: &&ast::Expr| matches!(&target.kind, ast::ExprKind::Apply(base, _) if base.root() == Some("null"));
         let target = target.filter(|target| !is_null(target)).map(|target| self.reference(target)).transpose()?;
         if let Some(Projection::Deref(_)) = place.path.pop() {
             let pointer = self.unit.place(place.variable);
@@ -233,4 +211,8 @@ impl Lowerer<'_> {
         };
         Ok((0..target.rank()).map(axis).collect())
     }
+}
+
+pub fn is_null(target: &ast::Expr) -> bool {
+    matches!(&target.kind, ast::ExprKind::Apply(base, _) if base.root() == Some("null"))
 }

@@ -1,11 +1,12 @@
 //! Which procedure a reference means: by name, generic, operator or binding.
 
 use super::Lowerer;
+use super::assign::is_null;
 use super::procedures::Procedure;
 use super::types::ComponentKind;
-use super::value::{Value, loaded};
+use super::value::{Value, loaded, zero};
 use crate::diag::{Fallible, codes};
-use crate::front::fortran::ast::{self, Argument, BaseType, ExprKind, Subscript, TypeBinding};
+use crate::front::fortran::ast::{self, Argument, ExprKind, Subscript, TypeBinding};
 use crate::front::fortran::names::{Role, ScopeId, SymbolId};
 use crate::ir::{self, Expr, Projection, RecordId, Type};
 
@@ -17,15 +18,22 @@ pub struct Actual {
     pub is_variable: bool,
     /// In an elemental call, the array that it is an element of.
     pub part_of: Option<Value>,
+    /// What is passed in place of a value.
+    pub procedure: Option<Procedure>,
 }
 
 impl Actual {
     pub fn positional(value: Value) -> Actual {
-        Actual { keyword: None, value, is_variable: false, part_of: None }
+        Actual { keyword: None, value, is_variable: false, part_of: None, procedure: None }
     }
 
     pub fn variable(value: Value) -> Actual {
         Actual { is_variable: true, ..Actual::positional(value) }
+    }
+
+    /// It is `null()`.
+    pub fn is_null(&self) -> bool {
+        matches!(self.value.ty(), Type::Pointer(_))
     }
 }
 
@@ -38,14 +46,20 @@ impl<'a> Lowerer<'a> {
             Subscript::Value(value) if value.kind == ExprKind::Star => {
                 Err(self.unsupported("an alternate return", "set a status argument, and test it in the caller"))
             }
-            Subscript::Value(value) => Ok(Actual {
-                keyword: argument.keyword.clone(),
-                is_variable: value.root().is_some(),
-                ..Actual::positional(self.reference(value)?)
-            }),
+            Subscript::Value(value) => Ok(Actual { keyword: argument.keyword.clone(), ..self.actual(value)? }),
             Subscript::Range(..) => Err(self.invalid("this is not an array, so it has no sections")),
         };
         arguments.iter().map(actual).collect()
+    }
+
+    fn actual(&mut self, given: &ast::Expr) -> Fallible<Actual> {
+        if is_null(given) && self.names.lookup(self.frame.scope, "null", given.extent)?.is_empty() {
+            return Ok(Actual::positional(Value::Scalar(zero(&Type::Opaque.pointer()))));
+        }
+        if let Some(procedure) = self.passed_procedure(given)? {
+            return Ok(Actual { procedure: Some(procedure), ..Actual::positional(Value::Scalar(zero(&Type::Opaque))) });
+        }
+        Ok(Actual { is_variable: given.root().is_some(), ..Actual::positional(self.reference(given)?) })
     }
 
     pub(super) fn function(&mut self, name: &str, arguments: &[Argument]) -> Fallible<Value> {
@@ -102,10 +116,8 @@ impl<'a> Lowerer<'a> {
             return self.statement_function(id, dummies, value, actuals).map(Some);
         }
         let own_name = declared.as_ref().map_or(name, |symbol| &symbol.name);
-        let may_be_intrinsic = declared.as_ref().is_none_or(|symbol| {
-            let is_procedure = symbol.ty.is_some_and(|ty| matches!(ty.base, BaseType::Procedure(_)));
-            symbol.is_data() && !is_procedure && !symbol.is("external") && !symbol.is("dummy")
-        });
+        let may_be_intrinsic =
+            declared.as_ref().is_none_or(|symbol| symbol.is_data() && !symbol.is_procedure() && !symbol.is("dummy"));
         if may_be_intrinsic && super::intrinsics::is_intrinsic(own_name) {
             let is_bits = |argument: &Argument| {
                 matches!(argument.value, Subscript::Value(ast::Expr { kind: ExprKind::Boz(..), .. }))
@@ -325,6 +337,10 @@ impl<'a> Lowerer<'a> {
             let next = actuals.last().filter(|next| next.keyword.is_none() && component.kind != ComponentKind::Hidden);
             let next = next.filter(|next| component.kind != ComponentKind::Parent || *next.value.ty() == field.ty);
             fields.push(match (named.or(next.map(|_| actuals.len() - 1)), &field.ty) {
+                (Some(given), Type::Descriptor(..)) if actuals[given].is_null() => {
+                    actuals.remove(given);
+                    zero(&field.ty)
+                }
                 (Some(_), Type::Descriptor(..)) => {
                     return Err(self.unsupported(
                         format!("a constructor that sets `{}`", field.name),

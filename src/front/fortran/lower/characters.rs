@@ -7,6 +7,7 @@ use super::value::{add, arithmetic, binary, int, select, subtract};
 use super::{Lowerer, types::record_id};
 use crate::diag::Fallible;
 use crate::front::fortran::ast::{self, Argument, Subscript};
+use crate::front::fortran::fold::is_literal;
 use crate::ir::{BinaryOp, Dimension, Expr, ExprKind, Field, Place, Record, Type, UnaryOp};
 
 pub const CHARACTER: Type = Type::Unsigned(1);
@@ -119,6 +120,26 @@ impl Lowerer<'_> {
         let characters = self.characters(value)?.into_iter().zip(1..);
         Ok(characters
             .fold(int(0), |before, (last, at)| select(binary(BinaryOp::NotEqual, last, blank()), int(at), before)))
+    }
+
+    /// A value with its leading blanks moved to its end, or its trailing blanks to its start.
+    pub(super) fn adjusted(&mut self, value: Expr, leftwards: bool) -> Fallible<Expr> {
+        let length = self.text_length(&value.ty).unwrap_or(0);
+        let value = if is_literal(&value) { value } else { self.in_memory("text", value).load() };
+        let first = self.search_text("verify", value.clone(), blank(), Expr::truth(!leftwards))?;
+        // `first` is 0 if all are blanks, and any shift is then right.
+        let shift = self.hold("shift", subtract(first, int(if leftwards { 1 } else { length as i64 })));
+        let mut characters = Vec::new();
+        for at in (1..=length).map(|at| add(shift.clone(), int(at as i64))) {
+            let within = |op, bound: i64| arithmetic(op, at.clone(), int(bound));
+            let is_inside =
+                binary(BinaryOp::And, within(BinaryOp::GreaterEqual, 1), within(BinaryOp::LessEqual, length as i64));
+            characters.push(match is_inside.as_int() {
+                Some(0) => blank(),
+                _ => select(is_inside, self.part_of_text(value.clone(), (at, 1))?, blank()),
+            });
+        }
+        Ok(self.text(characters))
     }
 
     /// The position that `index`, `scan` or `verify` gives.

@@ -81,6 +81,11 @@ impl Lowerer<'_> {
         };
         let elements = match value {
             Value::Scalar(scalar) => self.spend_on(&scalar, count).map(|()| vec![scalar; count])?,
+            // One whose shape is known only as the program runs must have that of its destination.
+            Value::Array(array) if array.constant_size().is_none() && array.rank() == ty.rank() => {
+                let Type::Array(_, shape) = ty else { return Err(self.too_many_elements()) };
+                self.elements(&Array { extents: shape.iter().map(|d| int(d.extent)).collect(), ..array })?
+            }
             Value::Array(array) => self.elements(&array)?,
         };
         if elements.len() != count {
@@ -204,6 +209,10 @@ impl Lowerer<'_> {
         let (Type::Record(record), Some(derived)) = (ty, self.derived(ty)) else { return Ok(zero(ty)) };
         let field = self.unit[*record].fields[position].ty.clone();
         match derived.components[position].initial {
+            Some(target) if matches!(field, Type::Descriptor(..)) => Err(self.unsupported(
+                format!("a new object whose pointer starts as `{target}`"),
+                "make the object on the host",
+            )),
             Some(initial) => self.probe(derived.scope, initial.extent, |this| {
                 this.expression(initial).and_then(|value| this.initial_value(value, &field))
             }),

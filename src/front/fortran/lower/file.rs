@@ -72,6 +72,7 @@ pub fn lower(
         checked_for_hiding: HashSet::new(),
         follows_allocations: follows_allocation || current.file.units.iter().any(|unit| has_directive(unit, "declare")),
         may_attach,
+        assigns_pointers: false,
         file_hash,
         depth: 0,
         budget: super::EXPANSION_LIMIT + 4 * current.file.source.text.len(),

@@ -136,9 +136,10 @@ impl Lowerer<'_> {
                         None => break,
                     }
                 }
+                (_, Some(part)) if part.kind == ComponentKind::Pointer && self.may_repoint(place, at, written) => break,
                 // An inherited component is named without its parent.
                 (_, Some(parent)) if parent.kind == ComponentKind::Parent && at + 1 < place.path.len() => {}
-                (&Projection::Field(position), Some(component)) => {
+                (&Projection::Field(position), Some(component)) if self.can_name(variable, &component) => {
                     let Type::Record(record) = self.prefix(place, at).ty else { break };
                     let field = self.unit[record].fields[position].clone();
                     let Some(part) = self.component_variable(variable, &std::mem::take(&mut subscripts), &field.name)
@@ -155,6 +156,16 @@ impl Lowerer<'_> {
             }
         }
         steps
+    }
+
+    /// Whether device code may assign an object that the first `length` steps of a place pass through.
+    fn may_repoint(&self, place: &Place, length: usize, written: &[Place]) -> bool {
+        let may_meet = |steps| !matches!(steps, (&Projection::Field(a), &Projection::Field(b)) if a != b);
+        self.assigns_pointers
+            && written.iter().any(|target| {
+                let is_around = target.variable == place.variable && target.path.len() <= length;
+                is_around && target.path.iter().zip(&place.path).all(may_meet)
+            })
     }
 
     /// A subscript as host code would write it, if it has one value throughout the region.

@@ -28,7 +28,15 @@ impl Lowerer<'_> {
             // An integer constant that only the host compiler can work out.
             ExprKind::Name(_) => {
                 let symbol = self.host_symbol(expr).filter(|&symbol| self.names[symbol].is_constant())?;
-                (HostInput::Integer(expr.to_string()), self.variable_type(symbol).ok().filter(Type::is_integer)?)
+                (
+                    HostInput::Integer(expr.to_string()),
+                    self.variable_type(symbol).ok().filter(|ty| matches!(ty, Type::Int(_)))?,
+                )
+            }
+            ExprKind::Apply(base, arguments) if self.intrinsic_named(base) == Some("associated") => {
+                let mut operands = arguments.iter().flat_map(|argument| argument.value.exprs());
+                let is_seen = operands.all(|operand| self.host_symbol(operand).is_some());
+                is_seen.then(|| (HostInput::Logical(expr.to_string()), Type::BOOL))?
             }
             _ => match self.intrinsic_of(expr)? {
                 ("len" | "len_trim", text) if self.is_fixed(text) => {
@@ -96,11 +104,13 @@ impl Lowerer<'_> {
     /// The name and the argument of a call of an intrinsic with one argument.
     fn intrinsic_of<'e>(&mut self, expr: &'e ast::Expr) -> Option<(&'e str, &'e ast::Expr)> {
         let ExprKind::Apply(base, arguments) = &expr.kind else { return None };
-        let (ExprKind::Name(name), [Argument { value: Subscript::Value(argument), .. }]) = (&base.kind, &arguments[..])
-        else {
-            return None;
-        };
-        self.names.lookup(self.frame.scope, name, expr.extent).ok()?.is_empty().then_some((name, argument))
+        let [Argument { value: Subscript::Value(argument), .. }] = &arguments[..] else { return None };
+        Some((self.intrinsic_named(base)?, argument))
+    }
+
+    fn intrinsic_named<'e>(&mut self, callee: &'e ast::Expr) -> Option<&'e str> {
+        let ExprKind::Name(name) = &callee.kind else { return None };
+        self.names.lookup(self.frame.scope, name, callee.extent).ok()?.is_empty().then_some(name)
     }
 
     /// `text` for `trim(text)`, where trailing blanks make no difference.

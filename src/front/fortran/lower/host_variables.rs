@@ -19,6 +19,8 @@ use crate::ir::{HostId, HostSource, HostVariable, Place, Projection, Storage, Ty
 pub struct HostVariables {
     roots: HashMap<(Identity, String, Type), VarId>,
     components: HashMap<(VarId, String), VarId>,
+    /// The names by which host code has passed each symbol.
+    spellings: HashMap<SymbolId, Vec<String>>,
     pub known: HashMap<VarId, Known>,
     inputs: HashMap<HostInput, HostId>,
 }
@@ -37,6 +39,8 @@ pub struct Known {
     /// The variable that it is, or is a component of.
     pub root: VarId,
     pub symbol: SymbolId,
+    /// It is a private component, or a part of one.
+    is_private: bool,
     /// Why its type is `Opaque`.
     problem: Option<Diagnostic>,
 }
@@ -88,7 +92,13 @@ impl Lowerer<'_> {
             let what = format!("`{name}`, a host variable that cannot be named where the region stands,");
             return Err(self.unsupported(what, "pass it as an argument, or rename what hides it"));
         }
-        let name = if is_visible { name } else { &symbol.name };
+        // A variable that `use` gives two names is passed under one, so that device code has one copy of it.
+        let earlier = self.host_variables.spellings.entry(id).or_default().clone();
+        let earlier = earlier.into_iter().find(|earlier| is_visible && (earlier == name || sees(self, earlier)));
+        if is_visible && earlier.is_none() {
+            self.host_variables.spellings.entry(id).or_default().push(name.to_owned());
+        }
+        let name = if is_visible { earlier.as_deref().unwrap_or(name) } else { &symbol.name };
         let (ty, problem) = match self.variable_type(id) {
             Ok(ty) => (ty, None),
             Err(problem) if self.names.type_spec(id).is_none() && matches!(symbol.role, Role::Variable) => {
@@ -105,7 +115,8 @@ impl Lowerer<'_> {
                 let (object, traits) = (self.root_object(id, name, &ty), self.root_traits(id));
                 let declared = self.declared_action(id).is_some() && self.names.is_global(id);
                 let span = self.names.span(symbol.scope, symbol.extent);
-                let known = Known { object, root: VarId(self.unit.variables.len() as u32), symbol: id, problem };
+                let root = VarId(self.unit.variables.len() as u32);
+                let known = Known { object, root, symbol: id, is_private: false, problem };
                 let variable = self.add_host_variable(known, ty, span, traits, None, declared);
                 self.host_variables.roots.insert(key, variable);
                 variable
@@ -246,6 +257,14 @@ impl Lowerer<'_> {
         Ok(Type::view(element, lower, array.memory.is_some_and(|memory| memory.is_contiguous == Some(true))))
     }
 
+    /// Whether the host code that passes a variable may name one of its components.
+    pub(super) fn can_name(&self, variable: VarId, component: &Component) -> bool {
+        let known = self.host_variables.known.get(&variable);
+        let fetched = known.filter(|known| self.frame.out_of_sight.contains(&known.root));
+        let scope = fetched.map_or(self.frame.site, |known| self.names[known.symbol].scope);
+        component.private_to.is_none_or(|module| self.names.chain(scope).any(|outer| outer == module))
+    }
+
     /// The variable for `parent(subscripts)%name`.
     pub(super) fn component_variable(&mut self, parent: VarId, subscripts: &[String], name: &str) -> Option<VarId> {
         let outer = self.host_variables.known.get(&parent)?.clone();
@@ -279,7 +298,7 @@ impl Lowerer<'_> {
         let is_inline = matches!(component.kind, ComponentKind::Inline | ComponentKind::Parent);
         let declared = is_inline && self.unit[parent].host().is_some_and(|host| host.declared);
         let variable = self.add_host_variable(
-            Known { object, ..outer },
+            Known { object, is_private: outer.is_private || component.private_to.is_some(), ..outer },
             ty,
             self.unit[parent].span,
             traits,
@@ -323,7 +342,7 @@ impl Lowerer<'_> {
             None => {
                 helper.specification = self.common_declarations(known.symbol, &self.unit[known.root].name.clone())?
             }
-            Some(module) if self.names.is_public(scope, &name) => {
+            Some(module) if self.names.is_public(scope, &name) && !known.is_private => {
                 helper.specification.push(format!("use {}, only: {name}", module.name))
             }
             // A submodule sees all of its ancestor.

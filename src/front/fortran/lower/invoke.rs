@@ -96,7 +96,9 @@ impl Lowerer<'_> {
     fn call(&mut self, convention: &Convention, given: Vec<Option<Actual>>) -> Fallible<Option<Value>> {
         let name = &convention.procedure.name;
         let (mut arguments, mut after) = (Vec::new(), Vec::new());
-        let result = match (self.array_result(convention), convention.result.clone()) {
+        let own_result = convention.procedure.scope.and_then(|scope| self.names[scope].result);
+        let mut result = match (self.array_result(convention), convention.result.clone()) {
+            _ if own_result.is_some_and(|symbol| self.names[symbol].is_deferred()) => None,
             (Some(symbol), Some(element)) => {
                 let extents = self.result_extents(convention, symbol, &given)?;
                 let array = self.temporary(name, element, &extents);
@@ -116,7 +118,10 @@ impl Lowerer<'_> {
                 }
                 self.require_declared_type(&actual.value, name)?;
             }
+            let is_present = |actual: &Actual| self.is_present(&actual.value);
+            let flag = dummy.has_presence_flag.then(|| actual.as_ref().map_or(Ok(Expr::truth(false)), is_present));
             arguments.push(self.pass(dummy, actual, &mut after)?);
+            arguments.extend(flag.transpose()?.map(Argument::Value));
         }
         let place = result.as_ref().filter(|result| result.rank() == 0).and_then(Value::place).cloned();
         match convention.routine {
@@ -126,7 +131,7 @@ impl Lowerer<'_> {
             }
             None => {
                 place.iter().try_for_each(|result| self.initialise(Value::Scalar(result.clone().load())))?;
-                self.expand(convention, arguments, place)?
+                result = self.expand(convention, arguments, place)?.or(result);
             }
         }
         self.frame.out.extend(after);

@@ -26,6 +26,7 @@ mod operands;
 mod output;
 mod overlap;
 mod procedures;
+mod reallocation;
 mod routines;
 mod select;
 mod sequences;
@@ -79,6 +80,8 @@ struct Lowerer<'a> {
     follows_allocations: bool,
     /// This file may call `acc_attach` or `acc_detach`.
     may_attach: bool,
+    /// Device code so far assigns a type that has a pointer component, which associates that pointer anew.
+    assigns_pointers: bool,
     file_hash: u64,
     depth: usize,
     /// How many more expression nodes may be made.
@@ -106,9 +109,6 @@ struct Frame {
     out_of_sight: HashSet<VarId>,
     /// The values that the host works out for the region.
     answers: Vec<VarId>,
-    /// The statements that a `kernels` region always executes, and the tests of their shapes that start the region.
-    unconditional: Vec<Extent>,
-    shape_checks: Block,
     /// The designator being lowered outlives its statement, so its subscripts are evaluated now.
     pins_subscripts: bool,
     /// What a problem is reported at.
@@ -118,6 +118,8 @@ struct Frame {
     out: Block,
     /// The names that device code itself introduces.
     bound: HashMap<SymbolId, Value>,
+    /// What each dummy procedure of the procedures being expanded stands for.
+    procedures: HashMap<SymbolId, procedures::Procedure>,
     /// The open scopes whose variables are local to device code, with the declarations of those used so far.
     prologues: Vec<(ScopeId, Block)>,
     /// The parameter behind each dummy that is declared on first use.
@@ -143,13 +145,12 @@ impl Frame {
             data_constructs: Vec::new(),
             out_of_sight: HashSet::new(),
             answers: Vec::new(),
-            unconditional: Vec::new(),
-            shape_checks: Vec::new(),
             pins_subscripts: false,
             at,
             span: Span::default(),
             out: Vec::new(),
             bound: HashMap::new(),
+            procedures: HashMap::new(),
             prologues: Vec::new(),
             parameters: HashMap::new(),
             flow: stmt::Flow::default(),

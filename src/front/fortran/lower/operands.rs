@@ -1,6 +1,6 @@
 //! What the text in a clause means: the Fortran side of [`Resolver`].
 
-use super::types::ComponentKind;
+use super::types::{Component, ComponentKind};
 use super::{Lowerer, Mode};
 use crate::diag::{Diagnostic, Diagnostics, Fallible, codes};
 use crate::directive::Fragment;
@@ -315,11 +315,13 @@ impl Lowerer<'_> {
     /// The allocatable and pointer components of a scalar that device code uses whole.
     pub(super) fn members(&mut self, variable: VarId) -> Vec<Operand> {
         let ty = self.unit[variable].ty.clone();
-        let is_separate = |kind| matches!(kind, ComponentKind::Allocatable | ComponentKind::Pointer);
+        let is_mapped = |part: &Component| {
+            matches!(part.kind, ComponentKind::Allocatable | ComponentKind::Pointer) && self.can_name(variable, part)
+        };
         let fields =
             self.lineage(&ty).flat_map(|(record, derived)| self.unit[record].fields.iter().zip(&derived.components));
         let names: Vec<String> =
-            fields.filter(|(_, component)| is_separate(component.kind)).map(|(field, _)| field.name.clone()).collect();
+            fields.filter(|(_, component)| is_mapped(component)).map(|(field, _)| field.name.clone()).collect();
         let operand = |name: String| {
             let member = self.member(self.whole(variable), &name).ok()?;
             let text = member.object.text.clone();

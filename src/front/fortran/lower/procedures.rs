@@ -1,11 +1,11 @@
 //! Where a procedure is defined, what its directives ask, and so how device code calls it.
 
 use super::Lowerer;
-use super::arguments::Dummy;
+use super::arguments::{Dummy, Passing};
 use super::calls::Actual;
 use crate::diag::{Fallible, codes};
 use crate::directive::Binding;
-use crate::front::fortran::ast::{BaseType, UnitKind};
+use crate::front::fortran::ast::{self, BaseType, UnitKind};
 use crate::front::fortran::names::{Role, ScopeId, SymbolId};
 use crate::front::fortran::visit::words;
 use crate::ir::{RoutineId, Type};
@@ -36,6 +36,9 @@ pub struct Convention {
 impl<'a> Lowerer<'a> {
     /// The procedure that a name stands for, given the symbol that declares it, if any does.
     pub(super) fn procedure(&mut self, name: &str, symbol: Option<SymbolId>, is_function: bool) -> Fallible<Procedure> {
+        if let Some(passed) = symbol.and_then(|id| self.frame.procedures.get(&id)) {
+            return Ok(passed.clone());
+        }
         let declared = symbol.map(|id| self.names[id].clone());
         let own_name = declared.as_ref().map_or(name, |symbol| &symbol.name).to_owned();
         if declared.as_ref().is_some_and(|symbol| symbol.is("dummy") || symbol.is("pointer")) {
@@ -81,6 +84,14 @@ impl<'a> Lowerer<'a> {
             typed_by,
             known_as: (name.to_owned(), declared.map(|symbol| symbol.scope)),
         })
+    }
+
+    /// The procedure that an actual argument names, if it names one.
+    pub(super) fn passed_procedure(&mut self, actual: &ast::Expr) -> Fallible<Option<Procedure>> {
+        let ast::ExprKind::Name(name) = &actual.kind else { return Ok(None) };
+        let found = self.names.lookup_without_compiler(self.frame.scope, name);
+        let Some(id) = found.into_iter().find(|&id| self.names[id].is_procedure()) else { return Ok(None) };
+        self.procedure(name, Some(id), self.names[id].ty.is_some()).map(Some)
     }
 
     pub(super) fn defined_procedure(&self, scope: ScopeId) -> Procedure {
@@ -174,21 +185,23 @@ impl<'a> Lowerer<'a> {
             None => self.implied_dummies(actuals),
         };
         let result = procedure.scope.map_or(procedure.typed_by, |scope| self.names[scope].result);
-        if let Some(result) = result.map(|result| &self.names[result]).filter(|result| result.is_deferred()) {
-            return Err(self.unsupported(
-                format!("the allocatable or pointer result `{}`", result.name),
-                "give the result an explicit shape",
-            ));
+        let deferred = result.map(|result| self.names[result].clone()).filter(|result| result.is_deferred());
+        if let Some(result) = deferred.as_ref().filter(|result| result.is("pointer") || result.dimensions.is_none()) {
+            let what = format!("the pointer or allocatable scalar result `{}`", result.name);
+            return Err(self.unsupported(what, "return the value itself"));
         }
         let result = result.map(|result| self.element_type(result)).transpose()?;
-        let text = dummies.iter().find(|dummy| dummy.passing == super::arguments::Passing::Text);
-        if let (Some(text), None) = (text, definition) {
-            return Err(self.unsupported(
-                format!("`{}`, a `character(*)` dummy of a procedure in another file,", text.name),
-                "give it a length",
-            ));
+        let needs_caller = dummies.iter().find_map(|dummy| match dummy.passing {
+            Passing::Text => Some((&dummy.name, "a `character(*)` dummy")),
+            Passing::Procedure => Some((&dummy.name, "a dummy procedure")),
+            _ => None,
+        });
+        let needs_caller = needs_caller.or(deferred.as_ref().map(|result| (&result.name, "the allocatable result")));
+        if let (Some((name, what)), None) = (needs_caller, definition) {
+            let what = format!("`{name}`, {what} of a procedure in another file,");
+            return Err(self.unsupported(what, "put the procedure in a module"));
         }
-        let is_expanded = text.is_some() || definition.is_some_and(|scope| self.uses_host_variables(scope));
+        let is_expanded = needs_caller.is_some() || definition.is_some_and(|scope| self.uses_host_variables(scope));
         let mut convention = Convention { procedure, dummies, result, routine: None };
         if !is_expanded {
             let level = request.and_then(|(request, _)| request.level);
@@ -210,6 +223,7 @@ impl<'a> Lowerer<'a> {
             let Some(&id) = found.first() else { return self.names.implicit_type(scope, &word).is_some() };
             match self.names[id].role {
                 _ if self.names[id].scope != host => false,
+                _ if self.names[id].is("dummy") => true,
                 Role::Procedure(_) => {
                     self.names.procedure_scope(id).is_some_and(|sibling| self.uses_host_variables(sibling))
                 }
@@ -221,12 +235,12 @@ impl<'a> Lowerer<'a> {
         uses
     }
 
-    /// The symbol of a function's result, if that is an array; it is then passed like a first argument.
+    /// The symbol of a function's result, if that is an array of explicit shape; it is passed like a first argument.
     pub(super) fn array_result(&self, convention: &Convention) -> Option<SymbolId> {
         convention
             .procedure
             .scope
             .and_then(|scope| self.names[scope].result)
-            .filter(|&result| self.names[result].dimensions.is_some())
+            .filter(|&result| self.names[result].dimensions.is_some() && !self.names[result].is_deferred())
     }
 }

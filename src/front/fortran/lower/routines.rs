@@ -1,17 +1,19 @@
 //! The bodies of procedures that device code calls. Each is lowered once, from this file or from a module's summary.
 //!
-//! One that uses its host's variables, or the length of a character argument, is instead expanded at each call.
+//! One that uses its host's variables, or has a `character(*)` dummy, a dummy procedure or an allocatable result, is
+//! instead expanded at each call.
 
 use std::collections::{HashMap, HashSet};
 
 use super::arguments::Passing;
 use super::stmt::{Exit, Flow};
-use super::value::Value;
+use super::value::{Array, Memory, Value};
 use super::{Frame, Lowerer, Mode};
 use crate::diag::{Fallible, codes};
 use crate::directive::Api;
-use crate::front::fortran::ast::ProgramUnit;
+use crate::front::fortran::ast::{self, ProgramUnit};
 use crate::front::fortran::names::{ScopeId, SymbolId};
+use crate::front::fortran::visit::walk;
 use crate::ir::{self, Argument, Block, Place, Routine, RoutineId, StmtKind, Storage, Type, VarId, Variable};
 use crate::source::Span;
 
@@ -43,7 +45,7 @@ impl<'a> Lowerer<'a> {
             let variable = this.unit.add_variable(Variable { name: name.into(), ty, span, storage });
             this.traits.extend(symbol.map(|symbol| (variable, this.declared_traits(symbol))));
             parameters.push((symbol, variable));
-            Ok(())
+            Ok(variable)
         };
         if let (Some(result), Some(element)) = (self.array_result(convention), &convention.result) {
             add(self, Some(result), "result", element.clone().pointer(), Storage::Local)?;
@@ -55,7 +57,11 @@ impl<'a> Lowerer<'a> {
                 dummy.name.clone()
             };
             let storage = if dummy.passing == Passing::Reference { Storage::Reference } else { Storage::Local };
-            add(self, dummy.symbol, &name, dummy.ty.clone(), storage)?;
+            let parameter = add(self, dummy.symbol, &name, dummy.ty.clone(), storage)?;
+            if dummy.has_presence_flag {
+                let flag = add(self, None, &format!("{name}_is_present"), Type::BOOL, Storage::Local)?;
+                self.traits.entry(parameter).or_default().presence_flag = Some(flag);
+            }
         }
         Ok(parameters)
     }
@@ -116,7 +122,7 @@ impl<'a> Lowerer<'a> {
             for (symbol, parameter) in parameters {
                 symbol.map_or(Ok(()), |symbol| this.bind_parameter(symbol, parameter))?;
             }
-            let mut body = this.body(scope, unit, None, this.unit[routine].result.is_some())?;
+            let (mut body, _) = this.body(scope, unit, None, this.unit[routine].result.is_some())?;
             this.settle_host_variables(&mut body)?;
             this.routines.static_dispatchers.extend(this.frame.assumes_declared_types.then_some(routine));
             Ok(body)
@@ -152,38 +158,65 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// A procedure's statements, after the declarations that they need. `return` goes to `end`, if there is one.
+    /// A procedure's statements, after the declarations that they need, and its result if that is allocatable.
+    /// `return` goes to `end`, if there is one.
     fn body(
         &mut self,
         scope: ScopeId,
         unit: &'a ProgramUnit,
         end: Option<ir::LabelId>,
         returns_value: bool,
-    ) -> Fallible<Block> {
+    ) -> Fallible<(Block, Option<Value>)> {
         self.routines.reached.insert(scope);
         if let Some(at) = unit.broken_at {
             return Err(codes::SYNTAX
                 .at(self.names.span(scope, at), format!("accx cannot match up the constructs of `{}`", unit.name)));
         }
-        self.with_locals(scope, |this| {
+        let (mut allocated, failures) = (None, self.diagnostics.error_count());
+        let block = self.with_locals(scope, |this| {
             let result = this.names[scope].result.filter(|_| returns_value);
             let result = result.map(|result| this.variable(result, &unit.name)).transpose()?;
-            let exit = match (end, result.as_ref().and_then(Value::place)) {
+            let mut statements = &unit.body[this.names.specification_length(scope, &unit.body)..];
+            if let [before @ .., ast::Stmt { kind: ast::StmtKind::Return(None), label: None, .. }] = statements {
+                statements = before;
+            }
+            let mut returns = false;
+            walk(statements, &mut |stmt| returns |= matches!(stmt.kind, ast::StmtKind::Return(_)));
+            let exit = match (end.filter(|_| returns), result.as_ref().and_then(Value::place)) {
                 (Some(end), _) => Exit::Goto(end),
                 (None, Some(result)) => Exit::ReturnValue(result.clone()),
                 (None, None) => Exit::Return,
             };
-            let outer = std::mem::replace(&mut this.frame.flow, Flow::over(&unit.body, unit.end.label, exit));
-            let lowered = this
-                .reset_results(scope)
-                .and_then(|()| this.statements(&unit.body[this.names.specification_length(scope, &unit.body)..]));
+            let outer = std::mem::replace(&mut this.frame.flow, Flow::over(statements, unit.end.label, exit));
+            let lowered = this.reset_results(scope).and_then(|()| {
+                let nodes = this.structure(statements);
+                this.nodes_leaving_locals(&nodes)
+            });
             this.define_label(unit.end.label);
             if result.is_some() && !matches!(this.frame.out.last(), Some(ir::Stmt { kind: StmtKind::Return(_), .. })) {
                 this.emit_return();
             }
             this.frame.flow = outer;
-            lowered
-        })
+            lowered?;
+            allocated = this.allocated_result(scope, failures)?;
+            Ok(())
+        })?;
+        Ok((block, allocated))
+    }
+
+    /// A function's allocatable result as its caller sees it, with bounds from 1. `failures` counts earlier errors.
+    fn allocated_result(&mut self, scope: ScopeId, failures: usize) -> Fallible<Option<Value>> {
+        let Some(result) = self.names[scope].result.filter(|&result| self.names[result].is_deferred()) else {
+            return Ok(None);
+        };
+        match self.frame.bound.get(&result).cloned() {
+            Some(Value::Array(array)) => {
+                let memory = array.memory.clone().map(|memory| Memory { whole: None, ..memory });
+                Ok(Some(Value::Array(Array { memory, ..array })))
+            }
+            _ if self.diagnostics.error_count() > failures => self.stand_in(result).map(Some),
+            _ => Err(self.not_allocated_here(&self.names[result].name)),
+        }
     }
 
     /// Applies default initialisation to `intent(out)` dummies.
@@ -199,28 +232,33 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
+    /// Gives the result if that is allocatable. It lasts to the end of the caller's block.
     pub(super) fn expand(
         &mut self,
         convention: &Convention,
         arguments: Vec<Argument>,
         result: Option<Place>,
-    ) -> Fallible<()> {
+    ) -> Fallible<Option<Value>> {
         let Some((scope, unit)) = convention.procedure.scope.and_then(|scope| Some((scope, self.names[scope].unit?)))
         else {
-            return Ok(());
+            return Ok(None);
         };
         if self.frame.prologues.iter().any(|&(open, _)| open == scope) {
             let what = format!("recursion in `{}`, which is expanded where it is called,", unit.name);
-            return Err(
-                self.unsupported(what, "pass the host's variables as arguments, and give character dummies a length")
-            );
+            let instead = "use no host variable, `character(*)` dummy, dummy procedure or allocatable result in it";
+            return Err(self.unsupported(what, instead));
         }
         self.rely_on_version(scope);
         self.spend(unit.extent.range().len())?;
         let end = self.unit.add_label(format!("end_{}", unit.name));
-        let mut block = self.block(|this| {
+        let (mut block, allocated) = self.capture(|this| {
             for ((symbol, parameter), argument) in this.parameters(convention)?.into_iter().zip(arguments) {
-                let Some(symbol) = symbol else { continue };
+                let Some(symbol) = symbol else {
+                    if let Argument::Value(flag) = argument {
+                        this.emit(StmtKind::Declare(parameter, Some(flag)));
+                    }
+                    continue;
+                };
                 match argument {
                     Argument::Reference(place) => {
                         let place = this.pinned(place);
@@ -242,14 +280,22 @@ impl<'a> Lowerer<'a> {
                 this.bind_parameter(symbol, parameter)?;
             }
             this.frame.bound.extend(this.names[scope].result.zip(result.map(|result| Value::Scalar(result.load()))));
-            let body = this.body(scope, unit, Some(end), false)?;
-            this.emit_scoped(body);
-            Ok(())
+            let (body, allocated) = this.body(scope, unit, Some(end), false)?;
+            if allocated.is_some() {
+                this.frame.out.extend(body)
+            } else {
+                this.emit_scoped(body)
+            }
+            Ok(allocated)
         })?;
         if ir::any_stmt(&block, &|stmt| stmt.kind == StmtKind::Goto(end)) {
             block.push(StmtKind::Label(end).at(self.frame.span));
         }
-        self.emit(StmtKind::Block(block));
-        Ok(())
+        if allocated.is_some() {
+            self.frame.out.extend(block)
+        } else {
+            self.emit(StmtKind::Block(block))
+        }
+        Ok(allocated)
     }
 }

@@ -26,6 +26,8 @@ pub struct Flow {
     pub exit: Exit,
     /// Private pointers and allocatables that device code gives other storage. They become locals where it does.
     pub rebound: Vec<SymbolId>,
+    /// Allocatables that have had lower bounds other than 1, which a later assignment might have to keep.
+    pub with_own_bounds: HashSet<SymbolId>,
 }
 
 /// A construct that `exit`, `cycle` or `goto` may name.
@@ -69,6 +71,13 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn nodes(&mut self, nodes: &[Node<'a>]) -> Fallible<()> {
+        let own = self.nodes_leaving_locals(nodes)?;
+        self.frame.bound.retain(|symbol, _| !own.contains(symbol));
+        Ok(())
+    }
+
+    /// Gives the pointers and allocatables that get their storage here, and that end with the current block.
+    pub(super) fn nodes_leaving_locals(&mut self, nodes: &[Node<'a>]) -> Fallible<Vec<SymbolId>> {
         let statements = Node::statements(nodes);
         let reach = self.frame.flow.in_reach.len();
         let closing = |stmt: &Stmt| stmt.closing_label().filter(|_| !matches!(stmt.kind, Source::Do(_)));
@@ -88,11 +97,18 @@ impl<'a> Lowerer<'a> {
                     Node::Statement(Stmt { kind: Source::Allocate(arguments), .. }) if !has_jumps => {
                         this.allocate(arguments).map(|arrays| own.extend(arrays))
                     }
+                    Node::Statement(Stmt { kind: Source::Assign(target, value), .. }) if !has_jumps => {
+                        match this.awaiting_allocation(target) {
+                            Some(array) => this.allocate_by_assignment(array, value).map(|()| own.push(array)),
+                            None => this.assignment(target, value),
+                        }
+                    }
                     Node::Statement(stmt) => this.statement(stmt),
                     Node::Directive(governed) => this.device_directive(governed),
                 })
             });
-            let block = self.diagnostics.take(lowered).unwrap_or_default();
+            let mut block = self.diagnostics.take(lowered).unwrap_or_default();
+            self.lift_shape_checks(&mut block);
             // A jump may not pass a declaration, so with jumps about each statement keeps its own.
             let declares = block.iter().any(|stmt| matches!(stmt.kind, StmtKind::Declare(..) | StmtKind::Allocate(..)));
             if declares && has_jumps {
@@ -104,8 +120,7 @@ impl<'a> Lowerer<'a> {
         }
         self.frame.span = outer_span;
         self.frame.flow.in_reach.truncate(reach);
-        self.frame.bound.retain(|symbol, _| !own.contains(symbol));
-        Ok(())
+        Ok(own)
     }
 
     pub(super) fn define_label(&mut self, label: Option<Label>) {
@@ -238,7 +253,7 @@ impl<'a> Lowerer<'a> {
             Source::Write { unit, format, has_other_controls, items } => {
                 self.write(unit.as_ref(), format.as_ref(), *has_other_controls, items)
             }
-            Source::Allocate(_) => Err(self.conditional_allocation()),
+            Source::Allocate(arguments) => self.conditional_allocation(arguments),
             Source::Deallocate(arguments) => self.deallocate(arguments),
             Source::SelectType(..) => {
                 Err(self.unsupported("`select type` or `select rank`", "put it around the compute construct"))
@@ -380,14 +395,17 @@ impl<'a> Lowerer<'a> {
 }
 
 fn associates(body: &[&Stmt], name: &str) -> bool {
+    let is_named = |object: &ast::Expr| {
+        let whole = if let ast::ExprKind::Apply(base, _) = &object.kind { base } else { object };
+        matches!(&whole.kind, ast::ExprKind::Name(own) if own == name)
+    };
     let mut found = false;
     for &stmt in body {
         walk(std::slice::from_ref(stmt), &mut |stmt| {
             found |= match &stmt.kind {
-                Source::PointerAssign(pointer, _) => pointer.root() == Some(name),
-                Source::Allocate(arguments) => {
-                    super::allocation::objects(arguments).any(|object| object.root() == Some(name))
-                }
+                Source::PointerAssign(pointer, _) => is_named(pointer),
+                Source::Nullify(pointers) => pointers.iter().any(is_named),
+                Source::Allocate(arguments) => super::allocation::objects(arguments).any(is_named),
                 _ => false,
             };
         });

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Lowerer;
+use super::assign::is_null;
 use crate::diag::{Fallible, codes};
 use crate::front::fortran::ast::{
     self, Argument, BaseType, Declaration, Entity, ExprKind, Subscript, TypeDefinition, TypeSpec,
@@ -37,6 +38,8 @@ pub struct Component<'a> {
     pub kind: ComponentKind,
     pub is_contiguous: bool,
     pub is_polymorphic: bool,
+    /// The module outside which it has no name.
+    pub private_to: Option<ScopeId>,
     pub initial: Option<&'a ast::Expr>,
 }
 
@@ -212,7 +215,7 @@ impl<'a> Lowerer<'a> {
         }
         for declaration in &definition.components {
             for entity in &declaration.entities {
-                self.add_component(&mut fields, scope, declaration, entity);
+                self.add_component(&mut fields, &derived, declaration, entity);
             }
         }
         // gfortran keeps each deferred length after all the components.
@@ -277,7 +280,7 @@ impl<'a> Lowerer<'a> {
     fn add_component(
         &mut self,
         fields: &mut Vec<(String, Type, Component<'a>)>,
-        scope: ScopeId,
+        &Derived { definition, scope, .. }: &Derived<'a>,
         declaration: &'a Declaration,
         entity: &'a Entity,
     ) {
@@ -304,9 +307,10 @@ impl<'a> Lowerer<'a> {
         });
         let is_polymorphic = matches!(spec.base, BaseType::Class(_));
         let is_contiguous = kind != ComponentKind::Pointer || has("contiguous");
-        let initial = entity.initial.as_ref().filter(|_| kind == ComponentKind::Inline);
+        let initial = entity.initial.as_ref().filter(|initial| kind == ComponentKind::Inline || !is_null(initial));
         let ty = ty.or_else(|| self.filler(spec, kind, dimensions.len())).unwrap_or(Type::Opaque);
-        fields.push((entity.name.clone(), ty, Component { kind, is_contiguous, is_polymorphic, initial }));
+        let private_to = (has("private") || definition.hides_components && !has("public")).then_some(scope);
+        fields.push((entity.name.clone(), ty, Component { kind, is_contiguous, is_polymorphic, private_to, initial }));
         if is_polymorphic && self.unit.descriptors == DescriptorLayout::Gfortran {
             fields.push((format!("{}_type", entity.name), Type::Opaque.pointer(), hidden));
         }

@@ -1,5 +1,6 @@
 //! What a name stands for in device code: a constant, a local that is declared on first use, or a host variable.
 
+use super::assign::is_null;
 use super::types::{declared_bounds, is_assumed_shape};
 use super::value::{Array, Value, add, clamped, int, loaded, multiply, subtract, wide, zero};
 use super::{Lowerer, Mode};
@@ -18,6 +19,8 @@ pub struct Traits {
     /// The variable and the components that it is stored in. Variables overlap only if one's path begins the other's,
     /// or through a pointer.
     pub origin: Option<(SymbolId, Vec<String>)>,
+    /// The parameter that says whether it is present.
+    pub presence_flag: Option<VarId>,
 }
 
 impl Traits {
@@ -42,6 +45,7 @@ impl Lowerer<'_> {
             is_target: is_pointer || symbol.is("target"),
             is_polymorphic: self.is_polymorphic(id),
             origin: Some((id, Vec::new())),
+            presence_flag: None,
         }
     }
 
@@ -149,6 +153,9 @@ impl Lowerer<'_> {
         } else if symbol.is("allocatable") {
             return Err(self.not_allocated_here(name));
         } else if symbol.is("pointer") {
+            if symbol.is("save") || !symbol.initial.is_none_or(is_null) {
+                return Err(self.unsupported(format!("the saved pointer `{name}`"), "associate it in each call"));
+            }
             let ty = if ty.rank() == 0 { ty.pointer() } else { ty };
             let null = (ty.rank() == 0).then(|| zero(&ty));
             self.local(name, ty, null).variable
@@ -246,6 +253,24 @@ impl Lowerer<'_> {
             (_, ty) => matches!(ty, Type::View(_)) || self.frame.mode == Mode::Probe,
         };
         if may_be_absent { Expr { kind: ExprKind::Exists(place), ty: Type::BOOL } } else { Expr::truth(true) }
+    }
+
+    /// Whether an object is anything but an absent dummy.
+    pub(super) fn is_present(&self, object: &Value) -> Fallible<Expr> {
+        let is_whole = |place: &&Place| matches!(place.path[..], [] | [Projection::Deref(_)]);
+        let Some(variable) = object.place().filter(is_whole).map(|place| place.variable) else {
+            return Ok(Expr::truth(true));
+        };
+        let Traits { presence_flag, origin, .. } = self.traits(variable);
+        if self.host_variables.is_optional_and_deferred(variable) {
+            let what = "asking whether the host's allocatable or pointer dummy is present";
+            return Err(self.unsupported(what, "test it before the region, and keep the answer in a logical"));
+        }
+        let is_optional = origin.is_some_and(|(symbol, _)| self.names[symbol].is("optional"));
+        Ok(presence_flag.map_or_else(
+            || if is_optional { self.exists(object) } else { Expr::truth(true) },
+            |flag| self.unit.load(flag),
+        ))
     }
 
     /// A place that holds a value: its own if it is a variable, or else a new local.

@@ -219,16 +219,7 @@ impl<'a> Lowerer<'a> {
 
     fn compute(&mut self, governed: &Governed<'a>, site: constructs::Site) -> Fallible<Construct> {
         self.note_rebound(governed);
-        if governed.directive.kind == Kind::Compute(ir::ComputeKind::Kernels) && self.frame.flow.targets.is_empty() {
-            let is_assignment = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Assign(..));
-            let own = governed
-                .body
-                .iter()
-                .filter_map(|node| if let Node::Statement(stmt) = node { Some(*stmt) } else { None });
-            self.frame.unconditional = own.filter(is_assignment).map(|stmt| stmt.extent).collect();
-        }
         let mut region = self.region(governed)?;
-        region.body.splice(0..0, std::mem::take(&mut self.frame.shape_checks));
         // What the directive itself makes private decides what may be flattened, so its clauses are read twice.
         for clause in &governed.directive.clauses {
             use crate::directive::ClauseKind::{Firstprivate, Private, Reduction};
@@ -237,6 +228,7 @@ impl<'a> Lowerer<'a> {
             }
         }
         let used = self.settle_host_variables(&mut region.body)?;
+        self.check_scalars_are_allocated(&mut region.body);
         let passed: Vec<VarId> = used
             .iter()
             .copied()

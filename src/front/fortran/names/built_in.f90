@@ -9,6 +9,8 @@ module iso_c_binding
   integer, parameter :: c_float = 4, c_double = 8, c_long_double = 10, c_float128 = 16
   integer, parameter :: c_float_complex = 4, c_double_complex = 8, c_long_double_complex = 10
   character, parameter :: c_null_char = achar(0), c_horizontal_tab = achar(9), c_new_line = achar(10)
+  character, parameter :: c_alert = achar(7), c_backspace = achar(8), c_vertical_tab = achar(11)
+  character, parameter :: c_form_feed = achar(12), c_carriage_return = achar(13)
   type :: c_ptr
     integer(8) :: address
   end type
@@ -16,6 +18,7 @@ module iso_c_binding
     integer(8) :: address
   end type
   type(c_ptr), parameter :: c_null_ptr = c_ptr(0)
+  type(c_funptr), parameter :: c_null_funptr = c_funptr(0)
   intrinsic :: c_sizeof, c_loc, c_associated, c_f_pointer
 end module
 

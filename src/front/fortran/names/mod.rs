@@ -108,6 +108,12 @@ impl Symbol<'_> {
         matches!(self.role, Role::Variable | Role::Associate(_) | Role::Enumerator(..))
     }
 
+    pub fn is_procedure(&self) -> bool {
+        matches!(self.role, Role::Procedure(_) | Role::InterfaceBody(_))
+            || self.is("external")
+            || self.ty.is_some_and(|ty| matches!(ty.base, ast::BaseType::Procedure(_)))
+    }
+
     pub fn is_constant(&self) -> bool {
         self.is("parameter") || matches!(self.role, Role::Enumerator(..))
     }

@@ -202,7 +202,8 @@ impl Reader<'_> {
             let mut text = Cursor::new(&statement);
             match text.text() {
                 b"contains" => in_bindings = true,
-                b"private" | b"public" | b"sequence" => {}
+                b"private" => definition.hides_components |= !in_bindings,
+                b"public" | b"sequence" => {}
                 _ if text.keyword("final") => definition.has_final = true,
                 _ if in_bindings => definition.bindings.extend(type_bindings(text).unwrap_or_default()),
                 _ => match self.parser.declaration(text) {

@@ -63,6 +63,7 @@ impl Lowerer<'_> {
                 let back = back.first().map_or(Ok(Expr::truth(false)), |back| self.truth(back.clone()))?;
                 Some(convert(self.search_text(name, text.clone(), pattern.clone(), back)?, result))
             }
+            ("adjustl" | "adjustr", [text], _) => Some(self.adjusted(text.clone(), name == "adjustl")?),
             ("len_trim", [text], _) => Some(convert(self.trimmed_length(text.clone())?, result)),
             (_, [left, right], Some(&(_, op))) => Some(self.compare_text(op, left.clone(), right.clone())?),
             ("ieee_value", [like, class], _) => {

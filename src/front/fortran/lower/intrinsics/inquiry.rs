@@ -24,23 +24,24 @@ impl Lowerer<'_> {
             "size" if arguments.get("dim").is_none() => convert(self.array_argument(arguments, 0)?.size(), &integer),
             "size" | "shape" | "lbound" | "ubound" => return self.bounds(arguments, integer),
             "rank" => Expr::int(subject.rank() as i64, integer),
+            "storage_size" | "sizeof" if self.may_be_extended(&subject).is_some() => {
+                return Err(self.unsupported("the size of a polymorphic object", "ask for it before the region"));
+            }
             "storage_size" => Expr::int(8 * bytes(self)?, integer),
             "c_sizeof" | "sizeof" => wide(multiply(wide(size(&subject)), int(bytes(self)?))),
-            "present"
-                if subject
-                    .place()
-                    .is_some_and(|place| self.host_variables.is_optional_and_deferred(place.variable)) =>
-            {
-                let what = "`present` of the host's allocatable or pointer dummy";
-                return Err(self.unsupported(what, "test it before the region, and keep the answer in a logical"));
-            }
-            "present" | "allocated" => self.exists(&subject),
+            "present" => self.is_present(&subject)?,
+            "allocated" => self.exists(&subject),
             "associated" => self.associated(&subject, arguments.get("target"))?,
             "is_contiguous" => is_contiguous(&self.array_argument(arguments, 0)?),
             "selected_int_kind" => {
                 let range = self.constant_argument(arguments, "r")?.unwrap_or(0);
                 let kinds = [(2, 1), (4, 2), (9, 4), (18, 8), (38, 16)];
                 Expr::int(kinds.into_iter().find(|&(most, _)| range <= most).map_or(-1, |(_, kind)| kind), integer)
+            }
+            "selected_real_kind" | "ieee_selected_real_kind"
+                if self.constant_argument(arguments, "radix")?.is_some_and(|radix| radix != 2) =>
+            {
+                Expr::int(-5, integer)
             }
             "selected_real_kind" | "ieee_selected_real_kind" => {
                 let (digits, range) =
@@ -132,9 +133,16 @@ impl Lowerer<'_> {
         if pointer.ty() != target.ty() || pointer.rank() != target.rank() {
             return Err(self.wrong_arguments("associated"));
         }
+        // A kernel may be given a copy of a scalar, whose address says nothing.
+        let variable = pointer.place().and_then(|place| place.whole()).filter(|_| pointer.rank() == 0);
+        if variable.is_some_and(|variable| self.unit[variable].host().is_some()) {
+            let instead = "test it before the region, and keep the answer in a logical";
+            return Err(self.unsupported("comparing the host's scalar pointer with this target", instead));
+        }
         holds = binary(BinaryOp::And, holds, self.exists(target));
         for (ours, theirs) in pointer.extents().iter().zip(target.extents()) {
             holds = binary(BinaryOp::And, holds, arithmetic(BinaryOp::Equal, ours.clone(), theirs.clone()));
+            holds = binary(BinaryOp::And, holds, arithmetic(BinaryOp::Greater, ours.clone(), int(0)));
         }
         // With equal extents, the same first and last elements mean the same strides.
         let last =

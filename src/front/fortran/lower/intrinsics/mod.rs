@@ -58,6 +58,7 @@ const SIGNATURES: &[(Class, &str, &str)] = &[
     (Class::Elemental, "maskl maskr char achar", "i | kind"),
     (Class::Elemental, "ichar iachar", "c | kind"),
     (Class::Elemental, "len_trim", "string | kind"),
+    (Class::Elemental, "adjustl adjustr", "string"),
     (Class::Elemental, "index", "string substring | back kind"),
     (Class::Elemental, "scan verify", "string set | back kind"),
     (Class::Elemental, "lge lgt lle llt", "string_a string_b"),
@@ -142,8 +143,7 @@ const ALIASES: &[&str] = &[
 
 /// Intrinsics that only the host can run.
 const HOST_ONLY: &str = "random_number random_seed rand system_clock cpu_time date_and_time move_alloc \
-    execute_command_line get_command_argument get_environment_variable flush adjustl adjustr \
-    same_type_as extends_type_of";
+    execute_command_line get_command_argument get_environment_variable flush same_type_as extends_type_of";
 
 fn has_word(words: &str, word: &str) -> bool {
     words.split(' ').any(|candidate| candidate == word)

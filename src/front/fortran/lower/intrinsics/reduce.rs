@@ -6,7 +6,7 @@ use crate::front::fortran::ast::Operator;
 use crate::front::fortran::fold::is_literal;
 use crate::front::fortran::lower::arrays::Order;
 use crate::front::fortran::lower::expr::{is_numeric, mixed};
-use crate::front::fortran::lower::value::{Array, Value, add, binary, call, convert, int, select, zero};
+use crate::front::fortran::lower::value::{Array, Value, add, arithmetic, binary, call, convert, int, select, zero};
 use crate::front::fortran::lower::{Lowerer, Mode};
 use crate::ir::{BinaryOp, Expr, Intrinsic, Private, Reduction, ReductionOp, StmtKind, Type, UnaryOp};
 
@@ -35,8 +35,11 @@ impl Lowerer<'_> {
             ("norm2", Type::Real(_)) => return self.along(array, None, dimension, |this, line, _| this.norm(line)),
             ("sum", ty) if is_numeric(ty) => ReductionOp::Add,
             ("product", ty) if is_numeric(ty) => ReductionOp::Multiply,
-            ("maxval", Type::Int(_) | Type::Real(_)) => ReductionOp::Max,
-            ("minval", Type::Int(_) | Type::Real(_)) => ReductionOp::Min,
+            ("maxval" | "minval", Type::Real(_)) => {
+                return self.along(array, mask, dimension, move |this, line, mask| this.extreme(name, line, mask));
+            }
+            ("maxval", Type::Int(_)) => ReductionOp::Max,
+            ("minval", Type::Int(_)) => ReductionOp::Min,
             ("iall", Type::Int(_)) => ReductionOp::BitAnd,
             ("iany", Type::Int(_)) => ReductionOp::BitOr,
             ("iparity", Type::Int(_)) => ReductionOp::BitXor,
@@ -83,6 +86,23 @@ impl Lowerer<'_> {
         self.truth(selected)
     }
 
+    /// `maxval` or `minval` of reals: a NaN if every element is one, and `huge` with its sign if there are none.
+    fn extreme(&mut self, name: &str, array: &Array, mask: Option<&Value>) -> Fallible<Expr> {
+        let huge = self.type_inquiry("huge", &array.ty)?;
+        let (op, of_none) = match name {
+            "maxval" => (ReductionOp::Maxval, Expr::unary(UnaryOp::Negate, huge)),
+            _ => (ReductionOp::Minval, huge),
+        };
+        let is_filled = |extent: &Expr| arithmetic(BinaryOp::Greater, extent.clone(), int(0));
+        let all_filled = array.extents.iter().map(is_filled).reduce(|all, one| binary(BinaryOp::And, all, one));
+        let has_elements = match mask {
+            Some(Value::Array(mask)) => self.reduce("any", ReductionOp::Or, mask, None)?,
+            _ => binary(BinaryOp::And, self.selected(mask, &[])?, all_filled.unwrap_or(Expr::truth(true))),
+        };
+        let initial = select(has_elements, Expr::real(f64::NAN, array.ty.clone()), of_none);
+        self.reduce_from(initial, name, op, array, mask)
+    }
+
     fn reduce(&mut self, name: &str, op: ReductionOp, array: &Array, mask: Option<&Value>) -> Fallible<Expr> {
         let ty = if matches!(array.ty, Type::Bool(_)) { Type::BOOL } else { array.ty.clone() };
         let initial = match op {
@@ -92,9 +112,20 @@ impl Lowerer<'_> {
             ReductionOp::Max if ty.is_integer() => {
                 Expr::unary(UnaryOp::Negate, self.type_inquiry("huge", &ty)?).plus(-1)
             }
-            ReductionOp::Max => Expr::unary(UnaryOp::Negate, self.type_inquiry("huge", &ty)?),
             _ => zero(&ty),
         };
+        self.reduce_from(initial, name, op, array, mask)
+    }
+
+    fn reduce_from(
+        &mut self,
+        initial: Expr,
+        name: &str,
+        op: ReductionOp,
+        array: &Array,
+        mask: Option<&Value>,
+    ) -> Fallible<Expr> {
+        let ty = initial.ty.clone();
         if let Some(count) =
             array.constant_size().filter(|&count| self.frame.mode == Mode::Probe || count <= UNROLLED && mask.is_none())
         {
@@ -256,8 +287,8 @@ fn line(array: Array, dimension: usize, others: &[Expr]) -> Array {
 
 fn combined(op: ReductionOp, left: Expr, right: Expr) -> Expr {
     let op = match op {
-        ReductionOp::Max => return call(Intrinsic::Max, vec![left, right]),
-        ReductionOp::Min => return call(Intrinsic::Min, vec![left, right]),
+        ReductionOp::Max | ReductionOp::Maxval => return call(Intrinsic::Max, vec![left, right]),
+        ReductionOp::Min | ReductionOp::Minval => return call(Intrinsic::Min, vec![left, right]),
         ReductionOp::Add => BinaryOp::Add,
         ReductionOp::Multiply => BinaryOp::Multiply,
         ReductionOp::BitAnd => BinaryOp::BitAnd,
