@@ -54,7 +54,8 @@ fn aliased_scalars(unit: &Unit, effects: &Effects) -> Variables {
     for &name in candidates.iter().filter(is_second_name) {
         for &other in candidates.iter().filter(|&&other| other != name) {
             let element = unit[other].ty.element().unwrap_or(&unit[other].ty);
-            if *element == unit[name].ty && (effects.writes(name) || effects.writes(other)) {
+            let may_hold = *element == unit[name].ty || matches!(element, Type::Record(_));
+            if may_hold && (effects.writes(name) || effects.writes(other)) {
                 aliased.extend([name, other]);
             }
         }

@@ -156,6 +156,30 @@ end
 }
 
 #[test]
+fn a_component_is_not_selected_by_a_stale_subscript() {
+    let source = "\
+type bag; real, allocatable :: items(:); end type
+type(bag) :: bags(2)
+bags = [bag([1.]), bag([2.])]
+k = 1
+!$acc enter data copyin(bags, bags(1)%items, bags(2)%items, k)
+do i = 1, 2
+!$acc kernels
+total = bags(k)%items(1)
+!$acc end kernels
+print *, nint(total)
+!$acc serial present(k)
+k = 2
+!$acc end serial
+end do
+end
+";
+    let (output, errors) = Project::new(&[("a.f90", source)]).expect(1, "accx run a.f90");
+    assert_eq!(output.trim(), "1");
+    assert_has(&errors, "a.f90:7: accx error: `k` selects a component here");
+}
+
+#[test]
 fn utf_16_is_refused() {
     let project = Project::new(&[]);
     let text: Vec<u8> = format!("\u{feff}{FORTRAN_PROGRAM}").encode_utf16().flat_map(u16::to_le_bytes).collect();

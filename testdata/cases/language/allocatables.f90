@@ -8,6 +8,10 @@ module stencils
   contains
     procedure :: fill, weight
   end type
+  type :: workspace
+    real, allocatable :: flux(:)
+    real :: scale
+  end type
   type(table) :: shared_table
 contains
   subroutine fill(self, weights)
@@ -65,7 +69,7 @@ program allocatables
   use stencils
   implicit none
   integer, parameter :: n = 40, m = 6
-  real :: a(m, n), on_host(n, 8), on_device(n, 8)
+  real :: a(m, n), on_host(n, 10), on_device(n, 10)
   type(table) :: own
   integer :: i
 
@@ -81,12 +85,14 @@ program allocatables
   print *, 'PASS'
 contains
   subroutine work(r, offload)
-    real, intent(out) :: r(n, 8)
+    real, intent(out) :: r(n, 10)
     logical, intent(in) :: offload
     real, allocatable :: column(:), u(:), v(:), total
+    type(workspace) :: scratch, seeded
     integer :: i, step
 
-    allocate (column(m), u(n), v(0:n - 1), total)
+    seeded = workspace([1, 2, 3], 2)
+    allocate (scratch%flux(m), column(m), u(n), v(0:n - 1), total)
     !$acc parallel loop if(offload) private(column)
     do i = 1, n
       column = a(:, i)
@@ -95,6 +101,18 @@ contains
       r(i, 3) = spread_of(column, i)
       r(i, 4) = own%weight(i) + shared_count()
     end do
+
+    !$acc parallel loop if(offload) private(scratch)
+    do i = 1, n
+      scratch%scale = i
+      scratch%flux = a(:, i)*scratch%scale
+      r(i, 9) = sum(scratch%flux)
+    end do
+    !$acc serial if(offload) firstprivate(seeded)
+    seeded%flux(2) = seeded%flux(3)*seeded%scale
+    r(:, 10) = sum(seeded%flux)
+    !$acc end serial
+    if (offload .and. seeded%flux(2) /= 2) error stop 2
 
     !$acc kernels if(offload)
     u = a(1, :)

@@ -50,6 +50,8 @@ contains
     r(:count(a(:, 2) < 0), 28) = pack(a(:, 2), a(:, 2) < 0)
     r(:12, 29) = [shape(a), lbound(a), ubound(a), size(a), size(a, d), lbound(a, d - 1), ubound(a(2:9:3, 1), 1), &
                   size(a(5:1, :)), rank(a)]
+    r(:, 38) = sum(a, dim=d) + maxloc(a, d) + sum(cshift(a, 1, d - 1)*spread(a(:, 1), d, m), 2)
+    r(:m, 39) = count(a > 0, d - 1) + sum(a(:, 1), d - 1)
     !$acc end kernels
 
     !$acc parallel loop if(offload) copy(r) private(x, rotation)

@@ -22,8 +22,11 @@ module measures
   end type
   type(point), parameter :: origin = point(y=[7, 8]), corners(2) = [point(), point(4, 5)]
   real, parameter, public :: large = huge(large), one = real(z'3f800000')
+  real(wp), parameter, public :: least = minval([weights, 2*weights], mask=[weights, weights] > 0.3)
   ! The host passes what accx does not fold.
   integer, parameter, public :: peak = maxloc(primes, 1)
+  integer, parameter :: wide = selected_real_kind(18)
+  real(wp), parameter, public :: third = real(1/3.0_wide, wp)
 end module
 
 module renamed
@@ -45,6 +48,7 @@ program constants
       r(5:9, i, pass) = [stencil(2, min(i, 4)) + primes(i), total, red*blue, mask, ichar(title(mod(i, 3) + 1:mod(i, 3) + 1))]
       r(10:12, i, pass) = [origin%x + origin%y(1 + mod(i, 2)), p%x*p%y(2) + peak, &
                            0.1*i*one + large/huge(1.0)]
+      r(1, i, pass) = r(1, i, pass) + third + least
     end do
   end do
   if (any(abs(r(:, :, 1) - r(:, :, 2)) > 1d-14)) error stop 'a constant differs'

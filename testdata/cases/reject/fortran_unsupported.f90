@@ -6,12 +6,16 @@ program fortran_unsupported
   contains
     procedure, nopass :: capacity
   end type
+  type, extends(bag) :: sack
+  end type
   interface
     integer function capacity()
+      !$acc routine seq
     end function
   end interface
   class(bag), allocatable :: any_bag
-  type(bag) :: a, b
+  type(bag) :: a, b, bags(2)
+  type(sack) :: large
   real(16) :: wide
   real, allocatable :: v(:)
   real, pointer :: p
@@ -35,8 +39,9 @@ program fortran_unsupported
   text(1:1) = 'b' ! expect-error: unsupported
   call random_number(x) ! expect-error: no-device-routine
   call elsewhere(x) ! expect-error: no-device-routine
-  call elsewhere(capacity) ! expect-error: no-device-routine
   x = located() ! expect-error: unsupported
+  k = room_in(large) ! expect-error: unsupported
+  forall (k=1:2) bags(k)%items(1) = bags(3 - k)%items(1) ! expect-error: unsupported
   call emptied(v)
   call redirect(p)
   k = storage_size(any_bag) ! expect-error: unsupported
@@ -46,10 +51,19 @@ program fortran_unsupported
   pair = 1
   k = first
   !$acc end kernels
+  !$acc parallel loop private(bags) ! expect-error: unsupported
+  do k = 1, 2
+    bags(k)%items = k
+  end do
 contains
   function located()
     real, pointer :: located
     located => null()
+  end function
+
+  integer function room_in(container)
+    class(bag) :: container
+    room_in = container%capacity() - k
   end function
 
   subroutine emptied(list)

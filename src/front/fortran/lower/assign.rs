@@ -97,6 +97,7 @@ impl Lowerer<'_> {
         let accesses = Accesses::of(&direct);
         let hazards = self.hazards(&accesses);
         if hazards.iter().all(|read| read.subscripts().into_iter().all(|at| !accesses.varies(at)))
+            && !self.callees_read_written(&direct, &accesses)
             && self.hoist(&mut direct, &hazards)
         {
             self.frame.out.extend(direct);

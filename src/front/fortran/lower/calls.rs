@@ -279,6 +279,10 @@ impl<'a> Lowerer<'a> {
 
     /// A binding is chosen by the declared type. That is right for a routine's dummy if every caller passes that type.
     pub(super) fn require_declared_type(&mut self, object: &Value, name: &str) -> Fallible<()> {
+        if object.place().is_some_and(|place| self.frame.class_dummies.contains(place)) {
+            self.frame.assumes_declared_types = true;
+            return Ok(());
+        }
         let Some(place) = self.may_be_extended(object) else { return Ok(()) };
         if self.unit[place.variable].host().is_none()
             && !place.path.iter().any(|step| matches!(step, Projection::Field(_)))

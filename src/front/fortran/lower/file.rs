@@ -96,7 +96,6 @@ impl<'a> Lowerer<'a> {
         }
         file.units.iter().for_each(|unit| self.program_unit(unit, None));
         self.report_orphans();
-        self.mark_renamed_globals();
         self.mark_unread_locals();
         self.host.translated_openmp.sort();
         self.host.translated_openmp.dedup();

@@ -6,10 +6,11 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::Lowerer;
+use super::reallocation::stop_if;
 use super::types::ComponentKind;
-use super::value::loaded;
+use super::value::{loaded, wide};
 use crate::diag::Fallible;
-use crate::front::fortran::ast;
+use crate::front::fortran::host::HostInput;
 use crate::ir::{self, BinaryOp, Block, Expr, ExprKind, Place, Projection, Stmt, StmtKind, Type, VarId};
 
 /// A variable that a place can be restated from.
@@ -19,6 +20,8 @@ struct Step {
     length: usize,
     /// It is stored apart from its parent.
     is_separate: bool,
+    /// The scalars that the host reads for the subscripts on the way to it.
+    selectors: Vec<VarId>,
 }
 
 impl Lowerer<'_> {
@@ -34,7 +37,8 @@ impl Lowerer<'_> {
         });
         let (mut used, mut outcome) = (BTreeSet::new(), Ok(()));
         outermost_first(body, &mut |place| {
-            self.restate(place, &written, &whole);
+            let selectors = self.restate(place, &written, &whole);
+            self.frame.selectors.extend(selectors);
             used.extend(self.unit[place.variable].host().map(|_| place.variable));
             outcome = outcome.clone().and(self.require_known_spacing(place));
         });
@@ -50,8 +54,7 @@ impl Lowerer<'_> {
                 self.provide_getter(variable)?;
             }
         }
-        self.mark_shared_storage(&used);
-        self.refuse_equivalent_scalars(&used, &written)?;
+        self.settle_shared_storage(body, &used)?;
         Ok(used)
     }
 
@@ -70,68 +73,33 @@ impl Lowerer<'_> {
         Err(self.unsupported(what, "declare the component with `type`, or start a region for each such array"))
     }
 
-    /// Device code holds a scalar by value, so it would miss a change that is made under another name.
-    fn refuse_equivalent_scalars(&self, used: &BTreeSet<VarId>, written: &[Place]) -> Fallible<()> {
-        let symbol = |variable: &VarId| Some((*variable, &self.names[self.host_variables.known.get(variable)?.symbol]));
-        let shared: Vec<_> = used.iter().filter_map(symbol).filter(|(_, symbol)| symbol.is("equivalence")).collect();
-        for &(scalar, first) in shared.iter().filter(|&&(variable, _)| self.unit[variable].ty.is_scalar()) {
-            for &(other, second) in shared.iter().filter(|(_, second)| second.scope == first.scope) {
-                let has_both = |set: &&[ast::Expr]| {
-                    [first, second].iter().all(|one| set.iter().any(|object| object.root() == Some(&one.name)))
-                };
-                if first.name != second.name
-                    && self.names[first.scope].equivalences.iter().any(has_both)
-                    && written.iter().any(|place| place.variable == scalar || place.variable == other)
-                {
-                    let what =
-                        format!("changing the scalar `{}`, which is also used as `{}`,", first.name, second.name);
-                    return Err(self.unsupported(what, "use only one of the equivalent names in the region"));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn mark_shared_storage(&mut self, used: &BTreeSet<VarId>) {
-        let mut all: Vec<_> = used.iter().map(|&variable| (self.traits(variable), variable)).collect();
-        all.sort_by(|(a, _), (b, _)| a.origin.cmp(&b.origin));
-        for (position, (traits, variable)) in all.iter().enumerate() {
-            for (other_traits, other) in all[position + 1..].iter().take_while(|(other, _)| traits.shares_origin(other))
-            {
-                for aliased in [*variable, *other] {
-                    let Some(host) = self.host_mut(aliased) else { continue };
-                    host.may_alias = true;
-                    host.is_second_name |= traits.origin == other_traits.origin;
-                }
-            }
-        }
-    }
-
-    fn restate(&mut self, place: &mut Place, written: &[Place], whole: &HashSet<VarId>) {
+    /// Gives the scalars that the place's new variable is selected by.
+    fn restate(&mut self, place: &mut Place, written: &[Place], whole: &HashSet<VarId>) -> Vec<VarId> {
         let steps = self.steps(place, written);
         let last_separate = steps.iter().rposition(|step| step.is_separate).unwrap_or(0);
         let Some(step) = steps[last_separate..].iter().find(|step| whole.contains(&step.variable)).or(steps.last())
         else {
-            return;
+            return Vec::new();
         };
         place.path.drain(..step.length);
         place.variable = step.variable;
         if place.path.is_empty() {
             place.ty = self.unit[step.variable].ty.clone();
         }
+        step.selectors.clone()
     }
 
     /// A place's variable, and then each component along its path for as long as the subscripts are fixed.
     fn steps(&mut self, place: &Place, written: &[Place]) -> Vec<Step> {
-        let mut steps = vec![Step { variable: place.variable, length: 0, is_separate: false }];
+        let mut steps = vec![Step { variable: place.variable, length: 0, is_separate: false, selectors: Vec::new() }];
         if self.unit[place.variable].host().is_none() {
             return steps;
         }
-        let (mut variable, mut subscripts) = (place.variable, Vec::new());
+        let (mut variable, mut subscripts, mut selectors) = (place.variable, Vec::new(), Vec::new());
         for (at, (projection, component)) in place.path.iter().zip(self.components_along(place)).enumerate() {
             match (projection, component) {
                 (Projection::Index(all), _) => {
-                    match all.iter().map(|subscript| self.host_text(subscript, written)).collect() {
+                    match all.iter().map(|subscript| self.host_text(subscript, written, &mut selectors)).collect() {
                         Some(texts) => subscripts = texts,
                         None => break,
                     }
@@ -149,7 +117,7 @@ impl Lowerer<'_> {
                     let is_scalar_descriptor = matches!(field.ty, Type::Descriptor(_, 0));
                     let length = (at + 1 + usize::from(is_scalar_descriptor)).min(place.path.len());
                     let is_separate = matches!(component.kind, ComponentKind::Allocatable | ComponentKind::Pointer);
-                    steps.push(Step { variable: part, length, is_separate });
+                    steps.push(Step { variable: part, length, is_separate, selectors: selectors.clone() });
                     variable = part;
                 }
                 _ => break,
@@ -169,18 +137,18 @@ impl Lowerer<'_> {
     }
 
     /// A subscript as host code would write it, if it has one value throughout the region.
-    fn host_text(&mut self, subscript: &Expr, written: &[Place]) -> Option<String> {
+    fn host_text(&mut self, subscript: &Expr, written: &[Place], selectors: &mut Vec<VarId>) -> Option<String> {
         match &subscript.kind {
             ExprKind::Int(value) => i32::try_from(*value).ok().map(|value| value.to_string()),
-            ExprKind::Convert(inner) if inner.ty.is_integer() => self.host_text(inner, written),
+            ExprKind::Convert(inner) if inner.ty.is_integer() => self.host_text(inner, written, selectors),
             ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract), left, right)
                 if right.as_int().is_some_and(|offset| offset >= 0) =>
             {
                 Some(format!(
                     "{}{}{}",
-                    self.host_text(left, written)?,
+                    self.host_text(left, written, selectors)?,
                     if *op == BinaryOp::Add { '+' } else { '-' },
-                    self.host_text(right, written)?
+                    self.host_text(right, written, selectors)?
                 ))
             }
             ExprKind::Load(place) => {
@@ -195,9 +163,32 @@ impl Lowerer<'_> {
                 let step =
                     self.steps(place, written).pop().filter(|step| is_current && step.length == place.path.len())?;
                 let is_absent = self.host_variables.may_be_absent(step.variable);
+                selectors.push(step.variable);
                 (!is_absent && !self.is_mapped_around(step.variable)).then(|| self.object(step.variable).text)
             }
             _ => None,
+        }
+    }
+
+    /// Stops a region if the device has another value of a scalar that the host has selected a component by.
+    pub(super) fn check_selectors(&mut self, construct: &mut ir::Construct) {
+        let ir::ConstructKind::Compute(compute) = &mut construct.kind else { return };
+        for selector in std::mem::take(&mut self.frame.selectors).into_iter().rev() {
+            let is_shared = compute.kind == ir::ComputeKind::Kernels
+                || self.unit[selector].host().is_some_and(|host| host.parent.is_some())
+                || construct.data.iter().any(|clause| clause.operand.variable == selector);
+            if !is_shared {
+                continue;
+            }
+            let (name, span) = (self.unit[selector].name.clone(), construct.span);
+            let on_host = self.answer(HostInput::Integer(name.clone()), format!("{name} on host"), self.frame.at);
+            let variable = on_host.as_variable().unwrap_or(selector);
+            compute.firstprivates.push(ir::Private { variable, section: None, span });
+            let message = format!(
+                "`{name}` selects a component here, but the host and the device have different values of it; add `update`"
+            );
+            let differs = Expr::binary(BinaryOp::NotEqual, wide(self.unit.load(selector)), on_host);
+            compute.body.insert(0, stop_if(differs, &message, span));
         }
     }
 
@@ -224,7 +215,7 @@ pub fn written_places(body: &[Stmt]) -> Vec<Place> {
 }
 
 /// Visits every place before the places in its subscripts.
-fn outermost_first(body: &mut Block, visit: &mut impl FnMut(&mut Place)) {
+pub fn outermost_first(body: &mut Block, visit: &mut impl FnMut(&mut Place)) {
     fn descend(expr: &mut Expr, visit: &mut impl FnMut(&mut Place)) {
         expr.place_mut().into_iter().for_each(&mut *visit);
         if let Some(place) = loaded(expr) {

@@ -8,7 +8,7 @@ use crate::diag::codes;
 use crate::front::fortran::ast::{self, Argument, BaseType, ExprKind, Operator, Subscript};
 use crate::front::fortran::fold::is_literal;
 use crate::front::fortran::host::HostInput;
-use crate::ir::{Expr, HostSource, HostVariable, Storage, Type, Variable};
+use crate::ir::{Expr, HostSource, HostVariable, Intrinsic, Storage, Type, Variable};
 
 const LONGEST_SUBSTRING: i64 = 32;
 
@@ -25,9 +25,14 @@ impl Lowerer<'_> {
         let (input, ty) = match &expr.kind {
             ExprKind::Binary(op, left, right) if op.is_comparison() => (self.is_fixed(left) && self.is_fixed(right))
                 .then(|| (HostInput::Logical(expr.to_string()), Type::BOOL))?,
-            // An integer constant that only the host compiler can work out.
+            // A constant that only the host compiler can work out, as one rounded from quadruple precision is.
             ExprKind::Name(_) => {
                 let symbol = self.host_symbol(expr).filter(|&symbol| self.names[symbol].is_constant())?;
+                if let Ok(ty @ Type::Real(size)) = self.variable_type(symbol) {
+                    let input = HostInput::Integer(format!("transfer({expr}, 0_{size})"));
+                    let bits = self.answer(input, expr.to_string(), expr.extent).convert(&Type::Int(size));
+                    return Some(Expr::intrinsic(Intrinsic::Reinterpret, vec![bits], ty));
+                }
                 (
                     HostInput::Integer(expr.to_string()),
                     self.variable_type(symbol).ok().filter(|ty| matches!(ty, Type::Int(_)))?,
@@ -83,7 +88,7 @@ impl Lowerer<'_> {
         Some(self.text(characters))
     }
 
-    fn answer(&mut self, input: HostInput, name: String, extent: ast::Extent) -> Expr {
+    pub(super) fn answer(&mut self, input: HostInput, name: String, extent: ast::Extent) -> Expr {
         let source = HostSource::Site(self.input(input));
         let host = HostVariable {
             source,

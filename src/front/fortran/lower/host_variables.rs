@@ -1,6 +1,6 @@
 //! Host variables, each interned once with the text by which host code passes it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -404,30 +404,6 @@ impl Lowerer<'_> {
         }
         lines.push(format!("common /{block}/ {}", names.join(", ")));
         Ok(lines)
-    }
-
-    /// Marks the variables that are one object under different names, where a routine reaches it by one of them.
-    pub(super) fn mark_renamed_globals(&mut self) {
-        let mut by_storage: HashMap<Identity, BTreeSet<VarId>> = HashMap::new();
-        for ((identity, ..), &variable) in &self.host_variables.roots {
-            by_storage.entry(identity.clone()).or_default().insert(variable);
-        }
-        let known = &self.host_variables.known;
-        let is_fetched = |variable: &VarId| {
-            self.unit[*variable].host().is_some_and(|host| matches!(host.source, HostSource::Getter(_)))
-        };
-        let fetched: BTreeSet<VarId> =
-            known.iter().filter(|(variable, _)| is_fetched(variable)).map(|(_, known)| known.root).collect();
-        let shared: BTreeSet<VarId> = by_storage
-            .into_values()
-            .filter(|names| names.len() > 1 && !names.is_disjoint(&fetched))
-            .flatten()
-            .collect();
-        let aliased: Vec<VarId> =
-            known.iter().filter(|(_, known)| shared.contains(&known.root)).map(|(&variable, _)| variable).collect();
-        aliased
-            .into_iter()
-            .for_each(|variable| self.host_mut(variable).into_iter().for_each(|host| host.may_alias = true));
     }
 }
 

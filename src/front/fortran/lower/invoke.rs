@@ -1,5 +1,7 @@
 //! A call of a user's procedure: its result, its elemental loops, and the statements around it.
 
+use std::mem::{replace, take};
+
 use super::arguments::Passing;
 use super::arrays::{ANY_ORDER, Order};
 use super::calls::Actual;
@@ -108,31 +110,35 @@ impl Lowerer<'_> {
             }
             (_, ty) => ty.map(|ty| Value::Scalar(self.local(&format!("{name}_value"), ty, None).load())),
         };
-        let dispatches = convention.routine.is_some_and(|routine| self.routines.static_dispatchers.contains(&routine));
+        let objects = convention.dummies.iter().zip(given.clone()).filter(|(dummy, _)| dummy.is_polymorphic);
         for (dummy, actual) in convention.dummies.iter().zip(given) {
-            if let Some(actual) = actual.as_ref().filter(|_| dummy.is_polymorphic && dispatches) {
-                if *actual.value.ty() != dummy.element {
-                    let what =
-                        format!("passing an extension to `{name}`, which calls a procedure bound to `{}`,", dummy.name);
-                    return Err(self.unsupported(what, "override the procedure in the extension"));
-                }
-                self.require_declared_type(&actual.value, name)?;
-            }
             let is_present = |actual: &Actual| self.is_present(&actual.value);
             let flag = dummy.has_presence_flag.then(|| actual.as_ref().map_or(Ok(Expr::truth(false)), is_present));
             arguments.push(self.pass(dummy, actual, &mut after)?);
             arguments.extend(flag.transpose()?.map(Argument::Value));
         }
         let place = result.as_ref().filter(|result| result.rank() == 0).and_then(Value::place).cloned();
-        match convention.routine {
+        let dispatches = match convention.routine {
             Some(routine) => {
                 let arguments = self.as_declared(routine, arguments)?;
                 self.emit(StmtKind::Call(Call { routine, arguments, result: place }));
+                self.routines.static_dispatchers.contains(&routine)
             }
             None => {
                 place.iter().try_for_each(|result| self.initialise(Value::Scalar(result.clone().load())))?;
+                let outer = (take(&mut self.frame.assumes_declared_types), self.frame.class_dummies.len());
                 result = self.expand(convention, arguments, place)?.or(result);
+                self.frame.class_dummies.truncate(outer.1);
+                replace(&mut self.frame.assumes_declared_types, outer.0)
             }
+        };
+        for (dummy, actual) in objects.filter_map(|(dummy, actual)| Some((dummy, actual?))).filter(|_| dispatches) {
+            if *actual.value.ty() != dummy.element {
+                let what =
+                    format!("passing an extension to `{name}`, which calls a procedure bound to `{}`,", dummy.name);
+                return Err(self.unsupported(what, "override the procedure in the extension"));
+            }
+            self.require_declared_type(&actual.value, name)?;
         }
         self.frame.out.extend(after);
         Ok(result)

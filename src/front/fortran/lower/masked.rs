@@ -3,10 +3,11 @@
 use super::Lowerer;
 use super::arrays::ANY_ORDER;
 use super::overlap::Accesses;
+use super::types::ComponentKind;
 use super::value::{Array, Value, arithmetic, binary, subtract, trip_count};
 use crate::diag::Fallible;
 use crate::front::fortran::ast::{self, Arm, Concurrent, Stmt, StmtKind as Source};
-use crate::ir::{self, BinaryOp, Block, Expr, Place, Projection, StmtKind, Type, UnaryOp};
+use crate::ir::{self, BinaryOp, Block, Expr, Place, Projection, StmtKind, Type, UnaryOp, VarId};
 
 type Arms = [Arm<Option<ast::Expr>>];
 
@@ -14,6 +15,23 @@ type Arms = [Arm<Option<ast::Expr>>];
 enum Masked {
     Assign(Box<(Array, Value)>),
     Where(Vec<(Option<Array>, Vec<Masked>)>),
+}
+
+/// A local that holds the value of an array, or of a scalar.
+struct Duplicate {
+    source: Place,
+    variable: VarId,
+}
+
+impl Duplicate {
+    /// Makes a part of the source the same part of the local.
+    fn redirect(&self, place: &mut Place) {
+        let Place { variable, path, ty } = &self.source;
+        if place.variable == *variable && place.path.starts_with(path) && (ty.rank() == 0 || place.path != *path) {
+            place.path.drain(..path.len());
+            place.variable = self.variable;
+        }
+    }
 }
 
 impl Lowerer<'_> {
@@ -25,7 +43,8 @@ impl Lowerer<'_> {
         let nest = self.block(|this| this.nest(&extents, ANY_ORDER, |this, position| this.fused(&masked, position)))?;
         let accesses = Accesses::of(&nest);
         let is_one_assignment = matches!(&masked[..], [(_, body)] if matches!(body[..], [Masked::Assign(..)]));
-        if self.hazards(&accesses).is_empty() && (is_one_assignment || !self.reads_written(&before, &accesses)) {
+        let is_independent = self.hazards(&accesses).is_empty() && !self.callees_read_written(&nest, &accesses);
+        if is_independent && (is_one_assignment || !self.reads_written(&before, &accesses)) {
             self.frame.out.extend(before.into_iter().chain(nest));
             return Ok(());
         }
@@ -138,7 +157,7 @@ impl Lowerer<'_> {
         let kept_mask =
             header.mask.as_ref().filter(|_| leaves.len() > 1).map(|mask| self.kept_mask(header, mask)).transpose()?;
         for (inner, stmt) in leaves {
-            let mut nest = self.block(|this| {
+            let nest = self.block(|this| {
                 this.concurrent_loops(header, |this, indices| {
                     let selected = match &kept_mask {
                         Some(kept) => kept(this, indices)?,
@@ -147,16 +166,20 @@ impl Lowerer<'_> {
                     this.when(selected, |this| this.inner_foralls(&inner, stmt))
                 })
             })?;
-            let hazards = self.hazards(&Accesses::of(&nest));
-            if !hazards.is_empty()
+            let accesses = Accesses::of(&nest);
+            let (hazards, is_read_by_callee) = (self.hazards(&accesses), self.callees_read_written(&nest, &accesses));
+            if (!hazards.is_empty() || is_read_by_callee)
                 && matches!(&stmt.kind, Source::Where(arms) if arms.iter().map(|arm| arm.body.len()).sum::<usize>() > 1)
             {
                 return Err(
                     self.unsupported("a `where` construct in `forall` that reads what it assigns", "write it as loops")
                 );
             }
-            self.read_copies(&mut nest, &hazards)?;
-            self.frame.out.extend(nest);
+            if is_read_by_callee {
+                self.write_copies(nest, &accesses)?;
+            } else {
+                self.read_copies(nest, &hazards, &accesses)?;
+            }
         }
         Ok(())
     }
@@ -227,44 +250,63 @@ impl Lowerer<'_> {
         Ok(element)
     }
 
-    /// Copies the arrays that some places are in, and makes a nest read the copies.
-    fn read_copies(&mut self, nest: &mut Block, hazards: &[Place]) -> Fallible<()> {
-        let accesses = Accesses::of(nest);
-        let mut copied: Vec<Place> = Vec::new();
-        for hazard in hazards {
-            let varies = |projection: &Projection| matches!(projection, Projection::Index(all) if all.iter().any(|at| accesses.varies(at)));
-            let is_index = |projection: &Projection| matches!(projection, Projection::Index(all) if !all.is_empty());
-            let length = hazard.path.iter().position(varies).or(hazard.path.iter().rposition(is_index));
-            let source = self.prefix(hazard, length.unwrap_or(hazard.path.len()));
-            if copied.contains(&source) {
-                continue;
-            }
-            let copy = if length.is_some() {
-                let array = Array::of(source.clone(), None);
-                let copy = self.temporary_like("before", &array);
-                self.copy(&copy, &array)?;
-                copy.whole().map_or(source.variable, |place| place.variable)
-            } else {
-                self.local("before", source.ty.clone(), Some(source.clone().load())).variable
-            };
-            let redirect = |place: &mut Place| {
-                if place.variable == source.variable
-                    && place.path.starts_with(&source.path)
-                    && (length.is_none() || place.path.len() > source.path.len())
-                {
-                    place.path.drain(..source.path.len());
-                    place.variable = copy;
-                }
-            };
-            ir::rewrite_exprs(nest, &mut |expr| expr.place_mut().into_iter().for_each(redirect));
-            ir::walk_mut(nest, &mut |stmt| {
+    /// Emits a nest that reads copies of the arrays that some places are in.
+    fn read_copies(&mut self, mut nest: Block, hazards: &[Place], accesses: &Accesses) -> Fallible<()> {
+        for copy in self.copies_of(hazards, accesses)? {
+            let redirect = |place: &mut Place| copy.redirect(place);
+            ir::rewrite_exprs(&mut nest, &mut |expr| expr.place_mut().into_iter().for_each(redirect));
+            ir::walk_mut(&mut nest, &mut |stmt| {
                 if let StmtKind::Call(_) = stmt.kind {
                     stmt.places_mut().into_iter().for_each(redirect);
                 }
             });
-            copied.push(source);
         }
+        self.frame.out.extend(nest);
         Ok(())
+    }
+
+    /// Emits a nest that assigns to copies, which then replace the originals.
+    fn write_copies(&mut self, mut nest: Block, accesses: &Accesses) -> Fallible<()> {
+        let copies = self.copies_of(&accesses.writes, accesses)?;
+        ir::walk_mut(&mut nest, &mut |stmt| {
+            if let StmtKind::Assign(target, _) = &mut stmt.kind {
+                copies.iter().for_each(|copy| copy.redirect(target));
+            }
+        });
+        self.frame.out.extend(nest);
+        copies.into_iter().try_for_each(|Duplicate { source, variable }| match self.whole_variable(variable) {
+            Value::Array(copy) => self.copy(&Array::of(source, None), &copy),
+            Value::Scalar(copy) => self.assign_scalar(source.load(), copy),
+        })
+    }
+
+    fn copies_of(&mut self, places: &[Place], accesses: &Accesses) -> Fallible<Vec<Duplicate>> {
+        let varies =
+            |step: &Projection| matches!(step, Projection::Index(all) if all.iter().any(|at| accesses.varies(at)));
+        let is_index = |step: &Projection| matches!(step, Projection::Index(all) if !all.is_empty());
+        let mut copies: Vec<Duplicate> = Vec::new();
+        for place in places {
+            let length = place.path.iter().position(varies).or(place.path.iter().rposition(is_index));
+            let source = self.prefix(place, length.unwrap_or(place.path.len()));
+            let mut beyond = self.components_along(place).into_iter().skip(source.path.len()).flatten();
+            if beyond.any(|part| matches!(part.kind, ComponentKind::Allocatable | ComponentKind::Pointer)) {
+                let what = "a `forall` that both reads and assigns an allocatable or pointer component of each element";
+                return Err(self.unsupported(what, "write it as loops, with a copy of the old values"));
+            }
+            if copies.iter().any(|copy| copy.source == source) {
+                continue;
+            }
+            let variable = if length.is_some() {
+                let array = Array::of(source.clone(), None);
+                let copy = self.temporary_like("copy", &array);
+                self.copy(&copy, &array)?;
+                copy.whole().map_or(source.variable, |place| place.variable)
+            } else {
+                self.local("copy", source.ty.clone(), Some(source.clone().load())).variable
+            };
+            copies.push(Duplicate { source, variable });
+        }
+        Ok(copies)
     }
 
     /// The place that the first projections of another lead to.

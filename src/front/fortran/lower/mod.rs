@@ -25,11 +25,13 @@ mod masked;
 mod operands;
 mod output;
 mod overlap;
+mod private_parts;
 mod procedures;
 mod reallocation;
 mod routines;
 mod select;
 mod sequences;
+mod sharing;
 mod stmt;
 mod structure;
 mod types;
@@ -37,7 +39,7 @@ mod value;
 mod variables;
 mod walk;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 pub use self::file::lower;
@@ -49,7 +51,7 @@ use super::summary::DefaultKinds;
 use crate::diag::{Diagnostic, Diagnostics, Fallible, codes};
 use crate::directive::{Api, Directive};
 use crate::front::limits;
-use crate::ir::{Block, ConstructId, Expr, LabelId, Place, StmtKind, Type, Unit, VarId};
+use crate::ir::{Block, ConstructId, Expr, LabelId, Place, RoutineId, StmtKind, Type, Unit, VarId};
 use crate::source::Span;
 
 /// How many expression nodes constants, intrinsics and expanded procedures may add to a file, beyond a few for each
@@ -100,6 +102,7 @@ enum Mode {
 /// The state of lowering one region, routine or probe.
 struct Frame {
     mode: Mode,
+    routine: Option<RoutineId>,
     scope: ScopeId,
     /// The scope in which the host code for a region stands.
     site: ScopeId,
@@ -109,6 +112,8 @@ struct Frame {
     out_of_sight: HashSet<VarId>,
     /// The values that the host works out for the region.
     answers: Vec<VarId>,
+    /// The scalars in the subscripts that the host evaluates to pass a component.
+    selectors: BTreeSet<VarId>,
     /// The designator being lowered outlives its statement, so its subscripts are evaluated now.
     pins_subscripts: bool,
     /// What a problem is reported at.
@@ -134,17 +139,21 @@ struct Frame {
     offered_by: Option<ScopeId>,
     /// A type-bound procedure was chosen by the declared type of a polymorphic dummy.
     assumes_declared_types: bool,
+    /// What the polymorphic dummies of the procedures being expanded stand for.
+    class_dummies: Vec<Place>,
 }
 
 impl Frame {
     fn new(mode: Mode, scope: ScopeId, at: Extent) -> Frame {
         Frame {
             mode,
+            routine: None,
             scope,
             site: scope,
             data_constructs: Vec::new(),
             out_of_sight: HashSet::new(),
             answers: Vec::new(),
+            selectors: BTreeSet::new(),
             pins_subscripts: false,
             at,
             span: Span::default(),
@@ -159,6 +168,7 @@ impl Frame {
             privatised: HashSet::new(),
             offered_by: None,
             assumes_declared_types: false,
+            class_dummies: Vec::new(),
         }
     }
 }

@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use super::Lowerer;
 use super::types::ComponentKind;
 use super::value::split_offset;
-use crate::ir::{self, Argument, Expr, ExprKind, Place, Projection, Stmt, StmtKind, VarId};
+use crate::ir::{self, Argument, Block, Expr, ExprKind, Place, Projection, RoutineId, Stmt, StmtKind, VarId};
 
 /// What a loop nest touches.
 #[derive(Default)]
 pub struct Accesses {
     /// Loop indices, and whatever else the nest declares.
     varying: HashSet<VarId>,
-    writes: Vec<Place>,
+    pub writes: Vec<Place>,
     /// With whether more than the place itself may be read, from its address on.
     reads: Vec<(Place, bool)>,
 }
@@ -60,10 +60,48 @@ impl Lowerer<'_> {
         touched.filter(is_hazard).map(|(place, _)| place.clone()).collect()
     }
 
+    /// Whether a function that statements call may reach what a nest writes, other than through its arguments.
+    pub(super) fn callees_read_written(&self, callers: &[Stmt], nest: &Accesses) -> bool {
+        let symbol = |place: &Place| self.traits(place.variable).origin.map(|(symbol, _)| symbol);
+        let block = |place: &Place| symbol(place).and_then(|symbol| self.names[symbol].common).map(|(block, _)| block);
+        let is_global = |write: &Place| {
+            self.traits(write.variable).is_target || symbol(write).is_some_and(|symbol| self.names.is_global(symbol))
+        };
+        let meets = |read: &Place, write: &Place| {
+            block(read).is_some() && block(read) == block(write) || self.may_collide(write, read, true, nest)
+        };
+        let reads_written = |body: &Block| {
+            let mut globals =
+                Accesses::of(body).reads.into_iter().filter(|(read, _)| self.unit[read.variable].host().is_some());
+            globals.any(|(read, _)| nest.writes.iter().any(|write| meets(&read, write)))
+        };
+        nest.writes.iter().any(is_global)
+            && self
+                .callees(callers)
+                .into_iter()
+                .any(|routine| self.unit[routine].body.as_ref().is_none_or(reads_written))
+    }
+
+    /// The routines that statements call, directly or not.
+    fn callees(&self, body: &[Stmt]) -> HashSet<RoutineId> {
+        let (mut found, mut waiting) = (HashSet::new(), vec![body]);
+        while let Some(body) = waiting.pop() {
+            ir::walk(body, &mut |stmt| {
+                if let StmtKind::Call(call) = &stmt.kind
+                    && found.insert(call.routine)
+                {
+                    waiting.extend(self.unit[call.routine].body.as_deref());
+                }
+            });
+        }
+        found
+    }
+
     /// Whether statements read anything that a nest writes.
     pub(super) fn reads_written(&self, statements: &[Stmt], nest: &Accesses) -> bool {
         let reads = Accesses::of(statements).reads;
         reads.iter().any(|(read, _)| nest.writes.iter().any(|write| self.may_collide(write, read, true, nest)))
+            || self.callees_read_written(statements, nest)
     }
 
     fn may_collide(&self, write: &Place, read: &Place, is_open: bool, nest: &Accesses) -> bool {

@@ -84,9 +84,13 @@ impl Lowerer<'_> {
 const MESSAGE: &str = "device code cannot allocate";
 
 fn check(is_wrong: Expr, name: &str, span: Span) -> Stmt {
-    // The message is a format, and a component's name has a `%`.
-    let message = format!("{MESSAGE} `{}` anew; give it the shape of its value first\n", name.replace('%', "%%"));
-    StmtKind::If(is_wrong, vec![StmtKind::Stop(message.into(), Vec::new()).at(span)], Vec::new()).at(span)
+    stop_if(is_wrong, &format!("{MESSAGE} `{name}` anew; give it the shape of its value first"), span)
+}
+
+pub fn stop_if(condition: Expr, message: &str, span: Span) -> Stmt {
+    // A component's name has a `%`.
+    let format = message.replace('%', "%%") + "\n";
+    StmtKind::If(condition, vec![StmtKind::Stop(format.into(), Vec::new()).at(span)], Vec::new()).at(span)
 }
 
 /// The condition of a statement that `check` made.

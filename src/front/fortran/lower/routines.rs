@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::arguments::Passing;
+use super::sharing::Reach;
 use super::stmt::{Exit, Flow};
 use super::value::{Array, Memory, Value};
 use super::{Frame, Lowerer, Mode};
@@ -28,6 +29,7 @@ pub struct Routines {
     pub static_dispatchers: HashSet<RoutineId>,
     /// Whether each internal procedure uses its host's variables.
     pub uses_host: HashMap<ScopeId, bool>,
+    pub reaches: HashMap<RoutineId, Reach>,
     pub saved: HashMap<SymbolId, VarId>,
     /// The `loop` directives outside compute constructs, by procedure, and the procedures that device code reaches.
     pub orphans: Vec<(ScopeId, Span)>,
@@ -115,6 +117,7 @@ impl<'a> Lowerer<'a> {
         let frame = Frame {
             span: self.unit[routine].span,
             api: Some(Api::OpenAcc),
+            routine: Some(routine),
             offered_by,
             ..Frame::new(Mode::Routine, scope, unit.header)
         };
@@ -262,6 +265,7 @@ impl<'a> Lowerer<'a> {
                 match argument {
                     Argument::Reference(place) => {
                         let place = this.pinned(place);
+                        this.frame.class_dummies.extend(this.is_polymorphic(symbol).then(|| place.clone()));
                         this.frame.bound.insert(symbol, Value::Scalar(place.load()));
                         continue;
                     }

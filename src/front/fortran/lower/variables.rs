@@ -40,9 +40,12 @@ impl Lowerer<'_> {
         let is_pointer = symbol.is("pointer") || symbol.is("pointee") || symbol.is("equivalence");
         // A dummy with the target attribute may be changed through its actual argument's other names.
         let is_open_dummy = symbol.is("target") && symbol.is("dummy") && symbol.dimensions.is_none_or(is_assumed_shape);
+        // An array that is equivalent to one member of a common block may reach over the others.
+        let members = symbol.common.and_then(|(block, _)| self.names[symbol.scope].commons.get(block));
+        let is_overlaid = members.into_iter().flatten().any(|&member| self.names[member].is("equivalence"));
         Traits {
             is_pointer: is_pointer || is_open_dummy,
-            is_target: is_pointer || symbol.is("target"),
+            is_target: is_pointer || is_overlaid || symbol.is("target"),
             is_polymorphic: self.is_polymorphic(id),
             origin: Some((id, Vec::new())),
             presence_flag: None,

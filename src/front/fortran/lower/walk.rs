@@ -244,7 +244,9 @@ impl<'a> Lowerer<'a> {
                 section: None,
                 span: construct.span,
             }));
+            self.privatise_components(compute, &used)?;
         }
+        self.check_selectors(&mut construct);
         // An allocatable or pointer is never firstprivate by default, even if it is a scalar (§2.6.2).
         for variable in passed.into_iter().filter(|variable| written.contains(variable)) {
             let is_deferred = self.object(variable).guards.iter().any(|guard| !matches!(guard, Guard::Present(_)));

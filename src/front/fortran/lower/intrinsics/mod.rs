@@ -6,10 +6,10 @@ mod rearrange;
 mod reduce;
 
 use super::calls::Actual;
-use super::value::{Array, Value, select, zero};
+use super::value::{Array, Value, arithmetic, int, select, wide, zero};
 use super::{Lowerer, Mode};
 use crate::diag::Fallible;
-use crate::ir::{Expr, Type};
+use crate::ir::{BinaryOp, Expr, Type};
 
 #[derive(Clone, Copy)]
 enum Class {
@@ -222,13 +222,43 @@ impl Lowerer<'_> {
             values: given.into_iter().map(|actual| actual.map(|actual| actual.value)).collect(),
         };
         self.default_absent(&mut arguments, required)?;
+        let is_variable =
+            |dim: &Value| matches!(dim, Value::Scalar(dim) if dim.ty.is_integer() && dim.as_int().is_none());
         match class {
             _ if name == "mvbits" => self.move_bits(&arguments).map(|()| None),
+            Class::Reduction | Class::Rearrangement if arguments.get("dim").is_some_and(is_variable) => {
+                self.along_any_dimension(class, arguments).map(Some)
+            }
             Class::Elemental => self.elemental_intrinsic(arguments, are_bits).map(Some),
             Class::Inquiry => self.inquiry(&arguments).map(Some),
             Class::Reduction => self.reduction_intrinsic(&arguments).map(Some),
             Class::Rearrangement => self.rearrangement(&arguments).map(Some),
         }
+    }
+
+    /// Lowers a call once for each value that its `dim` may have, and chooses among them as the program runs.
+    fn along_any_dimension(&mut self, class: Class, mut arguments: Arguments) -> Fallible<Value> {
+        let dim = self.integer_argument(&arguments, "dim")?.unwrap_or(int(1));
+        let (dim, position) = (self.hold("dim", dim), arguments.keywords.iter().position(|&keyword| keyword == "dim"));
+        let dimensions = arguments.at(0).rank() + usize::from(arguments.name == "spread");
+        let mut chosen = None;
+        for number in (1..=dimensions as i64).rev() {
+            arguments.values[position.unwrap_or(0)] = Some(Value::Scalar(int(number)));
+            let own = match class {
+                Class::Reduction => self.reduction_intrinsic(&arguments)?,
+                _ => self.rearrangement(&arguments)?,
+            };
+            let (Value::Array(own), Some(Value::Array(rest))) = (own.clone(), chosen.replace(own)) else { continue };
+            let is_own = arithmetic(BinaryOp::Equal, dim.clone(), int(number));
+            let extent = |(a, b): (&Expr, &Expr)| {
+                if a == b { a.clone() } else { select(is_own.clone(), wide(a.clone()), wide(b.clone())) }
+            };
+            let extents = own.extents.iter().zip(&rest.extents).map(extent).collect();
+            chosen = Some(Value::Array(Array::computed(own.ty.clone(), extents, move |this, at| {
+                this.either(is_own.clone(), |this| this.element(&own, at), |this| this.element(&rest, at))
+            })));
+        }
+        chosen.ok_or_else(|| self.wrong_arguments(arguments.name))
     }
 
     /// An optional dummy that is given as an optional argument has, when it is absent, that argument's default.

@@ -80,7 +80,7 @@ impl Lowerer<'_> {
     }
 
     /// One of two values, of which only the chosen one is evaluated.
-    fn either(
+    pub(super) fn either(
         &mut self,
         condition: Expr,
         then: impl FnOnce(&mut Lowerer) -> Fallible<Expr>,

@@ -99,6 +99,8 @@ impl Lowerer<'_> {
             Some(Value::Array(mask)) => self.reduce("any", ReductionOp::Or, mask, None)?,
             _ => binary(BinaryOp::And, self.selected(mask, &[])?, all_filled.unwrap_or(Expr::truth(true))),
         };
+        // A constant holds no NaN, and folding makes none.
+        let has_elements = binary(BinaryOp::And, has_elements, Expr::truth(self.frame.mode != Mode::Probe));
         let initial = select(has_elements, Expr::real(f64::NAN, array.ty.clone()), of_none);
         self.reduce_from(initial, name, op, array, mask)
     }
@@ -138,7 +140,7 @@ impl Lowerer<'_> {
                 );
                 result = Some(result.map_or(value.clone(), |result| combined(op, result, value)));
                 if count > UNROLLED && !result.as_ref().is_some_and(is_literal) {
-                    break; // a probe wants only the type of what is not constant
+                    return Ok(self.local(name, ty, None).load()); // a probe wants only the type of what is not constant
                 }
             }
             return Ok(result.unwrap_or(initial));
