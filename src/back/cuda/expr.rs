@@ -176,6 +176,10 @@ impl Function<'_> {
             return self.rounded_product(left, right);
         }
         let (symbol, precedence) = operator(op);
+        if let Some((complex, real)) = scaling(op, left, right) {
+            let (complex, real) = (self.text(complex).at(precedence), self.text(&real).above(precedence));
+            return Text::new(precedence, format!("{complex} {symbol} {real}"));
+        }
         // One operand of the right type is enough to convert the other.
         let is_weak = |operand: &Expr| match &operand.kind {
             ExprKind::Convert(inner) => is_implicit(&inner.ty, &operand.ty),
@@ -321,6 +325,22 @@ impl Function<'_> {
         let offset =
             if lower == 0 { subscript.clone() } else { narrow.clone().convert(&ty).plus(lower.wrapping_neg()) };
         format!("[{}]", self.value(&offset))
+    }
+}
+
+/// The operands of a complex value times or over a real one. That acts on each part alone, so an infinity or the sign
+/// of a zero in one part does not reach the other.
+pub fn scaling<'a>(op: BinaryOp, left: &'a Expr, right: &'a Expr) -> Option<(&'a Expr, Expr)> {
+    let real = |operand: &Expr| match (&operand.kind, &operand.ty) {
+        (ExprKind::Convert(inner), &Type::Complex(part)) if !matches!(inner.ty, Type::Complex(_)) => {
+            Some((**inner).clone().convert(&Type::Real(part)))
+        }
+        _ => None,
+    };
+    match op {
+        BinaryOp::Multiply => real(right).map(|real| (left, real)).or_else(|| Some((right, real(left)?))),
+        BinaryOp::Divide => Some((left, real(right)?)),
+        _ => None,
     }
 }
 

@@ -88,6 +88,7 @@ impl Function<'_> {
             ExprKind::Binary(op @ (Add | Subtract | Multiply | Divide), left, right)
                 if matches!(&left.kind, ExprKind::Load(old) if old == target)
                     && !may_be_packed
+                    && super::expr::scaling(*op, left, right).is_none()
                     && !(*op == Multiply && self.file.options.no_fused_multiply_add) =>
             {
                 format!("{place} {}= {}", operator(*op).0, self.value(right))
