@@ -209,6 +209,10 @@ impl Scan<'_> {
             _ => {
                 node.place().into_iter().for_each(|place| self.read(place, effects));
                 effects.escaped.extend(points_into(node));
+                // What is stored through an alias of a pointer counts as stored in its target, so this is not seen later.
+                if let ExprKind::Address(place @ Place { ty: Type::Pointer(_), .. }) = &node.kind {
+                    effects.assigned.extend(place.whole());
+                }
             }
         });
     }

@@ -43,7 +43,9 @@ impl File<'_> {
             let is_value = self.unit[variable].ty.is_scalar() || matches!(self.unit[variable].ty, Type::Pointer(_));
             // A stale value is found where it is read, by its address.
             let is_checked = self.options.checks(Sanitizer::Stale) && self.unit[variable].ty.is_scalar();
-            !is_value || is_checked || uses.effects.assigned.contains(&variable)
+            // Every routine must find the variable at the same address.
+            let is_addressed = self.unit[variable].ty.is_scalar() && uses.effects.escaped.contains(&variable);
+            !is_value || is_checked || is_addressed || uses.effects.assigned.contains(&variable)
         };
         self.free_parameters(
             &uses,
