@@ -91,6 +91,9 @@ impl Planner<'_> {
         let preserved = attributes.private_to_host(self.scan(), &body);
         self.privatise_requests(&mut body);
         self.privatise_construct(&mut body, &mut attributes);
+        if attributes.compute.kind == ComputeKind::Kernels {
+            self.check_global_pointers(&mut body, attributes.span);
+        }
         self.relax_math(&mut body);
         let parallelism = self.find_parallelism(&mut body, &mut attributes);
         if attributes.compute.kind == ComputeKind::Kernels {

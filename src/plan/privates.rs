@@ -3,6 +3,7 @@
 use super::Planner;
 use super::attributes::Attributes;
 use super::rewrite::{self, element_loop, rename};
+use crate::diag::codes;
 use crate::ir::*;
 use crate::source::Span;
 
@@ -47,11 +48,33 @@ impl Planner<'_> {
         }
     }
 
+    /// Kernels that assign a host pointer assign a copy of it, which a routine that names the pointer would not see.
+    /// Nothing is left of a region that is refused.
+    pub(super) fn check_global_pointers(&mut self, body: &mut Block, span: Span) {
+        let effects = self.scan().block(body);
+        for &variable in effects.assigned.intersection(&effects.used_by_callees) {
+            let variable = &self.unit[variable];
+            if let (Type::Pointer(_), Some(_)) = (&variable.ty, variable.host()) {
+                let message =
+                    format!("`kernels` cannot change `{}`, a global pointer that a routine uses", variable.name);
+                let help = "set it before the construct, or pass it to the routine as an argument";
+                self.diagnostics.push(codes::UNSUPPORTED.at(span, message).help(help));
+                body.clear();
+            }
+        }
+    }
+
     /// A clause on something that the block only reads, such as an enclosing loop's index, is ignored.
     fn privatise_named(&mut self, body: &mut Block, private: &Private) {
         let (variable, effects) = (private.variable, self.scan().block(body));
         match (&self.unit[variable].ty, private.section) {
             _ if !effects.writes(variable) || effects.declared.contains(&variable) => {}
+            _ if effects.used_by_callees.contains(&variable) => {
+                let name = &self.unit[variable].name;
+                let message = format!("a routine that is called here uses the global `{name}`, not its private copy");
+                let help = "pass it to the routine as an argument, or make it a local of the routine";
+                self.diagnostics.push(codes::UNSUPPORTED.at(private.span, message).help(help));
+            }
             (Type::Pointer(_), Some(section)) => {
                 let (shape, mut setup) = (self.section_view(variable, section), Block::new());
                 let storage = self.storage_like(shape, &mut setup, private.span);
