@@ -95,7 +95,8 @@ pub fn privatised(resolver: &mut dyn Resolver, directive: &Directive) -> Privati
             continue;
         };
         for item in items {
-            let targets = resolver.privates(item);
+            let is_reduced = matches!(clause.kind, ClauseKind::Reduction(..));
+            let targets = if is_reduced { resolver.reduced(item) } else { resolver.privates(item) };
             for target in resolver.diagnostics().take(targets).unwrap_or_default() {
                 match clause.kind {
                     ClauseKind::Reduction(op, _) => {

@@ -35,6 +35,11 @@ pub trait Resolver {
     /// An item of `private`, `firstprivate` or `reduction`, as the variables that device code knows it by.
     fn privates(&mut self, item: &Fragment) -> Fallible<Vec<Private>>;
 
+    /// An item of `reduction`, in a language where that may be more than `private` allows.
+    fn reduced(&mut self, item: &Fragment) -> Fallible<Vec<Private>> {
+        self.privates(item)
+    }
+
     /// An expression that the host evaluates when the construct (for a loop, its compute construct) starts.
     fn host_value(&mut self, expression: &Fragment, kind: ValueKind) -> Fallible<HostValue>;
 

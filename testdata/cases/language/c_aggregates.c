@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #define N 20
-#define RESULTS 48
+#define RESULTS 64
 
 typedef struct node node;
 struct node { node *next; int value; };
@@ -16,11 +16,18 @@ struct __attribute__((packed)) tight { char tag; int value; };
 #pragma pack(push, 1)
 struct tighter { char tag; double value; };
 #pragma pack(pop)
+#pragma pack(push, 4)
+struct halved { char tag; double value; short last; };
+#pragma pack(pop)
+struct loosened { char tag; int value __attribute__((packed)); double wide; };
 struct roomy { char tag; _Alignas(32) short value; long double wide; int (*callback)(void); enum { OFF, ON } state; };
 struct list { int count; int items[]; };
-struct mixed { struct flags flags; struct tight tight; struct tighter tighter; struct roomy roomy; };
+struct mixed { struct flags flags; struct tight tight; struct tighter tighter; struct roomy roomy;
+               char odd; struct halved halved[2]; struct loosened loosened; };
 
 static const int squares[] = {0, 1, 4, 9, [6] = 36, 49};
+static int offset = 3;
+static int holds_offset(const int *address) { return address == &offset; }
 static point scaled(point p, double by) { return (point){p.x * by, .y = p.y * by}; }
 
 static void evaluate(int n, struct mixed *mixed, const struct list *list, double *out) {
@@ -49,7 +56,15 @@ static void evaluate(int n, struct mixed *mixed, const struct list *list, double
   mixed->flags.low += n, mixed->flags.middle = n + 7, mixed->flags.on = n & 2;
   *out++ = mixed->flags.low - 4, *out++ = mixed->flags.middle, *out++ = mixed->flags.on;
   *out++ = mixed->tight.value++, *out++ = mixed->tighter.value, *out++ = mixed->roomy.value + mixed->roomy.state;
-  *out++ = sizeof *mixed;
+  *out++ = mixed->halved[1].value + mixed->halved[1].last, *out++ = mixed->loosened.value * mixed->loosened.wide;
+  *out++ = sizeof *mixed, *out++ = (struct halved){'h', n, 4}.last;
+
+  char digits[] = "0123456789";
+  memmove(digits + n % 3, digits + 1, 5);
+  digits[n % 11] = 0;
+  *out++ = strlen(digits), *out++ = digits[2] + 10 * digits[5], *out++ = memcmp(digits, "0123", n % 5) < 0;
+  *out++ = strcmp(digits, "1234") > 0, *out++ = !strncmp(digits, "012", n % 6), *out++ = __builtin_ffs(n);
+  *out++ = holds_offset(&offset);
 }
 
 int main(void) {
@@ -61,7 +76,8 @@ int main(void) {
   list->count = 5;
   for (int i = 0; i < 5; i++) list->items[i] = 100 + i;
   for (int n = 0; n < N; n++)
-    on_device[n] = on_host[n] = (struct mixed){{3, 1, 0}, {'t', n}, {'u', n / 4.0}, {'r', -n, 2.5L, NULL, ON}};
+    on_device[n] = on_host[n] = (struct mixed){{3, 1, 0}, {'t', n}, {'u', n / 4.0}, {'r', -n, 2.5L, NULL, ON},
+                                               'o', {{'h', 1, 2}, {'i', n, 3}}, {'l', n, 0.5}};
 
 #pragma acc parallel loop copy(got, on_device) copyin(raw[0:bytes])
   for (int n = 0; n < N; n++) evaluate(n, &on_device[n], (const struct list *)raw, got[n]);

@@ -8,6 +8,7 @@
 #define N 40
 #define RESULTS 100
 #define LARGER(a, b) __extension__({ __typeof__(a) one = (a), other = (b); one > other ? one : other; })
+#define SQUARE(x) (square(&kept, (x)), kept)
 #define KIND(x) _Generic((x), int: 1, unsigned: 2, long: 3, float: 4, double: 5, char *: 6, default: 7)
 
 typedef short narrow;
@@ -16,6 +17,8 @@ struct layout { char tag; struct { int a; double b[3]; } inner; };
 static const double third = 1.0 / 3;
 
 static int bump(int *count) { return ++*count; }
+
+static void square(int *result, int x) { *result = x * x; }
 
 static void evaluate(int n, double *out) {
   int m = n % 7 - 3, a = n * 3, b = 5, c = -2, count = 0, list[4] = {1, 2, 3, 0}, *p = list;
@@ -51,6 +54,13 @@ static void evaluate(int n, double *out) {
   *out++ = list[0] + 10 * list[1] + 100 * list[2] + 1000 * list[3];
   *out++ = *p++, *out++ = *++p, *out++ = p[-1], *out++ = 1[p], *out++ = p - list, *out++ = *(list + 3 - n % 2);
   *out++ = p > list && p != NULL, *out++ = *(int *)((char *)p - sizeof *p), *out++ = (m ? p : list)[1];
+
+  /* An assignment has the value that it stored, whatever happens to its target afterwards. */
+  struct link { struct link *next; } last = {NULL}, ring = {&ring}, *link = &ring;
+  struct { unsigned long low : 32; } wide = {1};
+  list[0] = 0, p = list;
+  *out++ = (count = n) + 0 * bump(&count), *out++ = list[p[0]] = 3, *out++ = (link->next->next = &last) == &last;
+  *out++ = wide.low - 2;
 }
 
 int main(void) {
@@ -62,6 +72,13 @@ int main(void) {
     for (int k = 0; k < RESULTS; k++)
       if (got[n][k] != want[n][k]) return printf("result %d of %d is %g, not %g\n", k, n, got[n][k], want[n][k]), 1;
   }
+
+  /* Old macros share a scratch variable, and each use of one must give its own value. */
+  int kept, sides[N];
+#pragma acc parallel loop private(kept) copyout(sides)
+  for (int n = 0; n < N; n++) sides[n] = SQUARE(n) - 2 * SQUARE(3);
+  for (int n = 0; n < N; n++)
+    if (sides[n] != n * n - 18) return printf("sides[%d] is %d\n", n, sides[n]), 1;
   puts("PASS");
   return 0;
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #define N 12
-#define RESULTS 96
+#define RESULTS 100
 
 static double *plain(double x, int n, double *out) {
   double y = 1 + x, whole, sine, cosine;
@@ -34,6 +34,12 @@ static double *plain(double x, int n, double *out) {
   *out++ = creal(z), *out++ = cimag(z), *out++ = cabs(z), *out++ = carg(z), *out++ = cimag(conj(z) / w);
   *out++ = creal(cexp(z)), *out++ = cimag(csqrt(z)), *out++ = creal(cpow(z, w)), *out++ = cimagf(single * single);
   *out++ = z == w, *out++ = !z, *out++ = (double)-w;
+
+  /* A real operand keeps the sign of a zero imaginary part, and so the side of the branch cut. */
+  double complex above = CMPLX(y, 0.0), below = CMPLX(-y, -0.0), endless = CMPLX(INFINITY, x);
+  endless *= y;
+  *out++ = cimag(csqrt(x - above)), *out++ = cimag(csqrt(below + x)), *out++ = cimag(csqrt(-2 * above));
+  *out++ = cimag(endless), *out++ = cimag(y * endless / 2);
   return out;
 }
 

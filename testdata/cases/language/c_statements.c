@@ -6,6 +6,8 @@
 #define SWAP(a, b) do { int kept = a; a = b; b = kept; } while (0)
 
 static int old_style(a, b) int a; short b; { return a - b; }
+static int *second(list, unused) register int *list; { return list + 1; }
+static int resized(int n, int list[n++]) { return n + !list; }
 static int gcd(int a, int b) { return b ? gcd(b, a % b) : a; }
 
 static int classify(int n) {
@@ -32,10 +34,47 @@ static int classify(int n) {
   return score;
 }
 
+static int jumps(int n) {
+  int score = 0, trips = 0;
+  if (n % 5 == 0) goto small;
+  if (n % 5 == 1) goto test;
+  if (n % 5 == 2) goto other;
+  if (n > 20) {
+    score = 100;
+  small:
+    score++;
+  } else {
+    score = 200;
+  other:
+    score += 2;
+    if (n == 7) goto small;
+  }
+  while (trips < 6) {
+    score += 10;
+    {
+    test:
+      trips += 2;
+    }
+  }
+  switch (n % 4) {
+  case 0: score *= 2;
+  tail: score += 1000; break;
+  case 1: goto rest;
+  case 2: goto tail;
+  default: score *= 3;
+  rest: score += 7;
+  }
+  switch (n * 0x0800000000000000ull) {
+  case 0x7FFFFFFFFFFFFFFFull ... 0x8000000000000001ull: score = -score;
+  }
+  return score;
+}
+
 static void evaluate(int n, long *out) {
   int i, j, limit = n, sum = 0;
   assert(n >= 0);
   *out++ = classify(n), *out++ = gcd(n, 12), *out++ = old_style(n, 3);
+  *out++ = jumps(n), *out++ = *second((int[]){1, n}, 0), *out++ = resized(n, &sum);
 
   for (i = 0; i < n; i += 4) sum += i;
   *out++ = i;
@@ -50,6 +89,9 @@ static void evaluate(int n, long *out) {
   for (float x = 0; x < n; x += 2.5f) sum++;
   for (int k = n, step = 2; k > 0; k -= step++) sum += k;
   for (size_t k = n; k-- > 0;) sum ^= k;
+  for (size_t k = 0; k < (size_t)-1 / 2 + n; k += (size_t)1 << 61) sum++;
+  for (size_t k = 0; k + 2 < n; k++) sum += k;
+  for (int k = 0; k < n && k < limit; k++) sum += k;
   *out++ = sum;
 
   for (i = 0;; i++) {

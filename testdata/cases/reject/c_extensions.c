@@ -1,7 +1,7 @@
 /* What the device has no equivalent of is refused by name, and only where a region uses it. */
 typedef float four __attribute__((vector_size(16)));
 #pragma pack(2)
-struct partly { char tag; int value; };
+struct partly { char tag; int value : 20; };
 #pragma pack()
 
 int main(void) {
@@ -19,7 +19,7 @@ int main(void) {
     x += L"wide"[1];       /* expect-error: unsupported */
     __asm__ volatile("");  /* expect-error: unsupported */
     if (x) goto inside;    /* expect-error: unsupported */
-    if (x > 1) {
+    for (int i = 0; i < 2; i++) {
     inside:
       x = 0;
     }

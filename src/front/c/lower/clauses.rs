@@ -73,15 +73,23 @@ impl Resolver for Lowerer<'_> {
     }
 
     fn operands(&mut self, item: &Fragment, action: DataAction) -> Fallible<Vec<Operand>> {
+        // The planner copies a reduced part as it does a variable.
+        if self.code.reduced_parts.iter().any(|part| part.items.contains(&self.fragment(item))) {
+            return Ok(Vec::new());
+        }
         self.operand(item, action).map(Vec::from_iter)
+    }
+
+    fn reduced(&mut self, fragment: &Fragment) -> Fallible<Vec<Private>> {
+        let item = self.item(self.fragment(fragment))?;
+        self.reduced_part(fragment, &item)?.map_or_else(|| self.privates(fragment), |part| Ok(vec![part]))
     }
 
     fn privates(&mut self, fragment: &Fragment) -> Fallible<Vec<Private>> {
         let at = self.fragment(fragment);
         let item = self.item(at)?;
         let Some(name) = item.base.name() else {
-            let problem =
-                codes::UNSUPPORTED.at(fragment.span, "only a variable or a section of one can be private or reduced");
+            let problem = codes::UNSUPPORTED.at(fragment.span, "only a variable or a section of one can be private");
             return Err(problem.help("name the whole variable, or use a scalar and assign it afterwards"));
         };
         let (variable, section) = match self.resolve(name, at)? {

@@ -8,7 +8,7 @@ use crate::diag::Fallible;
 use crate::front::c::syntax::ast::{self, ExprKind, Gap, Operand, Prefix, TypeName};
 use crate::front::c::syntax::lexer::{self, At};
 use crate::front::c::syntax::specifiers::group;
-use crate::ir::{self, BinaryOp, Block, Expr, Place, StmtKind, Type};
+use crate::ir::{self, BinaryOp, Block, Expr, Place, Projection, StmtKind, Type};
 
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -76,7 +76,24 @@ impl Lowerer<'_> {
     }
 
     /// An expression that is not an lvalue.
-    pub(super) fn compute(&mut self, expression: &ast::Expr) -> Fallible<Value> {
+    pub(super) fn computed(&mut self, expression: &ast::Expr) -> Fallible<Value> {
+        let before = self.code.block.len();
+        let mut value = self.compute(expression)?;
+        let reads_after_effects = matches!(
+            expression.kind,
+            ExprKind::Assign(..)
+                | ExprKind::Step { is_postfix: false, .. }
+                | ExprKind::Comma(..)
+                | ExprKind::Conditional(..)
+                | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..)
+        ) && self.code.block.len() > before;
+        if self.code.keeps_values && reads_after_effects && value.ty != CType::Void {
+            value.ir = self.temporary("value", value.ir).load();
+        }
+        Ok(value)
+    }
+
+    fn compute(&mut self, expression: &ast::Expr) -> Fallible<Value> {
         let at = expression.at;
         match &expression.kind {
             ExprKind::Number => self.number(at),
@@ -155,8 +172,7 @@ impl Lowerer<'_> {
 
     fn store(&mut self, object: Object, place: Place, value: Value, is_used: bool, at: At) -> Fallible<Value> {
         let mut value = self.convert(value, &object.ty, at)?;
-        // In `a[a[0]] = 1` the store may change which element the target is.
-        let moves = is_used && place.subscripts().iter().any(|subscript| subscript.mentions(place.variable));
+        let moves = is_used && !object.is_bit_field() && may_move(&place);
         if moves {
             value.ir = self.temporary("value", value.ir).load();
         }
@@ -323,6 +339,14 @@ impl Lowerer<'_> {
             _ => Err(self.unsupported(at, "a `_Generic` that tells apart types of the same size and sign")),
         }
     }
+}
+
+/// Whether a store may change which object the place is, as in `a[a[0]] = 1` and `p->next->next = q`.
+fn may_move(place: &Place) -> bool {
+    let may_be_it = |other: &Place| other.variable == place.variable || !other.path.is_empty() && other.ty == place.ty;
+    let pointers = place.path.iter().filter(|projection| matches!(projection, Projection::Deref(_))).count();
+    matches!(place.ty, Type::Pointer(_)) && pointers > 1
+        || place.subscripts().iter().any(|subscript| subscript.any(&|node| node.place().is_some_and(may_be_it)))
 }
 
 fn size(bytes: u64) -> Value {

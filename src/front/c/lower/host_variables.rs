@@ -26,6 +26,8 @@ pub struct HostObject {
     pub declared: Declared,
     pub is_global: bool,
     pub storage: StorageClass,
+    /// `register` is its only specifier.
+    pub implies_int: bool,
     pub constant: Option<Value>,
     /// Of a `const` global, which routines can then keep a copy of.
     pub table: Option<Rc<Initialiser>>,
@@ -57,6 +59,7 @@ impl HostObject {
             declared,
             is_global: false,
             storage: StorageClass::Automatic,
+            implies_int: false,
             constant: None,
             table: None,
             parameter_size: None,
@@ -157,6 +160,7 @@ impl Lowerer<'_> {
         declarator: &Declarator,
     ) -> Symbol {
         object.storage = specifiers.storage;
+        object.implies_int = specifiers.storage == StorageClass::Register(specifiers.at);
         object.is_addressed = self.function.addressed.contains(&object.name);
         object.constant = self.fixed_value(&object.declared, declarator);
         if let Some(initialiser) = &declarator.initialiser {
@@ -230,7 +234,7 @@ impl Lowerer<'_> {
             return known;
         }
         if let StorageClass::Register(keyword) = object.storage {
-            self.host.replacements.push((keyword, String::new()));
+            self.host.replacements.push((keyword, if object.implies_int { "int" } else { "" }.into()));
         }
         if let (Some(holder), Some(ParameterSize::Expression { size, entry })) =
             (object.size_holder(), object.parameter_size)

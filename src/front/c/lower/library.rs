@@ -1,4 +1,4 @@
-//! The parts of the C library that device code may call, other than math.h and complex.h.
+//! The parts of the C library that device code may call, other than its mathematics.
 
 use super::Lowerer;
 use super::expressions::Value;
@@ -6,7 +6,7 @@ use super::types::CType;
 use crate::diag::Fallible;
 use crate::front::c::syntax::ast;
 use crate::front::c::syntax::lexer::At;
-use crate::ir::{Expr, ExprKind, Intrinsic, Loop, Place, StmtKind, Type};
+use crate::ir::{BinaryOp, Expr, ExprKind, Intrinsic, StmtKind, Type};
 
 /// `acc_device_host` in openacc.h.
 const HOST_DEVICE_TYPE: i64 = 2;
@@ -40,8 +40,22 @@ impl Lowerer<'_> {
                 self.value(chosen)?
             }
             ("unreachable" | "prefetch" | "fflush", _) => Value::void(),
-            ("memcpy" | "memset", [target, source, count]) => {
-                self.fill_memory(name == "memcpy", target, source, count)?
+            ("memset", [target, byte, count]) => self.set_bytes(target, byte, count)?,
+            ("memcpy" | "memmove", [target, source, count]) => {
+                self.copy_bytes(target, source, count, name == "memmove")?
+            }
+            ("memcmp" | "strncmp", [one, other, count]) => {
+                self.compare_bytes(one, other, Some(count), name == "strncmp")?
+            }
+            ("strcmp", [one, other]) => self.compare_bytes(one, other, None, true)?,
+            ("strlen", [text]) => self.string_length(text)?,
+            ("ffs" | "ffsl" | "ffsll", [value]) => {
+                let ty = if name == "ffs" { Type::I32 } else { Type::I64 };
+                let value = self.value_as(value, &CType::Scalar(ty.clone()))?;
+                let value = self.temporary("bits", value).load();
+                let position = Expr::intrinsic(Intrinsic::TrailingZeros, vec![value.clone()], Type::I32).plus(1);
+                let is_zero = Expr::binary(BinaryOp::Equal, value, Expr::int(0, ty));
+                Value::scalar(Expr::select(is_zero, Expr::int(0, Type::I32), position))
             }
             (_, [value]) => {
                 let Some((function, operand, result)) = integer_function(name) else {
@@ -81,43 +95,6 @@ impl Lowerer<'_> {
             ExprKind::Text(format) => Ok(Some(StmtKind::Print(format, arguments))),
             _ => Err(self.unsupported(format.at, "a format that is not a string literal")),
         }
-    }
-
-    /// `memcpy` or `memset`, as a loop over bytes.
-    fn fill_memory(
-        &mut self,
-        copies: bool,
-        target: &ast::Expr,
-        source: &ast::Expr,
-        count: &ast::Expr,
-    ) -> Fallible<Value> {
-        let byte = CType::Scalar(Type::Unsigned(1));
-        let mut kept = |name: &str, argument: &ast::Expr, ty: &CType| -> Fallible<Place> {
-            let value = self.value_as(argument, ty)?;
-            Ok(self.temporary(name, value))
-        };
-        let target = kept("to", target, &byte.clone().pointer())?;
-        let source = kept("from", source, &if copies { byte.pointer() } else { byte })?;
-        let limit = kept("bytes", count, &CType::Scalar(Type::I64))?.load();
-        let index = self.unit.add_local("byte", Type::I64, self.code.span);
-        let value = if copies { source.deref(self.unit.load(index)) } else { source }.load();
-        let counted = Loop {
-            label: self.unit.add_label("loop".into()),
-            index,
-            declares_index: true,
-            first: Expr::int(0, Type::I64),
-            limit,
-            step: Expr::int(1, Type::I64),
-            ascending: Some(true),
-            excludes_limit: true,
-            reevaluates_bounds: false,
-            body: vec![StmtKind::Assign(target.clone().deref(self.unit.load(index)), value).at(self.code.span)],
-            request: None,
-            schedule: None,
-        };
-        self.emit(StmtKind::Loop(Box::new(counted)));
-        let ty = CType::Void.pointer();
-        Ok(Value { ir: target.load().convert(&ty.ir()), ty })
     }
 }
 

@@ -6,6 +6,7 @@
 use std::mem;
 
 use super::Lowerer;
+use super::constants::fold;
 use super::operators::{converted, not};
 use crate::diag::Fallible;
 use crate::directive::ClauseKind;
@@ -14,6 +15,9 @@ use crate::front::c::syntax::ast::{self, For};
 use crate::front::constructs::{Region, Resolver};
 use crate::ir::{self, BinaryOp, Block, Expr, ExprKind, Independence, Intrinsic, LabelId, Loop, Stmt, StmtKind, Type};
 use crate::ir::{UnaryOp, VarId, While};
+
+/// By steps no larger than this, no index reaches the end of a signed 64-bit type while anyone waits.
+const SMALL_STEP: i64 = 1 << 16;
 
 /// The condition and the step of a `for`, where they are in canonical form: `index < limit; index += step`.
 struct Counting {
@@ -133,10 +137,13 @@ impl<'t> Lowerer<'t> {
         }
         let step = counting.constant_step();
         let first = start.last().and_then(|stmt| value_given(stmt, counting.index)).and_then(Expr::as_int);
-        let ascends_from_small = step.is_some_and(|step| step > 0) && first.is_some_and(|first| first >= 0);
+        let ascends_from_small =
+            step.is_some_and(|step| (1..=SMALL_STEP).contains(&step)) && first.is_some_and(|first| first >= 0);
         // A loop with no other way out cannot have a limit too large for a signed type, and end.
         let leaves = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Break(_) | StmtKind::Goto(_) | StmtKind::Return(_));
         let has_small_limit = counting.limit.as_int().map_or_else(|| !ir::any_stmt(body, &leaves), |limit| limit >= 0);
+        let is_small = |value: Option<i64>| value.is_some_and(|value| (0..=i64::from(i32::MAX)).contains(&value));
+        let has_signed_range = [first, step, counting.limit.as_int()].into_iter().all(is_small);
         match (&variable.ty, &counting.limit.ty, counting.comparison) {
             (Type::Int(4..), Type::Int(_), BinaryOp::NotEqual) => step.is_some_and(|step| step.abs() == 1),
             (Type::Int(4..), Type::Int(_), _) => true,
@@ -144,13 +151,13 @@ impl<'t> Lowerer<'t> {
             (Type::Unsigned(4), Type::Unsigned(4), BinaryOp::Greater) => step == Some(-1),
             (Type::Unsigned(4), Type::Unsigned(4), BinaryOp::Less) if step == Some(1) => true,
             (Type::Int(4..) | Type::Unsigned(4..), Type::Int(_) | Type::Unsigned(_), _) => {
-                ascends_from_small && has_small_limit
+                has_signed_range || ascends_from_small && has_small_limit
             }
             _ => false,
         }
     }
 
-    fn is_global(&self, variable: VarId) -> bool {
+    pub(super) fn is_global(&self, variable: VarId) -> bool {
         let is_it = |object: &super::HostObject| object.variable.as_ref().is_some_and(|(own, _)| *own == variable);
         matches!(self.unit[variable].storage, ir::Storage::Static { .. })
             || self.objects.iter().any(|object| object.is_global && is_it(object))
@@ -186,7 +193,17 @@ impl<'t> Lowerer<'t> {
         if let Type::Pointer(_) = first.ty {
             let base = self.temporary("first", first).load();
             (first, limit) = (Expr::int(0, Type::I64), Expr::binary(BinaryOp::Subtract, limit, base.clone()));
-            (index, declares_index) = (self.count_pointer(index, base, &mut body), true);
+            (index, declares_index) = (self.count_from(index, base, &mut body), true);
+        }
+        let is_huge = |bound: &Expr| bound.ty == Type::Unsigned(8) && bound.as_int().is_some_and(|bits| bits < 0);
+        if first.ty == limit.ty && (is_huge(&first) || is_huge(&limit)) {
+            // A signed type cannot hold such an index, but it can hold the distance from the first one.
+            let base = if first.as_int().is_some() { first } else { self.temporary("first", first).load() };
+            let has_trips = fold(Expr::binary(comparison, base.clone(), limit.clone()));
+            let distance = converted(fold(Expr::binary(BinaryOp::Subtract, limit, base.clone())), &Type::I64);
+            let none = Expr::int(if ascending == Some(true) { -1 } else { 1 }, Type::I64);
+            (first, limit) = (Expr::int(0, Type::I64), Expr::select(has_trips, distance, none));
+            (index, declares_index) = (self.count_from(index, base, &mut body), true);
         }
         if let Type::Real(_) = limit.ty {
             let rounding = if excludes_limit == (ascending == Some(true)) { Intrinsic::Ceil } else { Intrinsic::Floor };
@@ -216,19 +233,17 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    /// Makes each trip work out a pointer index from a count, and gives the count.
-    fn count_pointer(&mut self, pointer: VarId, base: Expr, body: &mut Block) -> VarId {
+    /// Makes each trip work out its index from a count and the first index, and gives the count.
+    fn count_from(&mut self, index: VarId, base: Expr, body: &mut Block) -> VarId {
         let count = self.unit.add_local("offset", Type::I64, self.code.span);
-        let own = self.unit.add_local(self.unit[pointer].name.clone(), base.ty.clone(), self.unit[pointer].span);
+        let own = self.unit.add_local(self.unit[index].name.clone(), base.ty.clone(), self.unit[index].span);
         ir::rewrite_places(body, &mut |place| {
-            if place.variable == pointer {
+            if place.variable == index {
                 place.variable = own;
             }
         });
-        body.insert(
-            0,
-            StmtKind::Declare(own, Some(Expr::binary(BinaryOp::Add, base, self.unit.load(count)))).at(self.code.span),
-        );
+        let offset = self.unit.load(count).convert(if base.ty.is_integer() { &base.ty } else { &Type::I64 });
+        body.insert(0, StmtKind::Declare(own, Some(Expr::binary(BinaryOp::Add, base, offset))).at(self.code.span));
         count
     }
 }
@@ -246,27 +261,14 @@ impl Counting {
             ExprKind::Binary(Add, step, right) if is_index(right) => (step, false),
             _ => return None,
         };
-        let (comparison, limit) = match &condition.kind {
-            ExprKind::Binary(op, left, limit) if is_index(left) => (*op, limit),
-            ExprKind::Binary(op, limit, right) if is_index(right) => {
-                let mirrors = [(Less, Greater), (Greater, Less), (LessEqual, GreaterEqual), (GreaterEqual, LessEqual)];
-                (mirrors.iter().find(|(written, _)| written == op).map_or(*op, |&(_, mirror)| mirror), limit)
-            }
-            _ => return None,
-        };
+        let (comparison, limit) = bound(condition, &is_index)?;
         let is_canonical = matches!(comparison, Less | LessEqual | Greater | GreaterEqual | NotEqual)
             && step.ty.is_integer()
             && matches!(target.ty, Type::Pointer(_)) == (limit.ty == target.ty && !limit.ty.is_integer())
             && !matches!(limit.ty, Type::Complex(_) | Type::Bool(_))
             && !limit.mentions(index)
             && !step.mentions(index);
-        is_canonical.then(|| Counting {
-            index,
-            comparison,
-            limit: (**limit).clone(),
-            step: (**step).clone(),
-            subtracts,
-        })
+        is_canonical.then(|| Counting { index, comparison, limit, step: (**step).clone(), subtracts })
     }
 
     fn constant_step(&self) -> Option<i64> {
@@ -284,6 +286,48 @@ impl Counting {
         };
         by_step.is_none_or(|sign| sign == by_comparison).then_some(by_comparison > 0)
     }
+}
+
+/// A condition as `index < limit`, or another comparison. It may also be `index + 1 < limit`, or two limits and `&&`.
+fn bound(condition: &Expr, is_index: &dyn Fn(&Expr) -> bool) -> Option<(BinaryOp, Expr)> {
+    use BinaryOp::{And, Greater, GreaterEqual, Less, LessEqual};
+    let ExprKind::Binary(op, left, right) = &condition.kind else { return None };
+    if *op == And {
+        let ((comparison, one), (same, other)) = (bound(left, is_index)?, bound(right, is_index)?);
+        let nearer = match comparison {
+            Less | LessEqual => Intrinsic::Min,
+            Greater | GreaterEqual => Intrinsic::Max,
+            _ => return None,
+        };
+        let is_alike = comparison == same && one.ty == other.ty && one.ty.is_integer();
+        // C does not evaluate the second limit once the first is reached.
+        let may_fault = |node: &Expr| match &node.kind {
+            ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, by) => by.as_int().is_none_or(|by| by <= 0),
+            _ => node.place().is_some_and(|place| !place.subscripts().is_empty()),
+        };
+        let ty = one.ty.clone();
+        return (is_alike && !other.any(&may_fault))
+            .then(|| (comparison, Expr::intrinsic(nearer, vec![one, other], ty)));
+    }
+    let mirrors = [(Less, Greater), (Greater, Less), (LessEqual, GreaterEqual), (GreaterEqual, LessEqual)];
+    let mirror = mirrors.iter().find(|(written, _)| written == op).map(|&(_, mirror)| mirror);
+    match (is_index(left), is_index(right)) {
+        (true, _) => Some((*op, (**right).clone())),
+        (_, true) => Some((mirror.unwrap_or(*op), (**left).clone())),
+        _ if matches!(op, Less | LessEqual) => Some((*op, without_offset(left, right, is_index)?)),
+        _ if matches!(op, Greater | GreaterEqual) => Some((mirror?, without_offset(right, left, is_index)?)),
+        _ => None,
+    }
+}
+
+/// From `index + 3 < limit`, `limit - 3`. That is signed, since such a condition is how C avoids a limit that wraps.
+fn without_offset(sum: &Expr, limit: &Expr, is_index: &dyn Fn(&Expr) -> bool) -> Option<Expr> {
+    let ExprKind::Binary(BinaryOp::Add, index, offset) = &sum.kind else { return None };
+    let offset = offset.as_int().filter(|offset| (1..=SMALL_STEP).contains(offset) && is_index(index))?;
+    let ty = if sum.ty == Type::I32 { Type::I32 } else { Type::I64 };
+    let is_signed = |index: &Expr| matches!(unconverted(index).ty, Type::Int(_));
+    let keeps_sign = sum.ty.is_integer() && is_signed(index) == matches!(sum.ty, Type::Int(_));
+    keeps_sign.then(|| limit.clone().convert(&ty).plus(-offset))
 }
 
 /// Adding a large unsigned step is subtracting a small one.

@@ -4,6 +4,7 @@
 //! inside them, and in the routines that they reach, it lowers every statement.
 
 mod aliasing;
+mod bytes;
 mod calls;
 mod clauses;
 mod constants;
@@ -11,6 +12,7 @@ mod declarations;
 mod expressions;
 mod extended;
 mod file_scope;
+mod gotos;
 mod host_code;
 mod host_data;
 mod host_variables;
@@ -25,7 +27,9 @@ mod objects;
 mod operands;
 mod operators;
 mod records;
+mod reduced_parts;
 mod routines;
+mod sequencing;
 mod statements;
 mod type_names;
 mod types;

@@ -62,6 +62,18 @@ impl Object {
         }
     }
 
+    /// Present for an array too, but not for a row of one.
+    pub fn whole(&self) -> Option<&Place> {
+        match &self.location {
+            Location::Place(place, subscripts) if subscripts.is_empty() => Some(place),
+            _ => None,
+        }
+    }
+
+    pub fn is_bit_field(&self) -> bool {
+        self.bits.is_some()
+    }
+
     /// A pointer to it, or to its first innermost element if it is an array.
     fn first_address(self) -> Expr {
         match self.location {
@@ -143,7 +155,7 @@ impl Lowerer<'_> {
                 let chosen = self.generic_choice(selector, choices, at)?;
                 return self.designate(chosen);
             }
-            _ => return self.compute(expression).map(Designated::Value),
+            _ => return self.computed(expression).map(Designated::Value),
         };
         Ok(Designated::Object(object))
     }
@@ -195,6 +207,10 @@ impl Lowerer<'_> {
         self.complete(&object.ty, at)?;
         Ok(match object.bits {
             Some(..32) => Value::scalar(place.clone().load().convert(&Type::I32)),
+            Some(32) if place.ty == Type::I64 => Value::scalar(place.clone().load().convert(&Type::I32)),
+            Some(32) if place.ty == Type::Unsigned(8) => {
+                Value::scalar(place.clone().load().convert(&Type::Unsigned(4)))
+            }
             _ => Value { ir: place.clone().load(), ty: object.ty },
         })
     }

@@ -112,7 +112,7 @@ impl Lowerer<'_> {
 
     /// Any binary operator but `&&` and `||`.
     pub(super) fn binary(&mut self, op: BinaryOp, left: Value, right: Value, at: At) -> Fallible<Value> {
-        use BinaryOp::{BitAnd, BitOr, BitXor, Equal, NotEqual, Remainder, ShiftLeft, ShiftRight};
+        use BinaryOp::{Add, BitAnd, BitOr, BitXor, Equal, NotEqual, Remainder, ShiftLeft, ShiftRight, Subtract};
         if left.ty.target().is_some() || right.ty.target().is_some() {
             return self.pointer_operator(op, left, right, at);
         }
@@ -129,7 +129,16 @@ impl Lowerer<'_> {
         if matches!(ty, Type::Complex(_)) && op.is_comparison() && !matches!(op, Equal | NotEqual) {
             return Err(self.invalid(at, "complex values have no order"));
         }
-        let result = fold(Expr::binary(op, converted(left, &ty), converted(right, &ty)));
+        // A real term leaves the imaginary part as it is, even a negative zero, which picks a side of a branch cut.
+        let term = |operand: Expr, is_added: bool| match (&operand.ty, &ty) {
+            (own, &Type::Complex(part @ ..=8)) if is_added && !matches!(own, Type::Complex(_)) => {
+                let parts = vec![converted(operand, &Type::Real(part)), Expr::real(-0.0, Type::Real(part))];
+                Expr::intrinsic(Intrinsic::Complex, parts, ty.clone())
+            }
+            _ => converted(operand, &ty),
+        };
+        let (left, right) = (term(left, matches!(op, Add | Subtract)), term(right, op == Add));
+        let result = fold(Expr::binary(op, left, right));
         Ok(if op.is_comparison() { Value::condition(result) } else { Value::scalar(result) })
     }
 

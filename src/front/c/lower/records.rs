@@ -2,6 +2,7 @@
 //!
 //! A file-scope record gets its members only when something needs them, so a pointer to a `FILE` costs nothing.
 
+use std::mem;
 use std::rc::Rc;
 
 use super::Lowerer;
@@ -195,7 +196,7 @@ impl Lowerer<'_> {
     }
 
     fn define_record(&mut self, id: RecordId) {
-        let state = std::mem::replace(&mut self.records[id.0 as usize], RecordState::Incomplete);
+        let state = mem::replace(&mut self.records[id.0 as usize], RecordState::Incomplete);
         let RecordState::Waiting(tagged, body) = state else { return };
         self.records[id.0 as usize] = match self.deeper(body, |this| this.lay_out(id, &tagged, body)) {
             Ok(members) => RecordState::Complete(members.into()),
@@ -213,7 +214,7 @@ impl Lowerer<'_> {
         let packing = self.directives.packing(body.start);
         self.unit[id].is_packed = tagged.attributes.is_packed || packing == Some(1);
         self.unit[id].alignment = self.alignment(&tagged.attributes)?;
-        let mut members = Vec::new();
+        let (mut members, mut alignments) = (Vec::new(), Vec::new());
         for declaration in self.parse(body, |parser, is_typedef| parser.members(body, is_typedef))? {
             let specifiers = &declaration.specifiers;
             let base = self.unevaluated(|this| this.base_type(specifiers, &Declarator::default())).0;
@@ -225,9 +226,12 @@ impl Lowerer<'_> {
                 }
                 let declared = self.unevaluated(|this| this.declared_type(base.clone(), declarator)).0;
                 let is_packed = specifiers.attributes.is_packed || declarator.attributes.is_packed;
-                members.extend(self.add_field(id, declarator, declared, if is_packed { Some(1) } else { packing })?);
+                let packing = if is_packed { Some(1) } else { packing };
+                members.extend(self.add_field(id, declarator, declared, packing)?);
+                alignments.resize(self.unit[id].fields.len(), packing);
             }
         }
+        self.pack_partly(id, &alignments, &mut members, tagged.at)?;
         if self.field_count(&Type::Record(id)) > FIELD_LIMIT {
             return Err(self.gap(Gap::TooDeep, tagged.at));
         }
@@ -257,11 +261,7 @@ impl Lowerer<'_> {
             ty if ty.is_variable() => return Err(self.unsupported(at, "a struct with a variable-length member")),
             ty => ty,
         };
-        let natural = self.layout(&ty, at)?.alignment;
-        if packing.is_some_and(|packing| packing < natural) && !self.unit[id].is_packed {
-            let problem = self.unsupported(at, "a struct that is only partly packed");
-            return Err(problem.help("pack all of it to one byte, or leave it unpacked"));
-        }
+        self.layout(&ty, at)?;
         if let Some(alignment) = declared.alignment {
             self.pad(id, alignment.min(packing.unwrap_or(alignment)));
         }
@@ -272,6 +272,31 @@ impl Lowerer<'_> {
         let member = Member { name: declarator.name.clone(), position: self.unit[id].fields.len(), bits, ty };
         self.unit[id].fields.push(Field { bits, ..Field::new(name, member.ty.ir()) });
         Ok((member.name.is_some() || bits.is_none()).then_some(member))
+    }
+
+    /// If a field's alignment is lowered to its limit, packs the whole record and spells out the padding that is left.
+    fn pack_partly(&mut self, id: RecordId, limits: &[Option<u64>], members: &mut [Member], at: At) -> Fallible<()> {
+        let record = &self.unit[id];
+        let natural = |field: &Field| self.unit.layout(&field.ty).map_or(1, |layout| layout.alignment);
+        let naturals: Vec<u64> = record.fields.iter().map(natural).collect();
+        let alignments: Vec<u64> =
+            naturals.iter().zip(limits).map(|(&natural, limit)| natural.min(limit.unwrap_or(natural))).collect();
+        if record.is_packed || alignments == naturals {
+            return Ok(());
+        }
+        if record.alignment.is_some() || record.fields.iter().any(|field| field.bits.is_some()) {
+            let problem = self.unsupported(at, "a partly packed struct that has bit-fields or asks for an alignment");
+            return Err(problem.help("pack all of it to one byte, or leave it unpacked"));
+        }
+        self.unit[id].is_packed = true;
+        for ((field, alignment), member) in
+            mem::take(&mut self.unit[id].fields).into_iter().zip(alignments).zip(members)
+        {
+            self.pad(id, alignment);
+            member.position = self.unit[id].fields.len();
+            self.unit[id].fields.push(field);
+        }
+        Ok(())
     }
 
     /// Makes the next field start at a multiple of `alignment`.

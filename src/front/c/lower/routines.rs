@@ -6,16 +6,17 @@ use std::rc::Rc;
 
 use super::host_code::HostFunction;
 use super::names::Symbol;
+use super::sequencing::has_effects;
 use super::statements::DeviceCode;
 use super::types::{CType, Signature};
 use super::{Lowerer, Mode};
 use crate::diag::{Fallible, codes};
 use crate::directive::{Api, Binding};
 use crate::front::c::directives::Placed;
-use crate::front::c::syntax::ast::{self, External, Gap};
+use crate::front::c::syntax::ast::{self, Derivation, External, Gap};
 use crate::front::c::syntax::lexer::At;
 use crate::front::constructs::{self, RoutineRequest};
-use crate::ir::{Block, Routine, RoutineId, StmtKind};
+use crate::ir::{self, Block, ExprKind, Place, Routine, RoutineId, Stmt, StmtKind, Type};
 
 #[derive(Debug)]
 pub struct Function {
@@ -161,11 +162,34 @@ impl Lowerer<'_> {
                 ..DeviceCode::default()
             };
             self.mode = Mode::Device;
-            let body = self.scoped(|this| this.routine_body(id, &parsed));
-            self.check_gotos(&body);
+            let mut body = self.scoped(|this| this.routine_body(id, &parsed));
+            self.settle_gotos(&mut body);
+            self.settle_parts_in_routine(&mut body);
+            self.check_global_pointers(&body);
             self.mode = Mode::Host;
             self.unit[id].body = Some(body);
         }
+    }
+
+    /// Each launch passes a pointer by value, so a change to it would reach neither the host nor a later kernel.
+    fn check_global_pointers(&mut self, body: &[Stmt]) {
+        ir::walk(body, &mut |stmt| {
+            let mut changed = stmt.places();
+            for expr in stmt.exprs() {
+                expr.walk(&mut |node| {
+                    changed.extend(node.place().filter(|_| matches!(node.kind, ExprKind::Address(_))))
+                });
+            }
+            let variables = changed.into_iter().filter_map(Place::whole).map(|variable| &self.unit[variable]);
+            for pointer in
+                variables.filter(|variable| variable.host().is_some() && matches!(variable.ty, Type::Pointer(_)))
+            {
+                let message =
+                    format!("a routine cannot change the global pointer `{}`, or take its address", pointer.name);
+                let problem = codes::UNSUPPORTED.at(stmt.span, message);
+                self.diagnostics.push(problem.help("pass the pointer as an argument, or make it a member of a struct"));
+            }
+        });
     }
 
     pub(super) fn parse_function(&self, at: At) -> Fallible<Box<ast::Function>> {
@@ -178,6 +202,12 @@ impl Lowerer<'_> {
     fn routine_body(&mut self, id: RoutineId, function: &ast::Function) -> Block {
         let parameters = function.declarator.parameters().map_or(&[][..], |parameters| &parameters.list);
         for (parameter, variable) in parameters.iter().zip(self.unit[id].parameters.clone()) {
+            if let Some(Derivation::Array(Some(size), _)) = parameter.declarator.derivations.last()
+                && has_effects(size)
+            {
+                let evaluated = self.effects(size);
+                self.report(evaluated);
+            }
             let ty = self.parameter_type(parameter).ty;
             if let Some(name) = &parameter.declarator.name {
                 (self.unit[variable].name, self.unit[variable].span) =

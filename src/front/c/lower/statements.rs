@@ -3,6 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
+use super::constants::integer;
+use super::reduced_parts::ReducedPart;
+use super::sequencing::has_rival_effects;
 use super::types::CType;
 use super::{Lowerer, Mode};
 use crate::diag::{Fallible, codes};
@@ -15,7 +18,7 @@ use crate::ir::{self, Block, Case, Expr, LabelId, Stmt, StmtKind, Switch, VarId}
 use crate::source::Span;
 
 /// A `case first ... last` is spelled out, so it cannot have more values than this.
-const CASE_RANGE_LIMIT: i64 = 1024;
+const CASE_RANGE_LIMIT: i128 = 1024;
 
 /// The region or routine being lowered.
 #[derive(Debug, Default)]
@@ -33,6 +36,9 @@ pub struct DeviceCode {
     pub cached: Vec<VarId>,
     /// How many more levels of loops a directive vouches for.
     pub directed_loops: usize,
+    /// In the statement being lowered, a value that follows a side effect must be kept from later ones.
+    pub keeps_values: bool,
+    pub reduced_parts: Vec<ReducedPart>,
 }
 
 impl<'t> Lowerer<'t> {
@@ -75,9 +81,10 @@ impl<'t> Lowerer<'t> {
         let Some((&placed, run)) = run.split_first() else {
             let span = self.span(statement.at);
             let outer = mem::replace(&mut self.code.span, span);
+            let kept = mem::replace(&mut self.code.keeps_values, has_rival_effects(statement));
             let lowered = self.plain_statement(statement);
             self.report(lowered);
-            self.code.span = outer;
+            (self.code.span, self.code.keeps_values) = (outer, kept);
             return;
         };
         let directive = &placed.directive;
@@ -227,12 +234,13 @@ impl<'t> Lowerer<'t> {
 
     fn case_values(&mut self, values: &ast::Expr, ty: &ir::Type) -> Fallible<Vec<i64>> {
         let (first, last) = self.constant_range(values)?;
-        if last.saturating_sub(first) >= CASE_RANGE_LIMIT {
+        let [first, last] = [first, last].map(|end| integer(&Expr::int(end, ty.clone())).unwrap_or_default());
+        if last - first >= CASE_RANGE_LIMIT {
             let problem =
                 self.unsupported(values.at, &format!("a `case` range of more than {CASE_RANGE_LIMIT} values"));
             return Err(problem.help("test the range with `if`"));
         }
-        Ok((first..=last).filter_map(|value| Expr::int(value, ty.clone()).as_int()).collect())
+        Ok((first..=last).map(|value| value as i64).collect())
     }
 
     /// In C a declaration under one `case` is in scope under the later ones.
@@ -263,31 +271,6 @@ impl<'t> Lowerer<'t> {
             self.emit(StmtKind::Block(block));
         } else {
             self.code.block.append(&mut block);
-        }
-    }
-
-    /// Refuses a `goto` into a block, and in a routine one with no label.
-    pub(super) fn check_gotos(&mut self, body: &[Stmt]) {
-        fn strays(block: &[Stmt], visible: &mut Vec<LabelId>, found: &mut Vec<(LabelId, Span)>) {
-            let outer = visible.len();
-            visible.extend(
-                block.iter().filter_map(|stmt| if let StmtKind::Label(label) = stmt.kind { Some(label) } else { None }),
-            );
-            for stmt in block {
-                match stmt.kind {
-                    StmtKind::Goto(label) if !visible.contains(&label) => found.push((label, stmt.span)),
-                    _ => stmt.blocks().into_iter().for_each(|inner| strays(inner, visible, found)),
-                }
-            }
-            visible.truncate(outer);
-        }
-        let mut found = Vec::new();
-        strays(body, &mut Vec::new(), &mut found);
-        for (label, span) in found {
-            if self.code.result.is_some() || ir::any_stmt(body, &|stmt| stmt.kind == StmtKind::Label(label)) {
-                let problem = codes::UNSUPPORTED.at(span, "a `goto` into another block cannot be used in device code");
-                self.diagnostics.push(problem.help("put the label in a block that encloses the `goto`"));
-            }
         }
     }
 }

@@ -10,7 +10,8 @@ use super::{Reader, deeper, field, named_children};
 use crate::front::limits;
 
 impl Reader<'_> {
-    pub(super) fn function(&self, node: Node) -> Option<Function> {
+    /// `typed` are the declarations by which an old-style definition gives its parameters their types.
+    pub(super) fn function(&self, node: Node, typed: Vec<Declaration>) -> Option<Function> {
         let body = field(node, "body")?;
         let head: Vec<Node> = named_children(node).into_iter().filter(|&child| child != body).collect();
         if head.iter().any(Node::has_error) {
@@ -18,9 +19,7 @@ impl Reader<'_> {
         }
         let mut declarator = self.declarator(field(node, "declarator"))?;
         let Some(Derivation::Function(parameters)) = declarator.derivations.last_mut() else { return None };
-        // An old-style definition gives its parameters' types after their names.
-        for typed in head.into_iter().filter(|child| child.kind() == "declaration") {
-            let Declaration { specifiers, declarators } = self.declaration(typed)?;
+        for Declaration { specifiers, declarators } in typed {
             for declarator in declarators {
                 let parameter = parameters.list.iter_mut().find(|listed| listed.declarator.name == declarator.name)?;
                 *parameter = TypeName { specifiers: specifiers.clone(), declarator };

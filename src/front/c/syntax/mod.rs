@@ -12,11 +12,12 @@ mod statements;
 mod tests;
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 
 use tree_sitter::Node;
 
 use self::ast::{Declaration, External, Operand};
-use self::lexer::At;
+use self::lexer::{At, Token, TokenKind};
 use self::normalise::{Phrase, Piece, Skeleton, normalise};
 
 /// Says whether a word names a type where the phrase stands.
@@ -36,15 +37,19 @@ impl<'t> Parser<'t> {
 
     /// A declaration or function definition at file scope. A function's faulty statements become gaps.
     pub fn external(&self, at: At, is_typedef: IsTypedef) -> Option<External> {
-        self.parse(at, Phrase::External, is_typedef, |reader, node| match node.kind() {
-            "function_definition" => reader.function(node).map(|function| External::Function(Box::new(function))),
+        let mut tokens = lexer::code(self.text, at);
+        // The grammar knows only some old-style definitions, so their parameters' declarations are read apart.
+        let old_style = lexer::extent(&tokens.drain(parameter_declarations(&tokens)).collect::<Vec<_>>());
+        let typed = old_style.map_or(Some(Vec::new()), |at| self.members(at, is_typedef))?;
+        self.parse(&tokens, Phrase::External, is_typedef, |reader, node| match node.kind() {
+            "function_definition" => reader.function(node, typed).map(Box::new).map(External::Function),
             _ => reader.declaration(node).map(Box::new).map(External::Declaration),
         })
     }
 
     /// The declarations between the braces of a struct or union.
     pub fn members(&self, at: At, is_typedef: IsTypedef) -> Option<Vec<Declaration>> {
-        self.parse(at, Phrase::Members, is_typedef, |reader, node| {
+        self.parse(&lexer::code(self.text, at), Phrase::Members, is_typedef, |reader, node| {
             let body = field(field(node, "type")?, "body").filter(|_| !node.has_error())?;
             named_children(body).into_iter().map(|member| reader.declaration(member)).collect()
         })
@@ -52,7 +57,7 @@ impl<'t> Parser<'t> {
 
     /// A type name or an expression.
     pub fn operand(&self, at: At, is_typedef: IsTypedef) -> Option<Operand> {
-        self.parse(at, Phrase::Operand, is_typedef, |reader, node| {
+        self.parse(&lexer::code(self.text, at), Phrase::Operand, is_typedef, |reader, node| {
             let size = field(field(node, "declarator")?, "value").filter(|_| !node.has_error())?;
             (size.kind() == "sizeof_expression").then(|| reader.operand(size))?
         })
@@ -60,16 +65,34 @@ impl<'t> Parser<'t> {
 
     fn parse<T>(
         &self,
-        at: At,
+        tokens: &[Token],
         phrase: Phrase,
         is_typedef: IsTypedef,
         read: impl FnOnce(&Reader, Node) -> Option<T>,
     ) -> Option<T> {
-        let skeleton = normalise(&lexer::code(self.text, at), phrase, is_typedef);
+        let skeleton = normalise(tokens, phrase, is_typedef);
         let tree = self.grammar.borrow_mut().parse(&skeleton.text, None)?;
         let [node] = named_children(tree.root_node())[..] else { return None };
         read(&Reader { skeleton, statement_depth: Cell::new(0), expression_depth: Cell::new(0) }, node)
     }
+}
+
+/// The tokens between the `)` and the `{` of an old-style definition: `f(a, b) int a, b; {`.
+fn parameter_declarations(tokens: &[Token]) -> Range<usize> {
+    let (mut index, mut start) = (0, None);
+    while index < tokens.len() {
+        if let Some(start) = start.filter(|_| tokens[index].is("{") && tokens[index - 1].is(";")) {
+            return start..index;
+        }
+        let (inside, next) = specifiers::group(tokens, index);
+        let lists_names = inside.iter().all(|token| token.kind == TokenKind::Word || token.is(","));
+        let follows_name = index > 0 && !tokens[index - 1].text.starts_with(b"__");
+        if tokens[index].is("(") && lists_names && follows_name {
+            start = start.or(Some(next));
+        }
+        index = next;
+    }
+    0..0
 }
 
 /// Turns the skeleton's tree into the tree of the real text. Its methods give `None` for a node they cannot read.
