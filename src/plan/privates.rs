@@ -2,7 +2,7 @@
 
 use super::Planner;
 use super::attributes::Attributes;
-use super::rewrite::{self, element_loop, rename};
+use super::rewrite::{self, element_loop, use_copy};
 use crate::diag::codes;
 use crate::ir::*;
 use crate::source::Span;
@@ -43,7 +43,7 @@ impl Planner<'_> {
                 setup.push(self.copy(snapshot, storage, span));
             }
             let local = if snapshot == variable { storage } else { self.point_at(variable, storage, &mut setup, span) };
-            rename(body, variable, local);
+            use_copy(body, variable, local);
             body.splice(0..0, setup);
         }
     }
@@ -79,7 +79,7 @@ impl Planner<'_> {
                 let (shape, mut setup) = (self.section_view(variable, section), Block::new());
                 let storage = self.storage_like(shape, &mut setup, private.span);
                 let local = self.point_at(variable, storage, &mut setup, private.span);
-                rename(body, variable, local);
+                use_copy(body, variable, local);
                 body.splice(0..0, setup);
             }
             (Type::Pointer(_), None) if !effects.assigned.contains(&variable) => {}
@@ -97,7 +97,7 @@ impl Planner<'_> {
         } else {
             self.storage_like(variable, &mut setup, span)
         };
-        rename(body, variable, local);
+        use_copy(body, variable, local);
         body.splice(0..0, setup);
         local
     }

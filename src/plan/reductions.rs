@@ -4,7 +4,7 @@
 //! gangs they are combined when the kernel ends. Arrays and records are updated atomically in place.
 
 use super::Planner;
-use super::rewrite::rename;
+use super::rewrite::use_copy;
 use super::schedule::{Mode, Scheduler, mode_inside, scheduled_levels, walk_modes};
 use crate::analysis::effects::Variables;
 use crate::analysis::reduction::accumulation;
@@ -84,7 +84,7 @@ impl Scheduler<'_, '_> {
             let variable = reduction.target.variable;
             if self.planner.unit[variable].ty.is_scalar() && self.context.resident.contains(&variable) {
                 let partial = self.planner.partial(variable);
-                rename(body, variable, partial);
+                use_copy(body, variable, partial);
                 renamed.push((reduction.clone(), partial));
             }
         }
@@ -112,7 +112,7 @@ impl Scheduler<'_, '_> {
                     renamed.push((reduction, partial));
                     partial
                 });
-                rename(std::slice::from_mut(stmt), variable, partial);
+                use_copy(std::slice::from_mut(stmt), variable, partial);
             }
         });
         renamed
@@ -128,7 +128,7 @@ impl Scheduler<'_, '_> {
                 own_inside = self.planner.scan().block(&counted.body).declared;
                 for Reduction { op, target } in counted.reductions().to_vec() {
                     let partial = self.planner.partial(target.variable);
-                    rename(&mut counted.body, target.variable, partial);
+                    use_copy(&mut counted.body, target.variable, partial);
                     partials.insert(partial);
                     own_inside.insert(partial);
                     let unit = &*self.planner.unit;

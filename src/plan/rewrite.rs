@@ -9,6 +9,22 @@ pub fn rename(block: &mut [Stmt], from: VarId, to: VarId) {
     rename_all(block, &BTreeMap::from([(from, to)]));
 }
 
+/// Makes a block use a copy of a variable, but still ask the original whether it is present or allocated.
+pub fn use_copy(block: &mut [Stmt], original: VarId, copy: VarId) {
+    let mut tested = None;
+    walk_exprs(block, &mut |expr| match &expr.kind {
+        ExprKind::Exists(place) if place.whole() == Some(original) => tested = Some(place.clone()),
+        _ => {}
+    });
+    rename(block, original, copy);
+    if let Some(tested) = tested {
+        rewrite_exprs(block, &mut |expr| match &mut expr.kind {
+            ExprKind::Exists(place) if place.whole() == Some(copy) => *place = tested.clone(),
+            _ => {}
+        });
+    }
+}
+
 pub fn rename_all(block: &mut [Stmt], names: &BTreeMap<VarId, VarId>) {
     let update = |variable: &mut VarId| *variable = names.get(variable).copied().unwrap_or(*variable);
     rewrite_places(block, &mut |place| update(&mut place.variable));

@@ -96,7 +96,7 @@ struct grid {
   static ACCX_DEVICE bool leads() { return gang::leads() && (blockIdx.x | blockIdx.y | blockIdx.z) == 0; }
 
   // Combines every thread's `partial` into `*target`, by the time the kernel ends. No block waits for another: the
-  // last one to arrive does the rest.
+  // last one to arrive does the rest. `target` is null for an absent dummy.
   template <class Op, class T> static ACCX_DEVICE void reduce(T partial, T *target, partials<T> scratch) {
     const unsigned blocks = gridDim.x * gridDim.y * gridDim.z;
     T total = detail::reduce_block_to_first<Op>(partial);
@@ -106,14 +106,14 @@ struct grid {
       if (!gang::broadcast(gang::leads() && arrives_last(scratch.counter, blocks))) return;
       total = detail::reduce_block_to_first<Op>(own_share<Op>(scratch.values, blocks));
     }
-    if (gang::leads()) *target = Op::apply(*target, total);
+    if (gang::leads() && target) *target = Op::apply(*target, total);
     gang::barrier();
   }
 
   // The one block of that second kernel.
   template <class Op, class T> static ACCX_DEVICE void finish(const T *values, unsigned count, T *target) {
     const T total = detail::reduce_block_to_first<Op>(own_share<Op>(values, count));
-    if (gang::leads()) *target = Op::apply(*target, total);
+    if (gang::leads() && target) *target = Op::apply(*target, total);
   }
 
  private:

@@ -39,8 +39,27 @@ program array_kinds
     deallocate (scratch)
   end do
   if (any(table(1, :) /= [(2*(j + 1) + j*(j + 1)/2, j=1, 6)])) error stop 'allocate on the device'
+
+  call with_workspace(table(1, :), deep)
+  if (any(table(1, :) /= [(6*j, j=1, 6)])) error stop 'a private assumed size'
   print '(a)', 'PASS'
 contains
+  subroutine with_workspace(totals, work, spare, count)
+    integer :: totals(6), work(2, 0:*), j
+    integer, optional :: spare(:), count
+
+    !$acc parallel loop private(work(:, 0:2), spare) reduction(+:count)
+    do j = 1, 6
+      work(:, 0:2) = j
+      totals(j) = sum(work(:, 0:2))
+      if (present(count)) count = count + 1
+      if (present(spare)) then
+        spare = -1
+        totals(j) = sum(spare)
+      end if
+    end do
+  end subroutine
+
   integer function triangle(n)
     integer, intent(in) :: n
     integer, allocatable :: terms(:)

@@ -13,7 +13,7 @@ use crate::front::fortran::ast::{self, UnitKind};
 use crate::front::fortran::host::{Guard, Helper, HelperWork, HostInput, ModuleEnd, Object};
 use crate::front::fortran::names::{Role, ScopeId, SymbolId, module_key};
 use crate::front::fortran::print::list;
-use crate::ir::{HostId, HostSource, HostVariable, Place, Projection, Storage, Type, VarId, Variable};
+use crate::ir::{HostId, HostSource, HostVariable, Measure, Place, Projection, Storage, Type, VarId, Variable};
 
 #[derive(Default)]
 pub struct HostVariables {
@@ -124,6 +124,19 @@ impl Lowerer<'_> {
         };
         self.frame.out_of_sight.extend((!is_visible).then_some(variable));
         Ok(variable)
+    }
+
+    /// The variable for an assumed-size array up to a last subscript.
+    pub(super) fn leading_part(&mut self, array: VarId, last: &ast::Expr) -> Option<VarId> {
+        let known = self.host_variables.known.get(&array)?.clone();
+        let Variable { ty, span, .. } = self.unit[array].clone();
+        let lower = (0..ty.rank()).map(|d| self.unit.place(array).shape(Measure::Lower, d).as_int().map(Some));
+        let ty = Type::view(ty.element()?.clone(), lower.collect::<Option<_>>()?, true);
+        let text = format!("{}({}:{last})", known.object.text, ":,".repeat(ty.rank() - 1));
+        let object = Object { text, is_assumed_size: false, ..known.object };
+        let part = self.add_host_variable(Known { object, ..known }, ty, span, self.traits(array), None, false);
+        self.host_mut(part)?.is_unbounded = false;
+        Some(part)
     }
 
     fn add_host_variable(

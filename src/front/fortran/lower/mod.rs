@@ -135,6 +135,8 @@ struct Frame {
     cached: Vec<VarId>,
     /// The variables in `private`, `firstprivate` and `reduction` clauses.
     privatised: HashSet<VarId>,
+    /// For each section of an assumed-size array in such a clause, the array as far as that section.
+    bounded: HashMap<Span, VarId>,
     /// The module whose own translation also lowered this routine, and so made getters for its private variables.
     offered_by: Option<ScopeId>,
     /// A type-bound procedure was chosen by the declared type of a polymorphic dummy.
@@ -166,6 +168,7 @@ impl Frame {
             api: None,
             cached: Vec::new(),
             privatised: HashSet::new(),
+            bounded: HashMap::new(),
             offered_by: None,
             assumes_declared_types: false,
             class_dummies: Vec::new(),

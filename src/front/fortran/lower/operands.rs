@@ -57,6 +57,9 @@ impl Resolver for Lowerer<'_> {
             if designated.part == Part::Member {
                 return Err(this.unsupported(format!("a private copy of `{designator}`"), "name the whole array"));
             }
+            if this.unit[designated.variable].host().is_some_and(|host| host.is_unbounded) {
+                this.bound_private(designated.variable, designator, item.span);
+            }
             let section = (designated.part == Part::Section && this.frame.mode == Mode::Host)
                 .then(|| this.input(HostInput::Object(designated.object)));
             Ok(Some((designated.variable, section)))

@@ -1,61 +1,95 @@
-//! The allocatable components of a private object.
+//! What a private copy is a copy of: an object with its allocatable components, or some of an assumed-size array.
 
 use std::collections::BTreeSet;
 
 use super::Lowerer;
-use super::flatten::outermost_first;
-use super::types::{Component, ComponentKind};
+use super::flatten::{outermost_first, written_places};
+use super::types::{Component, ComponentKind, is_assumed_size};
 use crate::diag::{Diagnostic, Fallible};
+use crate::front::fortran::ast;
 use crate::front::fortran::host::Guard;
-use crate::ir::{self, Block, VarId};
+use crate::ir::{self, Block, Private, VarId};
+use crate::source::Span;
 
 impl Lowerer<'_> {
-    /// A private copy of an object has its own copies of the allocatable components that were flattened out of it.
-    pub(super) fn privatise_components(&self, compute: &mut ir::Compute, used: &BTreeSet<VarId>) -> Fallible<()> {
-        let is_owned = |part: VarId, whole: VarId| {
-            let mut lineage = std::iter::successors(Some(part), |&part| self.unit[part].host()?.parent).skip(1);
-            let (guards, outer) = (self.object(part).guards, self.object(whole).guards.len());
-            lineage.any(|parent| parent == whole)
-                && guards.len() > outer
-                && guards[outer..].iter().all(|guard| matches!(guard, Guard::Allocated(_)))
-        };
+    /// Notes how far a private copy of an assumed-size array must reach, if the item of its clause says.
+    pub(super) fn bound_private(&mut self, array: VarId, section: &ast::Expr, item: Span) {
+        if let ast::ExprKind::Apply(_, subscripts) = &section.kind
+            && let Some(ast::Subscript::Range(_, Some(last), _)) = subscripts.last().map(|last| &last.value)
+            && let Some(part) = self.leading_part(array, last)
+        {
+            self.frame.bounded.insert(item, part);
+        }
+    }
+
+    /// `used` holds the host variables that the code was flattened to.
+    pub(super) fn complete_loop_privates(&self, body: &mut Block, used: &BTreeSet<VarId>) -> Fallible<()> {
         let mut outcome = Ok(());
-        let mut extend = |privates: &mut Vec<ir::Private>, body: &mut Block| {
-            for private in privates.clone() {
-                let parts = used.iter().filter(|&&part| is_owned(part, private.variable));
-                privates.extend(parts.map(|&variable| ir::Private { variable, section: None, ..private }));
-                outcome = outcome.clone().and(self.require_no_descriptor(&private, body));
-            }
-        };
-        extend(&mut compute.privates, &mut compute.body);
-        extend(&mut compute.firstprivates, &mut compute.body);
-        ir::walk_mut(&mut compute.body, &mut |stmt| {
+        ir::walk_mut(body, &mut |stmt| {
             if let Some(ir::Loop { request: Some(request), body, .. }) = stmt.as_loop_mut() {
-                extend(&mut request.privates, body);
+                outcome = outcome.clone().and(self.complete_privates(&mut request.privates, body, used));
             }
         });
         outcome
     }
 
-    /// The private copy itself describes no storage.
-    fn require_no_descriptor(&self, private: &ir::Private, body: &mut Block) -> Fallible<()> {
-        let is_allocatable = |part: &Component| part.kind == ComponentKind::Allocatable;
-        let ty = &self.unit[private.variable].ty;
-        let mut is_used = false;
-        if self.unit[private.variable].host().is_some()
-            && self.has_component(ty.element().unwrap_or(ty), &is_allocatable)
+    pub(super) fn complete_privates(
+        &self,
+        privates: &mut Vec<Private>,
+        body: &mut Block,
+        used: &BTreeSet<VarId>,
+    ) -> Fallible<()> {
+        for (position, private) in privates.clone().into_iter().enumerate() {
+            let Private { variable, span, .. } = private;
+            let whole = |variable| Private { variable, section: None, span };
+            if let Some(&part) = self.frame.bounded.get(&span) {
+                privates[position] = whole(part);
+                ir::rewrite_places(body, &mut |place| match place.whole() {
+                    Some(own) if own == variable => *place = self.unit.place(part),
+                    _ if place.variable == variable => place.variable = part,
+                    _ => {}
+                });
+                continue;
+            }
+            self.require_copyable(variable, body).map_err(|problem| Diagnostic { span, ..problem })?;
+            privates.extend(used.iter().copied().filter(|&part| self.owns(variable, part)).map(whole));
+        }
+        Ok(())
+    }
+
+    /// Whether `part` is stored apart from `whole`, and reached from it through no pointer.
+    fn owns(&self, whole: VarId, part: VarId) -> bool {
+        let mut lineage = std::iter::successors(Some(part), |&part| self.unit[part].host()?.parent).skip(1);
+        lineage.any(|parent| parent == whole) && {
+            let guards = &self.object(part).guards[self.object(whole).guards.len()..];
+            !guards.is_empty() && guards.iter().all(|guard| matches!(guard, Guard::Allocated(_)))
+        }
+    }
+
+    fn require_copyable(&self, variable: VarId, body: &mut Block) -> Fallible<()> {
+        let ir::Variable { name, ty, .. } = &self.unit[variable];
+        let origin = self.traits(variable).origin.filter(|(_, path)| path.is_empty());
+        if origin.is_some_and(|(symbol, _)| self.names[symbol].dimensions.is_some_and(is_assumed_size))
+            && written_places(body).iter().any(|place| place.variable == variable)
         {
+            let what = format!("a private copy of `{name}`, whose size is not known,");
+            return Err(self.unsupported(what, "declare it with its size, or use a local array"));
+        }
+        // The copy of an object describes no storage; only the components that were flattened out of it have any.
+        let is_allocatable = |part: &Component| part.kind == ComponentKind::Allocatable;
+        let mut needs_descriptor = false;
+        if self.unit[variable].host().is_some() && self.has_component(ty.element().unwrap_or(ty), &is_allocatable) {
             outermost_first(body, &mut |place| {
-                is_used |= place.variable == private.variable
+                needs_descriptor |= place.variable == variable
                     && (self.components_along(place).iter().flatten().any(is_allocatable)
                         || self.has_component(&place.ty, &is_allocatable));
             });
         }
-        if !is_used {
-            return Ok(());
+        if needs_descriptor {
+            let what =
+                format!("using all of the private `{name}`, or its allocatable components by varying subscripts,");
+            return Err(self.unsupported(what, "pass the components one by one"));
         }
-        let name = &self.unit[private.variable].name;
-        let what = format!("using all of the private `{name}`, or its allocatable components by subscripts that vary,");
-        Err(Diagnostic { span: private.span, ..self.unsupported(what, "pass the components one by one") })
+        Ok(())
     }
 }

@@ -126,7 +126,8 @@ impl<'a> Lowerer<'a> {
                 symbol.map_or(Ok(()), |symbol| this.bind_parameter(symbol, parameter))?;
             }
             let (mut body, _) = this.body(scope, unit, None, this.unit[routine].result.is_some())?;
-            this.settle_host_variables(&mut body)?;
+            let used = this.settle_host_variables(&mut body)?;
+            this.complete_loop_privates(&mut body, &used)?;
             this.routines.static_dispatchers.extend(this.frame.assumes_declared_types.then_some(routine));
             Ok(body)
         });

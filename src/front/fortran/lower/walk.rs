@@ -244,7 +244,9 @@ impl<'a> Lowerer<'a> {
                 section: None,
                 span: construct.span,
             }));
-            self.privatise_components(compute, &used)?;
+            self.complete_privates(&mut compute.privates, &mut compute.body, &used)?;
+            self.complete_privates(&mut compute.firstprivates, &mut compute.body, &used)?;
+            self.complete_loop_privates(&mut compute.body, &used)?;
         }
         self.check_selectors(&mut construct);
         // An allocatable or pointer is never firstprivate by default, even if it is a scalar (§2.6.2).
