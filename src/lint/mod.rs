@@ -23,7 +23,6 @@ pub fn check(unit: &Unit, diagnostics: &mut Diagnostics) {
             let region = Region { scan, construct, compute };
             races::dependences(scan, &compute.body, compute.kind, &region.privatised(), diagnostics);
             races::gang_loops(region, diagnostics);
-            races::private_globals(region, diagnostics);
             schedule::idle_warp(region, diagnostics);
             schedule::strided_lanes(&compute.body, compute.kind, unit, diagnostics);
             transfers::lost_scalars(region, id, &host, diagnostics);

@@ -5,7 +5,7 @@ use crate::analysis::dependence::{self, Verdict};
 use crate::analysis::effects::{Scan, Variables};
 use crate::analysis::{flow, reduction};
 use crate::diag::{Diagnostics, codes};
-use crate::ir::{self, ComputeKind, Level, Loop, LoopRequest, Routine, Stmt, StmtKind, VarId};
+use crate::ir::{self, ComputeKind, Level, Loop, LoopRequest, Stmt, StmtKind, VarId};
 
 /// Loops that are declared parallel, and provably are not. `privatised` holds what the construct's clauses name.
 pub fn dependences(
@@ -43,22 +43,6 @@ fn implicitly_own(scan: Scan, counted: &Loop) -> Variables {
     let is_reduced = |variable| reduction::accumulator(scan, &counted.body, variable).is_some();
     let scalars = scan.block(&counted.body).assigned.into_iter().filter(|&variable| scan.unit[variable].ty.is_scalar());
     scalars.filter(|&variable| !exposed.contains(&variable) || is_reduced(variable)).collect()
-}
-
-/// A private copy of a global, where a routine reads the global itself.
-pub fn private_globals(region: Region, diagnostics: &mut Diagnostics) {
-    let Region { scan, construct, compute } = region;
-    let effects = scan.block(&compute.body);
-    for variable in (&region.privatised() & &effects.used_by_callees).into_iter().filter(|&v| effects.writes(v)) {
-        let reads = |routine: &&Routine| {
-            routine.body.as_ref().is_some_and(|body| flow::of(scan, body).exposed.contains(&variable))
-        };
-        if let Some(routine) = effects.called.iter().map(|&routine| &scan.unit[routine]).find(reads) {
-            let (name, reader) = (&scan.unit[variable].name, &routine.name);
-            let message = format!("`{name}` is private here, but `{reader}` reads the one that all threads share");
-            diagnostics.push(codes::PRIVATE_GLOBAL.at(construct.span, message));
-        }
-    }
 }
 
 /// A gang loop that reads what an earlier one in the same `parallel` region wrote (§2.5.1).

@@ -40,7 +40,11 @@ impl Planner<'_> {
             let (mut setup, mut storage) = (Block::new(), snapshot);
             if effects.writes(variable) {
                 storage = self.storage_like(snapshot, &mut setup, span);
-                setup.push(self.copy(snapshot, storage, span));
+                let copy = self.copy(snapshot, storage, span);
+                setup.push(match rewrite::existence_test(body, variable) {
+                    Some(exists) => StmtKind::If(exists, vec![copy], Block::new()).at(span),
+                    None => copy,
+                });
             }
             let local = if snapshot == variable { storage } else { self.point_at(variable, storage, &mut setup, span) };
             use_copy(body, variable, local);

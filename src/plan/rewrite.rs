@@ -11,18 +11,26 @@ pub fn rename(block: &mut [Stmt], from: VarId, to: VarId) {
 
 /// Makes a block use a copy of a variable, but still ask the original whether it is present or allocated.
 pub fn use_copy(block: &mut [Stmt], original: VarId, copy: VarId) {
-    let mut tested = None;
-    walk_exprs(block, &mut |expr| match &expr.kind {
-        ExprKind::Exists(place) if place.whole() == Some(original) => tested = Some(place.clone()),
-        _ => {}
-    });
+    let test = existence_test(block, original);
     rename(block, original, copy);
-    if let Some(tested) = tested {
-        rewrite_exprs(block, &mut |expr| match &mut expr.kind {
-            ExprKind::Exists(place) if place.whole() == Some(copy) => *place = tested.clone(),
-            _ => {}
+    if let Some(test) = test {
+        rewrite_exprs(block, &mut |expr| {
+            if matches!(&expr.kind, ExprKind::Exists(place) if place.whole() == Some(copy)) {
+                *expr = test.clone();
+            }
         });
     }
+}
+
+/// How a block asks whether a variable is present or allocated, if it does.
+pub fn existence_test(block: &[Stmt], variable: VarId) -> Option<Expr> {
+    let mut test = None;
+    walk_exprs(block, &mut |expr| {
+        if matches!(&expr.kind, ExprKind::Exists(place) if place.whole() == Some(variable)) {
+            test = Some(expr.clone());
+        }
+    });
+    test
 }
 
 pub fn rename_all(block: &mut [Stmt], names: &BTreeMap<VarId, VarId>) {

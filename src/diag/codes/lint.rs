@@ -9,8 +9,6 @@ codes! {
     ORPHANED_LOOP: Warning "orphaned-loop", "write `parallel loop`, or put a `routine` directive on the procedure";
     /// A region sets a scalar that host code uses, but the scalar is firstprivate, so the host never sees the value.
     LOST_SCALAR: Warning "lost-scalar", "name it in a `copy` or `reduction` clause, or in `private` if it is a temporary";
-    /// A region changes its private copy of a global variable, which a routine that it calls does not see.
-    PRIVATE_GLOBAL: Warning "private-global", "pass the variable to the routine as an argument";
     /// A data clause names one element, `p[n]`, where the section `p[0:n]` was probably meant.
     SINGLE_ELEMENT: Warning "single-element", "write a section, with a colon";
     /// A construct in a host loop copies whole arrays to or from the device on every trip.

@@ -127,6 +127,13 @@ pub enum Guard {
     Present(String),
     Allocated(String),
     Associated(String),
+    /// An array has an element at a subscript of one dimension, from 1. The last of an assumed size has no end.
+    HasElement {
+        array: String,
+        dimension: usize,
+        subscript: String,
+        has_end: bool,
+    },
 }
 
 /// A `host_data` construct, or `target data` with `use_device_ptr` or `use_device_addr`.

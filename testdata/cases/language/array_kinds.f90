@@ -44,15 +44,16 @@ program array_kinds
   if (any(table(1, :) /= [(6*j, j=1, 6)])) error stop 'a private assumed size'
   print '(a)', 'PASS'
 contains
-  subroutine with_workspace(totals, work, spare, count)
+  subroutine with_workspace(totals, work, spare, count, seeds)
     integer :: totals(6), work(2, 0:*), j
-    integer, optional :: spare(:), count
+    integer, optional :: spare(:), count, seeds(2)
 
-    !$acc parallel loop private(work(:, 0:2), spare) reduction(+:count)
+    !$acc parallel loop private(work(:, 0:2), spare) firstprivate(seeds) reduction(+:count)
     do j = 1, 6
       work(:, 0:2) = j
       totals(j) = sum(work(:, 0:2))
       if (present(count)) count = count + 1
+      if (present(seeds)) seeds(1) = j
       if (present(spare)) then
         spare = -1
         totals(j) = sum(spare)

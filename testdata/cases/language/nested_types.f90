@@ -92,6 +92,14 @@ program nested_types
   !$acc end data
   if (any(m%q(2)%f(:, 2) /= [(3 + i, i=0, n)])) error stop 'a member without its parent'
 
+  k = -huge(k)/16
+  !$acc parallel loop copyout(sums)
+  do i = 1, 3
+    sums(i) = i
+    if (k > 0) sums(i) = m%q(k)%f(i, 1) + m%q(k + 1)%halo
+  end do
+  if (any(sums /= [1, 2, 3])) error stop 'an element that is not there'
+
   !$acc enter data copyin(m%q)
   do k = 1, 3
     !$acc enter data copyin(m%q(k)%f)

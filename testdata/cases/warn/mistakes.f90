@@ -86,19 +86,3 @@ subroutine never_offloaded(a)
     a(i) = i
   end do
 end subroutine
-
-subroutine private_global(a)
-  real :: a(100), scale
-  common /factors/ scale
-  !$acc parallel loop private(scale) ! warns: private-global
-  do i = 1, 100
-    scale = i
-    call apply_scale(a(i))
-  end do
-end subroutine
-
-subroutine apply_scale(x)
-  !$acc routine seq
-  common /factors/ scale
-  x = scale*x
-end subroutine

@@ -74,12 +74,18 @@ impl Passer<'_> {
     /// The tests are nested because `.and.` need not stop at the first that fails.
     pub fn guarded(&self, guards: &[Guard], lines: Lines, otherwise: &str) -> Lines {
         guards.iter().rev().fold(lines, |lines, guard| {
-            let (inquiry, subject) = match guard {
-                Guard::Present(subject) => ("present", subject),
-                Guard::Allocated(subject) => ("allocated", subject),
-                Guard::Associated(subject) => ("associated", subject),
+            let ask = |inquiry: &str, subject: &str| format!("{}({subject})", self.intrinsic(inquiry));
+            let condition = match guard {
+                Guard::Present(subject) => ask("present", subject),
+                Guard::Allocated(subject) => ask("allocated", subject),
+                Guard::Associated(subject) => ask("associated", subject),
+                Guard::HasElement { array, dimension, subscript, has_end } => {
+                    let [lower, size] = ["lbound", "size"].map(|bound| ask(bound, &format!("{array}, {dimension}, 8")));
+                    let end = if *has_end { format!(" .and. {subscript} < {lower} + {size}") } else { String::new() };
+                    format!("{subscript} >= {lower}{end}")
+                }
             };
-            branch(&format!("{}({subject})", self.intrinsic(inquiry)), lines, vec![otherwise.to_owned()])
+            branch(&condition, lines, vec![otherwise.to_owned()])
         })
     }
 }

@@ -286,7 +286,7 @@ impl Lowerer<'_> {
         if let Some(&variable) = self.host_variables.components.get(&(parent, text.clone())) {
             return Some(variable);
         }
-        let parent_type = &self.unit[parent].ty;
+        let (parent_type, is_unbounded) = (&self.unit[parent].ty, self.unit[parent].host()?.is_unbounded);
         let (_, ty, component) = self.component_path(parent_type.element().unwrap_or(parent_type), name)?.pop()?;
         let ty = match ty {
             Type::Descriptor(element, 0) => *element,
@@ -298,10 +298,20 @@ impl Lowerer<'_> {
             ComponentKind::Pointer => Some(Guard::Associated(text.clone())),
             _ => None,
         };
+        // Device code may name an element that is not there, under a condition that fails: `if (k > 1) q(k - 1)%f`.
+        let has_element = |(d, subscript): (usize, &String)| Guard::HasElement {
+            array: outer.object.text.clone(),
+            dimension: d + 1,
+            subscript: subscript.clone(),
+            has_end: !is_unbounded || d + 1 < subscripts.len(),
+        };
+        let is_certain =
+            |subscript: &String| matches!(parent_type, Type::Array(..)) && subscript.parse::<i64>().is_ok();
+        let elements = subscripts.iter().enumerate().filter(|(_, subscript)| !is_certain(subscript)).map(has_element);
         let object = Object {
             text: text.clone(),
             rank: (ty != Type::Opaque).then(|| ty.rank()),
-            guards: outer.object.guards.iter().cloned().chain(guard).collect(),
+            guards: outer.object.guards.iter().cloned().chain(elements).chain(guard).collect(),
             needs_lower_bounds: has_varying_bounds(&ty),
             is_assumed_size: false,
             needs_laundering: component.is_polymorphic || self.has_procedures(ty.element().unwrap_or(&ty)),

@@ -62,7 +62,8 @@ impl Lowerer<'_> {
         let mut lineage = std::iter::successors(Some(part), |&part| self.unit[part].host()?.parent).skip(1);
         lineage.any(|parent| parent == whole) && {
             let guards = &self.object(part).guards[self.object(whole).guards.len()..];
-            !guards.is_empty() && guards.iter().all(|guard| matches!(guard, Guard::Allocated(_)))
+            guards.iter().any(|guard| matches!(guard, Guard::Allocated(_)))
+                && !guards.iter().any(|guard| matches!(guard, Guard::Associated(_)))
         }
     }
 
