@@ -31,6 +31,12 @@ impl<'a> Arguments<'a> {
         self.rest.front().filter(|parts| parts.len() > 1).map(|parts| self.line.keyword(parts[0].clone()))
     }
 
+    /// The next argument, if a later one has a colon: the `always` of `map(always, to: a)`.
+    pub fn word_before_modifier(&self) -> Option<String> {
+        let [word] = &self.rest.front()?[..] else { return None };
+        self.rest.iter().any(|parts| parts.len() > 1).then(|| self.line.keyword(word.clone()))
+    }
+
     /// Takes `name:` off the next argument, if it is there.
     pub fn modifier(&mut self, name: &str) -> bool {
         self.peek_modifier().is_some_and(|found| found == name) && self.leading_value().is_some()

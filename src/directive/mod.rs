@@ -73,6 +73,8 @@ pub struct Directive {
     pub clauses: Vec<Clause>,
     /// An OpenMP directive such as `parallel do` or `atomic`, which is the host compiler's outside device code.
     pub needs_device_code: bool,
+    /// OpenMP's `target` alone, whose statements one thread runs.
+    pub has_one_team: bool,
     /// Its problems, if it `needs_device_code`; they count only once it is found there.
     pub deferred: Vec<Diagnostic>,
 }
@@ -168,7 +170,18 @@ impl Line<'_> {
         let words = String::from_utf8_lossy(self.text);
         let text = [self.sentinel()].into_iter().chain(words.split_whitespace()).collect::<Vec<_>>().join(" ");
         let (clauses, deferred) = (Vec::new(), Vec::new());
-        Directive { api, syntax, kind, is_end, span, text, clauses, needs_device_code: false, deferred }
+        Directive {
+            api,
+            syntax,
+            kind,
+            is_end,
+            span,
+            text,
+            clauses,
+            needs_device_code: false,
+            has_one_team: false,
+            deferred,
+        }
     }
 }
 

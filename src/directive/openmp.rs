@@ -42,6 +42,8 @@ const HINTS: &[&str] = &[
     "num_threads",
     "thread_limit",
     "simdlen",
+    "safelen",
+    "nontemporal",
     "aligned",
     "device_type",
     "relaxed",
@@ -75,6 +77,7 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
     let Name { kind, is_end, words, parts } = fixed_name(items).unwrap_or_else(|| combined_name(items));
     let mut directive = line.directive(kind, is_end);
     directive.needs_device_code = matches!(kind, Kind::Loop | Kind::Atomic(_) | Kind::HostOpenMp);
+    directive.has_one_team = parts == ["target"];
     if kind == Kind::HostOpenMp {
         // The compute construct already starts every team.
         let is_plain_teams =
@@ -185,6 +188,7 @@ fn clause(line: Line, kind: &mut Kind, item: &Item) -> Fallible<Option<ClauseKin
     }
     Ok(Some(match (item.word.as_str(), *kind) {
         ("num_teams", _) if is_compute => C::Size(Level::Gang, vec![arguments.one()?]),
+        ("bind", Kind::Loop) if arguments.keywords()? == ["thread"] => C::Independence(Independence::Sequential),
         (word, _) if HINTS.contains(&word) => return Ok(None),
         ("default", _) if matches!(arguments.keywords()?.concat().as_str(), "shared" | "none") => return Ok(None),
         ("map", _) => C::Data(map_action(*kind, arguments)?, arguments.variables(&[])?),
@@ -197,7 +201,7 @@ fn clause(line: Line, kind: &mut Kind, item: &Item) -> Fallible<Option<ClauseKin
             C::Data(DataAction::DevicePointer, arguments.variables(&[])?)
         }
         ("private", _) if is_compute || is_loop => C::Private(arguments.variables(&[])?),
-        ("firstprivate", _) if is_compute => C::Firstprivate(arguments.variables(&[])?),
+        ("firstprivate", _) if is_compute || is_loop => C::Firstprivate(arguments.variables(&[])?),
         ("reduction", _) if is_compute || is_loop => C::Reduction(arguments.operator()?, arguments.variables(&[])?),
         // OpenMP allows code between the loops.
         ("collapse", _) if is_loop => C::Collapse { count: arguments.one()?, force: true },
@@ -219,6 +223,10 @@ fn clause(line: Line, kind: &mut Kind, item: &Item) -> Fallible<Option<ClauseKin
 }
 
 fn map_action(kind: Kind, arguments: &mut Arguments) -> Fallible<DataAction> {
+    if let Some(modifier) = arguments.word_before_modifier() {
+        let problem = arguments.invalid(&format!("with the modifier `{modifier}` is not translated"));
+        return Err(problem.help("leave it out; for `always`, add a `target update`"));
+    }
     let map_type = arguments.peek_modifier();
     if map_type.is_some() {
         arguments.leading_value();

@@ -5,8 +5,8 @@ use super::{Region, Resolver, Site, ValueKind, branches, host, loops};
 use crate::diag::codes;
 use crate::directive::{Api, ClauseKind, Directive, Kind};
 use crate::ir::{
-    self, Compute, ComputeKind, Construct, ConstructId, ConstructKind, DataAction, DataClause, Operand, Private,
-    SelfClause, StmtKind, Unit, VarId,
+    self, Compute, ComputeKind, Construct, ConstructId, ConstructKind, DataAction, DataClause, Independence, Level,
+    Loop, Operand, Place, Private, SelfClause, StmtKind, Unit, VarId,
 };
 
 /// A compute construct. For a combined one this also does what [`apply_loop`](super::apply_loop) does.
@@ -35,6 +35,9 @@ pub fn compute(
         ),
         false => region.body,
     };
+    if directive.has_one_team && needs_one_team(resolver.unit(), &body) {
+        keep_to_one_team(&mut body);
+    }
     branches::check_region(&mut body, kind, directive.span, resolver.diagnostics());
     if kind != ComputeKind::Kernels {
         remark_on_loop_sizes(resolver, &body);
@@ -73,6 +76,37 @@ pub fn compute(
         pass_mapped_scalars_by_value(resolver.unit(), &mut construct);
     }
     construct
+}
+
+fn is_shared_loop(stmt: &ir::Stmt) -> bool {
+    let request = stmt.as_loop().and_then(|counted| counted.request.as_ref());
+    request.is_some_and(|request| !request.from_language && request.independence != Independence::Sequential)
+}
+
+/// Whether a region does more than set up one shared loop. If it does not, several teams give the same result.
+fn needs_one_team(unit: &Unit, body: &[ir::Stmt]) -> bool {
+    let is_local = |place: &&Place| place.path.is_empty() && unit[place.variable].host().is_none();
+    let is_setup = |stmt: &ir::Stmt| {
+        matches!(stmt.kind, StmtKind::Declare(..) | StmtKind::Assign(..)) && stmt.places().iter().all(is_local)
+    };
+    match &body[body.iter().take_while(|stmt| is_setup(stmt)).count()..] {
+        [ir::Stmt { kind: StmtKind::Block(inner), .. }] => needs_one_team(unit, inner),
+        [only] => !is_shared_loop(only),
+        _ => true,
+    }
+}
+
+/// Gives each outermost shared loop a level below the gangs, unless it has one.
+fn keep_to_one_team(block: &mut [ir::Stmt]) {
+    for stmt in block {
+        if !is_shared_loop(stmt) {
+            stmt.blocks_mut().into_iter().for_each(|inner| keep_to_one_team(inner));
+        } else if let Some(Loop { request: Some(request), body, .. }) = stmt.as_loop_mut()
+            && request.levels.is_empty()
+        {
+            request.levels.push(if ir::any_stmt(body, &is_shared_loop) { Level::Worker } else { Level::Vector });
+        }
+    }
 }
 
 fn remark_on_loop_sizes(resolver: &mut dyn Resolver, body: &[ir::Stmt]) {

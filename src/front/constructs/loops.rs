@@ -13,7 +13,19 @@ use crate::ir::{
 /// The statements of a `loop` directive's region, with the request on the loop and the nest joined.
 /// `in_routine` says that no compute construct encloses it.
 pub fn apply_loop(resolver: &mut dyn Resolver, directive: &Directive, region: Region, in_routine: bool) -> Block {
-    let Privatised { privates, reductions, .. } = clauses::privatised(resolver, directive);
+    let Privatised { privates, firstprivates, reductions } = clauses::privatised(resolver, directive);
+    // Only OpenMP has this clause on a loop. A variable that the loop leaves alone needs no copy.
+    if !firstprivates.is_empty() {
+        let uses = Uses::of(&region.body);
+        for private in firstprivates {
+            let variable = &resolver.unit()[private.variable];
+            if uses.writes(private.variable) {
+                let message = format!("`firstprivate` is not translated on a loop that may change `{}`", variable.name);
+                let problem = codes::UNSUPPORTED_OPENMP.at(private.span, message);
+                resolver.diagnostics().push(problem.help("make it `private`, and set it at the start of the loop"));
+            }
+        }
+    }
     attach(resolver, directive, region, privates, reductions, in_routine)
 }
 

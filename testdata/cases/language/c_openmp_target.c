@@ -38,6 +38,22 @@ int main(void) {
   }
   if (seen == a || odd != N / 2 || a[5] != 36 || sum != 3 * N * (N - 1) / 2 + 16 * N)
     return printf("odd = %d, a[5] = %g, sum = %g\n", odd, a[5], sum), 1;
+
+  /* Without `teams`, one thread runs the statements between the loops. */
+  static int many[9000];
+  int visits = 0, step = 2;
+#pragma omp target map(tofrom : many, visits)
+  {
+    visits++;
+#pragma omp loop
+    for (int i = 0; i < 9000; i++) many[i] = i;
+#pragma omp parallel for simd firstprivate(step) safelen(4)
+    for (int i = 0; i < 9000; i++) many[i] *= step;
+#pragma omp for reduction(+ : visits)
+    for (int i = 8990; i < 9000; i++) visits += many[i] == 2 * i;
+    many[0] += many[8999];
+  }
+  if (visits != 11 || many[0] != 17998) return printf("visits = %d, many[0] = %d\n", visits, many[0]), 1;
   puts("PASS");
   return 0;
 }

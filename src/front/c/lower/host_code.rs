@@ -7,7 +7,7 @@ use super::host_data::Redirection;
 use super::names::Symbol;
 use super::statements::DeviceCode;
 use super::{Lowerer, Mode};
-use crate::directive::{ClauseKind, Kind};
+use crate::directive::{Api, ClauseKind, Kind};
 use crate::front::c::directives::Placed;
 use crate::front::c::host::{Region, Site};
 use crate::front::c::syntax::ast::{self, ExprKind, Prefix, StmtKind as Syntax};
@@ -227,6 +227,12 @@ impl<'t> Lowerer<'t> {
 
     fn compute_construct(&mut self, placed: &'t Placed, run: &[&'t Placed], statement: &ast::Stmt) {
         self.silence_loop_hints(statement, placed);
+        // Without the `target` that is translated, the host compiler may refuse the directives inside it.
+        if placed.directive.api == Api::OpenMp {
+            let inner = self.directives.within(At::new(placed.line.end, statement.at.end)).iter();
+            let shares_work = |inner: &&Placed| matches!(inner.directive.kind, Kind::Loop | Kind::HostOpenMp);
+            self.host.silenced.extend(inner.filter(shares_work).map(|inner| inner.line));
+        }
         self.code =
             DeviceCode { span: placed.directive.span, api: Some(placed.directive.api), ..DeviceCode::default() };
         self.mode = Mode::Device;
