@@ -164,11 +164,14 @@ impl Function<'_> {
             self.code.open("");
             self.block(body);
             self.code.close();
-        } else {
+            self.landing(next);
+            self.block(latch);
+        } else if latch.is_empty() {
             self.block(body);
+        } else {
+            // They share one pair of braces, so their locals need different names.
+            self.block(&[body, latch].concat());
         }
-        self.landing(next);
-        self.block(latch);
         self.frames.pop().and_then(|frame| frame.done)
     }
 

@@ -107,6 +107,8 @@ static void evaluate(int n, long *out) {
     if (--i % 2) continue;
     sum--;
   } while (i > 3);
+  do sum += gcd(i, 6);
+  while (gcd(++i, 10) < 5);
   while (j++ < n)
     if (j % 5) continue;
     else SWAP(sum, limit);
