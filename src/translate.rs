@@ -73,6 +73,7 @@ fn generate(
         Err(_) if diagnostics.has_errors() => return None,
         Err(fault) => panic!("invalid IR: {fault}"),
     }
+    plan::localise_scratch(unit);
     if !diagnostics.has_errors() {
         lint::check(unit, diagnostics);
     }

@@ -12,6 +12,8 @@ pub mod size;
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 /// The value of `_OPENACC`: version 3.3.
 pub const OPENACC_VERSION: &str = "202211";
 
@@ -80,8 +82,7 @@ pub struct Dialect {
     pub default_integer_8: bool,
     /// `-freal-4-real-8`.
     pub real_4_is_8: bool,
-    /// `-fno-automatic`: every local is saved.
-    pub saved_locals: bool,
+    pub legacy: Legacy,
     /// `-funsigned-char`.
     pub unsigned_char: bool,
     /// `-fsingle-precision-constant`.
@@ -90,6 +91,17 @@ pub struct Dialect {
     pub other_long_double: bool,
     /// The `-D` and `-U` options in order, each as one word (`-DN=4`). A rewritten C file repeats them.
     pub macro_options: Vec<String>,
+}
+
+/// What flags make Fortran mean, for codes that were written for older compilers.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Legacy {
+    /// `-finit-local-zero` and its kin.
+    pub zeroes_locals: bool,
+    /// `-fbackslash`.
+    pub has_escapes: bool,
+    /// `-fno-sign-zero`.
+    pub ignores_sign_of_zero: bool,
 }
 
 /// The files and tools that a front end needs. The driver provides them, and notes each file read as a dependency.

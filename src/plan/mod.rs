@@ -26,6 +26,7 @@ mod relax;
 mod rewrite;
 mod scalars;
 mod schedule;
+mod scratch;
 mod split;
 mod stride;
 mod sweep;
@@ -33,11 +34,12 @@ mod tally;
 mod teams;
 mod tile;
 mod variant;
+mod wrap;
 
 use std::collections::BTreeMap;
 
 use self::attributes::Attributes;
-pub use self::{options::*, region::*, split::assign_all};
+pub use self::{options::*, region::*, scratch::localise_scratch, split::assign_all};
 use crate::analysis::effects::{Callees, Scan, Variables};
 use crate::diag::{Code, Diagnostics};
 use crate::ir::*;
@@ -67,6 +69,12 @@ pub fn plan(unit: &mut Unit, options: &Options, diagnostics: &mut Diagnostics) -
         }
     }
     planner.each_routine(Planner::schedule_routine);
+    if options.wraps_integers {
+        planner.each_routine(|_, _, body| wrap::wrap_integers(body));
+        for Region { steps, kernels, .. } in regions.values_mut() {
+            kernels.iter_mut().map(|kernel| &mut kernel.body).chain([steps]).for_each(wrap::wrap_integers);
+        }
+    }
     Plan { regions, callees: planner.callees, sections: planner.sections }
 }
 

@@ -12,6 +12,8 @@ pub struct Options {
     pub relaxed_math: bool,
     /// `-ffp-contract=off`.
     pub no_fused_multiply_add: bool,
+    /// `-fwrapv`.
+    pub wraps_integers: bool,
     /// `--dump-ir`.
     pub dumps_ir: bool,
 }

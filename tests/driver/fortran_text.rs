@@ -180,6 +180,29 @@ end
 }
 
 #[test]
+fn device_code_follows_flags_for_old_codes() {
+    let source = r"integer :: r(3, 40)
+zero = -0.0
+!$acc parallel loop
+do i = 1, 40
+  r(:, i) = [counted(i), real(len('a\nb') + ichar('\t')), sign(1., zero)]
+end do
+if (all(r == reshape([(i + 1, 12, 1, i=1, 40)], [3, 40]))) print '(a)', 'PASS'
+contains
+function counted(n)
+  real :: tallies(50)
+  do k = 1, n
+    tallies(k) = tallies(k) + 1
+  end do
+  calls = calls + 1
+  counted = sum(tallies) + calls
+end function
+end
+";
+    Project::new(&[("a.f90", source)]).passes("accx run a.f90 --flags '-finit-local-zero -fbackslash -fno-sign-zero'");
+}
+
+#[test]
 fn utf_16_is_refused() {
     let project = Project::new(&[]);
     let text: Vec<u8> = format!("\u{feff}{FORTRAN_PROGRAM}").encode_utf16().flat_map(u16::to_le_bytes).collect();

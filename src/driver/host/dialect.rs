@@ -1,7 +1,7 @@
 //! What a compiler's flags make the source mean.
 
 use super::{Compiler, Flags, Preprocessing, Role, SourceKind};
-use crate::front::{Dialect, Language};
+use crate::front::{Dialect, Language, Legacy};
 
 impl Flags {
     /// `kind` as these flags override it.
@@ -31,7 +31,11 @@ impl Flags {
             default_double_8: self.has("-fdefault-double-8"),
             default_integer_8: self.has("-fdefault-integer-8"),
             real_4_is_8: self.has("-freal-4-real-8"),
-            saved_locals: self.switch("-fno-automatic", "-fautomatic").unwrap_or(false),
+            legacy: Legacy {
+                zeroes_locals: self.last_of(&["-finit-local-zero", "-finit-real=zero", "-finit-integer=0"]).is_some(),
+                has_escapes: self.switch("-fbackslash", "-fno-backslash").unwrap_or(false),
+                ignores_sign_of_zero: self.switch("-fno-sign-zero", "-fsign-zero").unwrap_or(false),
+            },
             unsigned_char: self.switch("-funsigned-char", "-fsigned-char").unwrap_or(std::ffi::c_char::MIN == 0),
             single_precision_constants: self.has("-fsingle-precision-constant"),
             other_long_double: !cfg!(target_arch = "x86_64")
@@ -54,6 +58,10 @@ impl Flags {
         self.switch("-ffast-math", "-fno-fast-math").unwrap_or(implied)
     }
 
+    pub fn wraps_integers(&self) -> bool {
+        self.switch("-fwrapv", "-fno-wrapv").unwrap_or(self.has("-fno-strict-overflow"))
+    }
+
     pub fn forbids_contraction(&self) -> bool {
         self.names().rfind(|name| name.starts_with("-ffp-contract=")) == Some("-ffp-contract=off")
             || self.gpu_options().iter().any(|item| item == "nofma")
@@ -74,6 +82,9 @@ impl Flags {
         ];
         if let Some(item) = self.gpu_options().into_iter().find(|item| item == "managed" || item == "unified") {
             return Some((format!("-gpu={item}"), "accx keeps host and device memory apart, and moves data by clause"));
+        }
+        if self.has("-fd-lines-as-code") {
+            return Some(("-fd-lines-as-code".into(), "accx reads a line that starts with `D` as a comment"));
         }
         let name = self.names().find(|name| OTHER_LAYOUTS.iter().any(|prefix| name.starts_with(prefix)))?;
         Some((name.to_owned(), "kernels would not lay out data as the host does"))

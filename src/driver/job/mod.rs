@@ -123,6 +123,7 @@ impl Loaded {
             sanitizers: session.settings.sanitize.iter().copied().collect(),
             relaxed_math: self.job.flags.relaxes_math(),
             no_fused_multiply_add: self.job.flags.forbids_contraction(),
+            wraps_integers: self.job.flags.wraps_integers(),
             dumps_ir: session.settings.dump_ir,
         };
         let (mut translation, reads) = self

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::front::Dialect;
+use crate::front::{Dialect, Legacy};
 
 const FORMAT: u32 = 2;
 
@@ -22,6 +22,7 @@ pub struct Summary {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Header {
     pub kinds: DefaultKinds,
+    pub legacy: Legacy,
     /// The symbol that the module's object defines for this version of its routines.
     pub stamp: Option<String>,
     /// It or a module that it uses has an allocatable in a `declare` directive.

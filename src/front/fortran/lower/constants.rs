@@ -168,6 +168,7 @@ impl Lowerer<'_> {
             ast::ExprKind::Boz(radix, digits) => {
                 Ok(Expr::int(u64::from_str_radix(digits, *radix).map_err(|_| malformed(self))? as i64, Type::I64))
             }
+            ast::ExprKind::Text(bytes) if self.legacy().has_escapes => Ok(self.text_literal(&unescaped(bytes))),
             ast::ExprKind::Text(bytes) => Ok(self.text_literal(bytes)),
             ast::ExprKind::Complex(real, imaginary) => {
                 let parts = [self.scalar(real)?, self.scalar(imaginary)?];
@@ -312,6 +313,16 @@ impl Lowerer<'_> {
         }
         Ok(Array::of(place, Some(true)))
     }
+}
+
+fn unescaped(mut text: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while let [first, rest @ ..] = text {
+        let escape = b"0abfnrtv\\".iter().position(|letter| *first == b'\\' && rest.first() == Some(letter));
+        bytes.push(escape.map_or(*first, |escape| b"\0\x07\x08\x0c\n\r\t\x0b\\"[escape]));
+        text = &rest[usize::from(escape.is_some())..];
+    }
+    bytes
 }
 
 fn element_count(shape: &[Dimension]) -> Option<usize> {

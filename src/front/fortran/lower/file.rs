@@ -39,7 +39,12 @@ pub fn lower(
     let allocates = mentions(b"allocate");
     let mut imports = outline.uses.iter().filter(|module| !outline.defines.contains(module));
     let follows_allocation = (allocates || !outline.defines.is_empty()) && imports.any(is_followed);
-    let header = Header { kinds: DefaultKinds::of(input.dialect), stamp: None, follows_allocation };
+    let header = Header {
+        kinds: DefaultKinds::of(input.dialect),
+        legacy: input.dialect.legacy,
+        stamp: None,
+        follows_allocation,
+    };
     let host = HostText { text: source.text.clone(), ..HostText::default() };
     // Most files have no directive, and need not be parsed.
     let may_attach = super::attach::is_mentioned(&source.text);

@@ -50,7 +50,7 @@ use super::names::{Names, ScopeId, SymbolId};
 use super::summary::DefaultKinds;
 use crate::diag::{Diagnostic, Diagnostics, Fallible, codes};
 use crate::directive::{Api, Directive};
-use crate::front::limits;
+use crate::front::{Legacy, limits};
 use crate::ir::{Block, ConstructId, Expr, LabelId, Place, RoutineId, StmtKind, Type, Unit, VarId};
 use crate::source::Span;
 
@@ -183,6 +183,10 @@ impl Lowerer<'_> {
 
     fn kinds(&self) -> DefaultKinds {
         self.names[self.frame.scope].parsed.header.kinds
+    }
+
+    fn legacy(&self) -> Legacy {
+        self.names[self.frame.scope].parsed.header.legacy
     }
 
     fn integer(&self) -> Type {

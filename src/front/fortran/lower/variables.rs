@@ -183,7 +183,8 @@ impl Lowerer<'_> {
 
     /// Applies default initialisation.
     pub(super) fn initialise(&mut self, object: Value) -> Fallible<()> {
-        let Some(value) = self.default_value(object.ty())? else { return Ok(()) };
+        let zeroed = self.legacy().zeroes_locals.then(|| zero(object.ty()));
+        let Some(value) = self.default_value(object.ty())?.or(zeroed) else { return Ok(()) };
         self.each_element(object, |this, element| {
             loaded(&element).into_iter().for_each(|place| this.emit(StmtKind::Assign(place.clone(), value.clone())));
             Ok(())

@@ -35,7 +35,12 @@ impl Lowerer<'_> {
             }
         }
         let operands = arguments.keywords.iter().zip(arguments.values).filter(|&(&keyword, _)| keyword != "kind");
-        self.elemental(operands.filter_map(|(_, value)| value).collect(), move |this, operands| {
+        self.elemental(operands.filter_map(|(_, value)| value).collect(), move |this, mut operands| {
+            if let ("sign", [_, like @ Expr { ty: Type::Real(_), .. }]) = (name, &mut operands[..])
+                && this.legacy().ignores_sign_of_zero
+            {
+                *like = binary(BinaryOp::Add, like.clone(), zero(&like.ty)); // -0 + 0 is +0
+            }
             let value = match this.of_characters(name, &operands, &result)? {
                 Some(value) => Some(value),
                 None => converted(name, &operands, &result)
