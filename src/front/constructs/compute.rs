@@ -139,7 +139,7 @@ fn copy_reduced_sections(resolver: &mut dyn Resolver, directive: &Directive, con
     }
 }
 
-fn enclosing_data(unit: &Unit, parent: Option<ConstructId>) -> impl Iterator<Item = &DataClause> {
+pub fn enclosing_data(unit: &Unit, parent: Option<ConstructId>) -> impl Iterator<Item = &DataClause> {
     std::iter::successors(parent, |&inner| unit[inner].parent).flat_map(|id| &unit[id].data)
 }
 

@@ -15,7 +15,7 @@ mod nest;
 
 pub use self::atomic::atomic;
 pub use self::choice::choose;
-pub use self::compute::compute;
+pub use self::compute::{compute, enclosing_data};
 pub use self::host::{host_construct, host_data, routine};
 pub use self::loops::{apply_loop, cache};
 pub use self::nest::Uses;

@@ -11,6 +11,7 @@ struct totals {
 
 static struct totals global;
 static double weight(int i) { return global.scale * i; }
+static void add(double *sum, double term) { *sum += term; }
 
 #pragma acc routine vector
 static void add_row(double *y, int i) {
@@ -50,6 +51,9 @@ static void evaluate(struct results *out, int on_device) {
   }
 #pragma acc parallel loop reduction(+:global.sum) if(on_device)
   for (int i = 0; i < N; i++) global.sum += weight(i);
+  double *last = &moments[3];
+#pragma acc parallel loop reduction(+:last[0]) if(on_device)
+  for (int i = 0; i < N; i++) add(last, i);
 
 #pragma acc data copy(mapped, rows[0:N], y[0:N]) if(on_device)
   {

@@ -14,7 +14,7 @@ use crate::front::c::syntax::ast::{self, ExprKind, Prefix, StmtKind as Syntax};
 use crate::front::c::syntax::lexer::{self, At, TokenKind};
 use crate::front::c::syntax::specifiers::StorageClass;
 use crate::front::constructs;
-use crate::ir::{self, Construct, ConstructId, ConstructKind, DataAction, DataClause, HostStep, Part, StmtKind};
+use crate::ir::{self, Construct, ConstructId, DataAction, DataClause, HostStep, Part, StmtKind};
 use crate::source::Span;
 
 /// The function being walked, or lowered as a routine.
@@ -249,9 +249,7 @@ impl<'t> Lowerer<'t> {
         self.settle_gotos(&mut region.body);
         let site = self.site(false);
         let mut construct = constructs::compute(self.resolver(placed), &placed.directive, site, region, Vec::new());
-        if let ConstructKind::Compute(compute) = &mut construct.kind {
-            self.settle_parts_in_region(compute);
-        }
+        self.settle_parts_in_region(&mut construct);
         self.find_members(&mut construct);
         (self.mode, self.code) = (Mode::Host, DeviceCode::default());
         self.add_construct(construct, Site::Around(Region { directive: placed.line, end: statement.at.end }));

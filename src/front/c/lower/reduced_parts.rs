@@ -21,8 +21,9 @@ use crate::diag::Fallible;
 use crate::directive::Fragment;
 use crate::front::c::host::HostInput;
 use crate::front::c::syntax::lexer::At;
-use crate::front::constructs::Uses;
+use crate::front::constructs::{Uses, enclosing_data};
 use crate::ir::{self, Compute, ExprKind, HostSource, HostVariable, Independence, Level, Loop, Place, Private};
+use crate::ir::{Construct, ConstructKind, DataAction, DataClause, Operand};
 use crate::ir::{Projection, Reduction, Stmt, StmtKind, Storage, Type, Unit, VarId};
 
 #[derive(Debug)]
@@ -33,6 +34,8 @@ pub struct ReducedPart {
     place: Place,
     /// How the host passes it, if the host can name it.
     input: Option<HostInput>,
+    /// The same as an operand, if it is an element of a pointer's target, whose extent nothing else may give.
+    element: Option<Operand>,
 }
 
 impl Lowerer<'_> {
@@ -62,10 +65,13 @@ impl Lowerer<'_> {
         let target = ty.target().filter(|_| is_section).map(CType::ir);
         let input =
             (is_named && target.is_none()).then(|| whole_input(&format!("({})", self.source(named.at)), &ty, None));
+        let is_element = is_named && item.base.name().is_some() && item.ty.target().is_some();
+        let element =
+            if is_element && self.code.result.is_none() { self.operand(fragment, DataAction::Copy)? } else { None };
         let position = self.code.reduced_parts.iter().position(|known| known.place == place).unwrap_or_else(|| {
             let stand_in =
                 self.unit.add_local(self.source(named.at), target.unwrap_or_else(|| place.ty.clone()), fragment.span);
-            self.code.reduced_parts.push(ReducedPart { items: Vec::new(), stand_in, place, input });
+            self.code.reduced_parts.push(ReducedPart { items: Vec::new(), stand_in, place, input, element });
             self.code.reduced_parts.len() - 1
         });
         let part = &mut self.code.reduced_parts[position];
@@ -80,10 +86,12 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn settle_parts_in_region(&mut self, compute: &mut Compute) {
+    pub(super) fn settle_parts_in_region(&mut self, construct: &mut Construct) {
+        let ConstructKind::Compute(compute) = &mut construct.kind else { return };
         let parts = mem::take(&mut self.code.reduced_parts);
         // Parts of one variable must all be judged before any of them is renamed.
         let are_fixed: Vec<bool> = parts.iter().map(|part| self.is_fixed(compute, part)).collect();
+        let wholes: Vec<VarId> = parts.iter().map(|part| part.place.variable).collect();
         for (part, is_fixed) in parts.into_iter().zip(are_fixed) {
             let (stand_in, whole) = (part.stand_in, part.place.variable);
             if let Some(input) = part.input.clone().filter(|_| is_fixed) {
@@ -100,12 +108,18 @@ impl Lowerer<'_> {
                 replace(&mut compute.body, &part.place, stand_in);
                 continue;
             }
-            let mut own = compute.reductions.iter_mut().filter(|reduction| reduction.target.variable == stand_in);
-            let is_combined = compute.is_combined && compute.body.iter().any(|stmt| reduces(stmt, stand_in));
-            match own.next() {
-                Some(reduction) => reduction.target.variable = whole,
-                None if is_combined => {}
-                None => self.hold_in_locals(&mut compute.body, &part, false),
+            let mut is_constructs = compute.is_combined && compute.body.iter().any(|stmt| reduces(stmt, stand_in));
+            for reduction in compute.reductions.iter_mut().filter(|reduction| reduction.target.variable == stand_in) {
+                (reduction.target.variable, is_constructs) = (whole, true);
+            }
+            let names_it = |clause: &DataClause| clause.operand.variable == whole;
+            let is_named = construct.data.iter().chain(enclosing_data(&self.unit, construct.parent)).any(names_it);
+            let is_alone = wholes.iter().filter(|&&other| other == whole).count() == 1;
+            if !is_constructs {
+                self.hold_in_locals(&mut compute.body, &part, false);
+            } else if is_alone && !is_named {
+                // A reduction implies `copy` (§2.5.15). Several elements would be mapped apart from one another.
+                construct.data.extend(part.element.map(|operand| DataClause { action: DataAction::Copy, operand }));
             }
             retarget(&mut compute.body, stand_in, whole);
         }
