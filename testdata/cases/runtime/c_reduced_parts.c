@@ -73,6 +73,11 @@ static void evaluate(struct results *out, int on_device) {
     }
 #pragma acc parallel loop gang if(on_device)
     for (int i = 0; i < N; i++) add_row(rows, i);
+#pragma acc parallel loop gang if(on_device)
+    for (double *row = rows; row < rows + N; row++) {
+#pragma acc loop vector reduction(+:row[0])
+      for (int j = 0; j < N; j++) row[0] += j;
+    }
     for (int k = 1; k < 20; k++) {
 #pragma acc parallel loop reduction(+:y[k]) if(on_device)
       for (int j = 0; j < k; j++) y[k] += y[j];

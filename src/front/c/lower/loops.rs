@@ -6,6 +6,7 @@
 use std::mem;
 
 use super::Lowerer;
+use super::companions::Companion;
 use super::constants::fold;
 use super::operators::{converted, not};
 use crate::diag::Fallible;
@@ -83,7 +84,9 @@ impl<'t> Lowerer<'t> {
         let (label, body) = self.loop_body(&parts.body);
         let condition = stepped.and(condition)?;
 
-        let counting = Counting::of(&condition, &latch).filter(|counting| {
+        let (index_step, companions) =
+            if is_directed { self.split_latch(&start, &condition, &latch, &body) } else { (latch.clone(), Vec::new()) };
+        let counting = Counting::of(&condition, &index_step).filter(|counting| {
             let is_index_free = !changes(&body, counting.index) && !mentions(&effects, counting.index);
             is_index_free && (is_directed || effects.is_empty() && self.is_exact(counting, &start, &body))
         });
@@ -91,8 +94,11 @@ impl<'t> Lowerer<'t> {
             Some(counting) => {
                 let (first, declares_index) = self.take_first(&mut start, counting.index);
                 start.append(&mut effects);
-                let (counted, mut hoisted) =
-                    self.collect(|this| this.counted(counting, first, declares_index, label, body));
+                let (counted, mut hoisted) = self.collect(|this| {
+                    let mut counted = this.counted(counting, first, declares_index, label, body);
+                    this.step_companions(&mut counted, &companions, &mut start);
+                    counted
+                });
                 start.append(&mut hoisted);
                 StmtKind::Loop(Box::new(counted))
             }
@@ -101,6 +107,25 @@ impl<'t> Lowerer<'t> {
         start.push(kind.at(self.code.span));
         self.emit_scope(start);
         Ok(())
+    }
+
+    /// Takes out of a directed loop's latch the steps of variables that its condition does not test.
+    fn split_latch(&self, start: &[Stmt], condition: &Expr, latch: &[Stmt], body: &[Stmt]) -> (Block, Vec<Companion>) {
+        let (mut rest, mut companions) = (Block::new(), Vec::new());
+        for stmt in latch {
+            let is_apart = |&Companion { variable, .. }: &Companion| {
+                let is_in_step = |other: &Stmt| other != stmt && mentions(std::slice::from_ref(other), variable);
+                !condition.mentions(variable)
+                    && !latch.iter().any(is_in_step)
+                    && !self.is_seen_by_calls(variable, body)
+                    && self.has_own_start(variable, start)
+            };
+            match Companion::of(stmt, latch, body).filter(is_apart) {
+                Some(companion) => companions.push(companion),
+                None => rest.push(stmt.clone()),
+            }
+        }
+        (rest, companions)
     }
 
     fn loop_body(&mut self, body: &ast::Stmt) -> (LabelId, Block) {
@@ -131,8 +156,7 @@ impl<'t> Lowerer<'t> {
     /// Whether counting in a signed type gives the trips that C does, whatever the values are.
     fn is_exact(&self, counting: &Counting, start: &[Stmt], body: &[Stmt]) -> bool {
         let variable = &self.unit[counting.index];
-        let calls = ir::any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Call(_)));
-        if self.function.addressed.contains(&variable.name) || calls && self.is_global(counting.index) {
+        if self.function.addressed.contains(&variable.name) || self.is_seen_by_calls(counting.index, body) {
             return false;
         }
         let step = counting.constant_step();
@@ -140,7 +164,6 @@ impl<'t> Lowerer<'t> {
         let ascends_from_small =
             step.is_some_and(|step| (1..=SMALL_STEP).contains(&step)) && first.is_some_and(|first| first >= 0);
         // A loop with no other way out cannot have a limit too large for a signed type, and end.
-        let leaves = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Break(_) | StmtKind::Goto(_) | StmtKind::Return(_));
         let has_small_limit = counting.limit.as_int().map_or_else(|| !ir::any_stmt(body, &leaves), |limit| limit >= 0);
         let is_small = |value: Option<i64>| value.is_some_and(|value| (0..=i64::from(i32::MAX)).contains(&value));
         let has_signed_range = [first, step, counting.limit.as_int()].into_iter().all(is_small);
@@ -157,7 +180,11 @@ impl<'t> Lowerer<'t> {
         }
     }
 
-    pub(super) fn is_global(&self, variable: VarId) -> bool {
+    pub(super) fn is_seen_by_calls(&self, variable: VarId, body: &[Stmt]) -> bool {
+        ir::any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Call(_))) && self.is_global(variable)
+    }
+
+    fn is_global(&self, variable: VarId) -> bool {
         let is_it = |object: &super::HostObject| object.variable.as_ref().is_some_and(|(own, _)| *own == variable);
         matches!(self.unit[variable].storage, ir::Storage::Static { .. })
             || self.objects.iter().any(|object| object.is_global && is_it(object))
@@ -236,15 +263,21 @@ impl<'t> Lowerer<'t> {
     /// Makes each trip work out its index from a count and the first index, and gives the count.
     fn count_from(&mut self, index: VarId, base: Expr, body: &mut Block) -> VarId {
         let count = self.unit.add_local("offset", Type::I64, self.code.span);
-        let own = self.unit.add_local(self.unit[index].name.clone(), base.ty.clone(), self.unit[index].span);
+        let offset = self.unit.load(count).convert(if base.ty.is_integer() { &base.ty } else { &Type::I64 });
+        self.give_own_copy(body, index, Expr::binary(BinaryOp::Add, base, offset));
+        count
+    }
+
+    /// Makes a loop's body use, in place of a variable, a local that starts with a value.
+    pub(super) fn give_own_copy(&mut self, body: &mut Block, variable: VarId, value: Expr) {
+        let own = self.unit.add_local(self.unit[variable].name.clone(), value.ty.clone(), self.unit[variable].span);
         ir::rewrite_places(body, &mut |place| {
-            if place.variable == index {
+            if place.variable == variable {
                 place.variable = own;
             }
         });
-        let offset = self.unit.load(count).convert(if base.ty.is_integer() { &base.ty } else { &Type::I64 });
-        body.insert(0, StmtKind::Declare(own, Some(Expr::binary(BinaryOp::Add, base, offset))).at(self.code.span));
-        count
+        self.rename_in_parts(body, variable, own);
+        body.insert(0, StmtKind::Declare(own, Some(value)).at(self.code.span));
     }
 }
 
@@ -353,7 +386,12 @@ fn value_given(stmt: &Stmt, variable: VarId) -> Option<&Expr> {
     }
 }
 
-fn changes(block: &[Stmt], variable: VarId) -> bool {
+/// Whether a statement may end a loop around it early.
+pub fn leaves(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Break(_) | StmtKind::Goto(_) | StmtKind::Return(_))
+}
+
+pub fn changes(block: &[Stmt], variable: VarId) -> bool {
     ir::any_stmt(block, &|stmt| {
         matches!(&stmt.kind, StmtKind::Loop(inner) if inner.index == variable)
             || stmt.places().iter().any(|place| place.whole() == Some(variable))

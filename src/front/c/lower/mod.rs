@@ -7,6 +7,7 @@ mod aliasing;
 mod bytes;
 mod calls;
 mod clauses;
+mod companions;
 mod constants;
 mod declarations;
 mod expressions;

@@ -79,6 +79,25 @@ impl Lowerer<'_> {
         Ok(Some(Private { variable: part.stand_in, section: None, span: fragment.span }))
     }
 
+    /// Follows the renaming of a variable in some code. Other code may go on using the same parts by the old name.
+    pub(super) fn rename_in_parts(&mut self, block: &mut [Stmt], from: VarId, to: VarId) {
+        let rename = |place: &mut Place| place.variable = if place.variable == from { to } else { place.variable };
+        for position in 0..self.code.reduced_parts.len() {
+            let ReducedPart { stand_in: old, place: before, .. } = &self.code.reduced_parts[position];
+            let (old, mut place) = (*old, before.clone());
+            rename(&mut place);
+            for subscript in place.subscripts_mut() {
+                subscript.rewrite(&mut |node| node.place_mut().into_iter().for_each(rename));
+            }
+            if place != *before && ir::any_stmt(block, &|stmt| reduces(stmt, old)) {
+                let stand_in = self.unit.add_variable(self.unit[old].clone());
+                retarget(block, old, stand_in);
+                let part = ReducedPart { items: Vec::new(), stand_in, place, input: None, element: None };
+                self.code.reduced_parts.push(part);
+            }
+        }
+    }
+
     pub(super) fn settle_parts_in_routine(&mut self, body: &mut [Stmt]) {
         for part in mem::take(&mut self.code.reduced_parts) {
             self.hold_in_locals(body, &part, false);
@@ -197,10 +216,12 @@ impl Lowerer<'_> {
         };
         let is_reached_otherwise = |stmt: &Stmt| match stmt.kind {
             StmtKind::Declare(variable, _) if variable == part.variable => true,
-            StmtKind::Call(_) if self.is_global(part.variable) => true,
             _ => stmt.exprs().iter().any(|expr| expr.any(&is_array_addressed)),
         };
-        is_used && is_clear && !ir::any_stmt(block, &is_reached_otherwise)
+        is_used
+            && is_clear
+            && !self.is_seen_by_calls(part.variable, block)
+            && !ir::any_stmt(block, &is_reached_otherwise)
     }
 }
 
