@@ -52,7 +52,7 @@ impl Planner<'_> {
                 stmt.kind = StmtKind::Block(region.kernels[number].body.clone());
             }
         });
-        let (effects, exposed) = (self.scan().block(&whole), flow::of(self.scan(), &whole).exposed);
+        let (effects, exposed) = (self.scan().block(&whole), flow::of(self.scan(), &as_leader(&whole)).exposed);
         let mut in_launcher = self.scan().block(&region.steps).free();
         for kernel in &region.kernels {
             in_launcher.extend(kernel.estimates().into_iter().flat_map(|estimate| self.scan().expr(estimate).free()));
@@ -160,6 +160,17 @@ impl Planner<'_> {
         };
         self.report(&codes::IMPLICIT_DATA, attributes.span, message);
     }
+}
+
+/// The code as a team's leader runs it. What the leader sets, it broadcasts before any other thread reads it.
+fn as_leader(block: &Block) -> Block {
+    let mut block = block.clone();
+    walk_mut(&mut block, &mut |stmt| {
+        if let StmtKind::If(Expr { kind: ExprKind::IsLeader(_), .. }, then, _) = &mut stmt.kind {
+            stmt.kind = StmtKind::Block(std::mem::take(then));
+        }
+    });
+    block
 }
 
 /// Whether only reductions and one-thread kernels use a scalar.
