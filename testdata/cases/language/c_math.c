@@ -36,7 +36,8 @@ static double *plain(double x, int n, double *out) {
   *out++ = z == w, *out++ = !z, *out++ = (double)-w;
 
   /* A real operand keeps the sign of a zero imaginary part, and so the side of the branch cut. */
-  double complex above = CMPLX(y, 0.0), below = CMPLX(-y, -0.0), endless = CMPLX(INFINITY, x);
+  double complex above = __builtin_complex(y, 0.0), below = __builtin_complex(-y, -0.0);
+  double complex endless = __builtin_complex(HUGE_VAL, x);
   endless *= y;
   *out++ = cimag(csqrt(x - above)), *out++ = cimag(csqrt(below + x)), *out++ = cimag(csqrt(-2 * above));
   *out++ = cimag(endless), *out++ = cimag(y * endless / 2);

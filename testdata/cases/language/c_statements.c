@@ -6,7 +6,7 @@
 #define SWAP(a, b) do { int kept = a; a = b; b = kept; } while (0)
 
 static int old_style(a, b) int a; short b; { return a - b; }
-static int *second(list, unused) register int *list; { return list + 1; }
+static int *second(list) register int *list; { return list + 1; }
 static int resized(int n, int list[n++]) { return n + !list; }
 static int gcd(int a, int b) { return b ? gcd(b, a % b) : a; }
 
@@ -74,7 +74,7 @@ static void evaluate(int n, long *out) {
   int i, j, limit = n, sum = 0;
   assert(n >= 0);
   *out++ = classify(n), *out++ = gcd(n, 12), *out++ = old_style(n, 3);
-  *out++ = jumps(n), *out++ = *second((int[]){1, n}, 0), *out++ = resized(n, &sum);
+  *out++ = jumps(n), *out++ = *second((int[]){1, n}), *out++ = resized(n, &sum);
 
   for (i = 0; i < n; i += 4) sum += i;
   *out++ = i;
