@@ -331,7 +331,7 @@ fn element_count(shape: &[Dimension]) -> Option<usize> {
 }
 
 /// How far from the first element constant subscripts are, if they are within the bounds.
-fn offset_of(subscripts: &[Expr], shape: &[Dimension]) -> Option<usize> {
+pub fn offset_of(subscripts: &[Expr], shape: &[Dimension]) -> Option<usize> {
     subscripts.iter().zip(shape).rev().try_fold(0usize, |offset, (subscript, dimension)| {
         let position =
             subscript.as_int()?.checked_sub(dimension.lower).filter(|at| (0..dimension.extent).contains(at))?;

@@ -13,6 +13,7 @@ mod characters;
 mod constants;
 mod declare;
 mod designators;
+mod equivalence;
 mod expr;
 mod file;
 mod flatten;

@@ -137,9 +137,11 @@ impl Lowerer<'_> {
 
     pub(super) fn declare_local(&mut self, id: SymbolId, symbol: &Symbol) -> Fallible<Value> {
         let name = &symbol.name;
-        if symbol.is("equivalence") || symbol.is("pointee") {
-            return Err(self
-                .unsupported(format!("`{name}`, a local that shares its storage,"), "copy the bits with `transfer`"));
+        if symbol.is("equivalence") {
+            return self.declare_equivalent(id);
+        }
+        if symbol.is("pointee") {
+            return Err(self.unsupported(format!("`{name}`, a local Cray pointee,"), "use a Fortran pointer"));
         }
         let ty = self.variable_type(id)?;
         self.require_layout(&ty)?;

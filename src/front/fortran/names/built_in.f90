@@ -38,7 +38,7 @@ module ieee_arithmetic
   type(ieee_class_type), parameter :: ieee_negative_inf = ieee_class_type(3), ieee_positive_inf = ieee_class_type(10)
   intrinsic :: ieee_is_nan, ieee_is_finite, ieee_is_negative, ieee_is_normal, ieee_unordered, ieee_value
   intrinsic :: ieee_copy_sign, ieee_next_after, ieee_rem, ieee_rint, ieee_scalb, ieee_logb, ieee_fma
-  intrinsic :: ieee_selected_real_kind
+  intrinsic :: ieee_selected_real_kind, ieee_support_inf, ieee_support_nan, ieee_support_datatype
 end module
 
 module ieee_exceptions

@@ -52,6 +52,7 @@ impl Lowerer<'_> {
                 };
                 Expr::int(kinds.into_iter().find(fits).map_or(-1, |(.., kind)| kind), integer)
             }
+            "ieee_support_inf" | "ieee_support_nan" | "ieee_support_datatype" => Expr::truth(true),
             "omp_is_initial_device" => Expr::intrinsic(Intrinsic::OnDevice, vec![int(HOST_DEVICE)], Type::BOOL),
             "new_line" => self.text_literal(b"\n"),
             "trim" | "repeat" => self.constant_string(arguments)?,

@@ -80,6 +80,7 @@ const SIGNATURES: &[(Class, &str, &str)] = &[
     (Class::Inquiry, "associated", "pointer | target"),
     (Class::Inquiry, "selected_int_kind", "r"),
     (Class::Inquiry, "selected_real_kind ieee_selected_real_kind", "| p r radix"),
+    (Class::Inquiry, "ieee_support_inf ieee_support_nan ieee_support_datatype", "| x"),
     (Class::Inquiry, "omp_is_initial_device", ""),
     (Class::Reduction, "sum product maxval minval iall iany iparity", "array | dim mask"),
     (Class::Reduction, "any all parity", "mask | dim"),

@@ -1,0 +1,84 @@
+//! Locals that `equivalence` lays over one another. They become parts of one array.
+
+use super::Lowerer;
+use super::constants::offset_of;
+use super::value::{Value, int, wide};
+use super::variables::contiguous_axes;
+use crate::diag::Fallible;
+use crate::front::fortran::ast::{self, ExprKind};
+use crate::front::fortran::names::SymbolId;
+use crate::ir::{StmtKind, Type};
+
+impl Lowerer<'_> {
+    /// Declares a local, and all that share its storage.
+    pub(super) fn declare_equivalent(&mut self, id: SymbolId) -> Fallible<Value> {
+        let (name, element) = (self.names[id].name.clone(), self.element_type(id)?);
+        let mut members = Vec::new();
+        for (member, start) in self.overlay(id)? {
+            let ty = self.variable_type(member)?;
+            if *ty.element().unwrap_or(&ty) != element || self.names.is_global(member) || self.names.is_saved(member) {
+                let what = format!("`{name}`, a local that is equivalent to another type or to a saved variable,");
+                return Err(self.unsupported(what, "copy the bits with `transfer`"));
+            }
+            let shape = if let Type::Array(_, shape) = ty { shape } else { Vec::new() };
+            let count = shape.iter().fold(1i64, |count, dimension| count.saturating_mul(dimension.extent));
+            members.push((member, start, start.saturating_add(count), shape));
+        }
+        let first = members.iter().map(|&(_, start, ..)| start).min().unwrap_or(0);
+        let end = members.iter().map(|&(_, _, end, _)| end).max().unwrap_or(0);
+        let storage = self.temporary(&format!("{name}_storage"), element.clone(), &[int(end.saturating_sub(first))]);
+        self.traits.extend(storage.whole().map(|place| (place.variable, self.declared_traits(id))));
+        self.initialise(Value::Array(storage.clone()))?;
+        for (member, start, _, shape) in members {
+            let mut value = Value::Scalar(self.element(&storage, &[int(start - first)])?);
+            if let Some(place) = value.place().filter(|_| !shape.is_empty()).cloned() {
+                let ty = Type::view(element.clone(), shape.iter().map(|d| Some(d.lower)).collect(), true);
+                let view = self.local(&self.names[member].name.clone(), ty, None).variable;
+                let bounds = shape.iter().map(|d| (wide(int(d.lower)), wide(int(d.extent))));
+                self.emit(StmtKind::Bind(view, place.address(), contiguous_axes(bounds.collect())));
+                self.traits.insert(view, self.declared_traits(member));
+                value = self.whole_variable(view);
+            }
+            self.frame.bound.insert(member, value);
+        }
+        self.variable(id, &name)
+    }
+
+    /// Every variable that shares a symbol's storage, with how many elements after that symbol it starts.
+    fn overlay(&mut self, id: SymbolId) -> Fallible<Vec<(SymbolId, i64)>> {
+        let (mut sets, mut starts) = (self.names[self.names[id].scope].equivalences.clone(), vec![(id, 0)]);
+        let mut position = 0;
+        while let Some(&(known, start)) = starts.get(position) {
+            let name = self.names[known].name.clone();
+            let is_known = |object: &ast::Expr| object.root() == Some(&name);
+            for set in sets.extract_if(.., |set| set.iter().any(is_known)).collect::<Vec<_>>() {
+                let objects = set.iter().map(|object| self.equivalent_object(object)).collect::<Fallible<Vec<_>>>()?;
+                let shared = start + objects.iter().find(|(member, _)| *member == known).map_or(0, |&(_, at)| at);
+                for (member, offset) in objects {
+                    if starts.iter().all(|&(other, _)| other != member) {
+                        starts.push((member, shared - offset));
+                    }
+                }
+            }
+            position += 1;
+        }
+        Ok(starts)
+    }
+
+    /// A variable, and how far into it an object of `equivalence` is.
+    fn equivalent_object(&mut self, object: &ast::Expr) -> Fallible<(SymbolId, i64)> {
+        let id = self.names.variable(self.frame.scope, object.root().unwrap_or_default(), object.extent)?;
+        let offset = match (&object.kind, self.variable_type(id)?) {
+            (ExprKind::Name(_), _) => Some(0),
+            (ExprKind::Apply(_, subscripts), Type::Array(_, shape)) if subscripts.len() == shape.len() => {
+                let subscripts = subscripts.iter().flat_map(|subscript| subscript.value.exprs());
+                let subscripts =
+                    subscripts.map(|at| self.constant_integer(at).map(int)).collect::<Fallible<Vec<_>>>()?;
+                offset_of(&subscripts, &shape).and_then(|offset| i32::try_from(offset).ok())
+            }
+            _ => None,
+        };
+        let what = format!("`{object}` in `equivalence`");
+        Ok((id, offset.ok_or_else(|| self.unsupported(what, "name a variable or one of its elements"))?.into()))
+    }
+}
