@@ -203,6 +203,47 @@ end
 }
 
 #[test]
+fn external_routines_take_workspace_of_any_type_and_undeclared_procedures() {
+    let source = "      PROGRAM UNTYPD
+      PARAMETER (N = 200)
+      REAL R(N), WORK(8)
+      EXTERNAL HALVE
+C$ACC PARALLEL LOOP PRIVATE(WORK)
+      DO 10 I = 1, N
+         CALL FILL(WORK, WORK(5), I)
+         CALL GATHER(WORK(1), WORK(5), R(I))
+   10 CALL TWICE(HALVE, R(I))
+      DO 20 I = 1, N
+   20 IF (R(I) .NE. I + 1) ERROR STOP 1
+      PRINT '(A)', 'PASS'
+      END
+
+      SUBROUTINE FILL(Z, INDICES, I)
+      COMPLEX Z(2)
+      INTEGER INDICES(*)
+      Z(1) = CMPLX(1, 4*I)
+      Z(2) = (4, 9)
+      INDICES(1) = 2
+      INDICES(2) = 3
+      END
+
+      SUBROUTINE GATHER(X, INDICES, TOTAL)
+      DIMENSION X(*), INDICES(2)
+      TOTAL = X(INDICES(1)) + X(INDICES(2))
+      END
+
+      SUBROUTINE TWICE(F, X)
+      X = F(F(X))
+      END
+
+      FUNCTION HALVE(X)
+      HALVE = X/2
+      END
+";
+    Project::new(&[("a.f", source)]).passes("accx run a.f --flags -std=legacy");
+}
+
+#[test]
 fn utf_16_is_refused() {
     let project = Project::new(&[]);
     let text: Vec<u8> = format!("\u{feff}{FORTRAN_PROGRAM}").encode_utf16().flat_map(u16::to_le_bytes).collect();

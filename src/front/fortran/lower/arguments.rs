@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::calls::Actual;
+use super::expr::is_numeric;
 use super::procedures::Procedure;
 use super::types::{ComponentKind, is_assumed_shape};
 use super::value::{Array, Value, arithmetic, binary, int, loaded, multiply, select, wide, zero};
@@ -41,6 +42,8 @@ pub struct Dummy {
     pub is_written: bool,
     pub is_read: bool,
     pub is_polymorphic: bool,
+    /// It is an external procedure's array, which old codes give workspace of any numeric type.
+    pub takes_any_numbers: bool,
 }
 
 impl Lowerer<'_> {
@@ -93,7 +96,9 @@ impl Lowerer<'_> {
             _ if symbol.is("value") || is_copy => (Passing::Value, ty),
             _ => (Passing::Reference, ty),
         };
+        let is_external = self.names[symbol.scope].parent.is_none();
         Ok(Dummy {
+            takes_any_numbers: is_external && passing == Passing::Address && rank > 0 && is_numeric(&element),
             symbol: Some(id),
             ty,
             element,
@@ -124,6 +129,7 @@ impl Lowerer<'_> {
                 is_written: true,
                 is_read: true,
                 is_polymorphic: false,
+                takes_any_numbers: false,
             }
         };
         actuals.iter().enumerate().map(dummy).collect()
@@ -234,6 +240,14 @@ impl Lowerer<'_> {
             let shape = view.lower.iter().map(|lower| (wide(int(lower.unwrap_or(1))), wide(int(0))));
             return Ok(Argument::View(null, contiguous_axes(shape.collect())));
         };
+        let given = actual.value.ty();
+        if dummy.takes_any_numbers && actual.is_variable && is_numeric(given) && *given != dummy.element {
+            let fitted = Dummy { element: given.clone(), ty: given.clone().pointer(), ..dummy.clone() };
+            return Ok(match self.pass(&fitted, Some(actual), after)? {
+                Argument::Value(address) => Argument::Value(address.convert(&dummy.ty)),
+                other => other,
+            });
+        }
         let may_be_absent = dummy.is_optional || dummy.symbol.is_some_and(|symbol| self.names[symbol].is_deferred());
         let whole = actual.part_of.as_ref().unwrap_or(&actual.value);
         let exists = if may_be_absent && actual.is_variable { self.exists(whole) } else { Expr::truth(true) };

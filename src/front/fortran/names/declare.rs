@@ -2,10 +2,10 @@
 
 use super::{Names, Parsed, Role, Scope, ScopeId, Symbol, SymbolId};
 use crate::front::fortran::ast::{
-    Declaration, Entity, Expr, ExprKind, Extent, Interface, ProgramUnit, Specification, Stmt, StmtKind, Subscript,
-    UnitKind,
+    BaseType, Declaration, Entity, Expr, ExprKind, Extent, Interface, ProgramUnit, Specification, Stmt, StmtKind,
+    Subscript, UnitKind,
 };
-use crate::front::fortran::visit::words;
+use crate::front::fortran::visit::{walk, words};
 
 impl<'a> Names<'a> {
     /// The scope of a program unit of the current file, or of a procedure inside `parent`.
@@ -79,6 +79,7 @@ impl<'a> Names<'a> {
             self[scope].result = Some(result);
         }
         self.absorb(scope, &unit.body);
+        self.mark_called_dummies(scope, &unit.body);
         self[scope].directives.extend(&unit.stray_directives);
         for procedure in &unit.procedures {
             let symbol = self.add(scope, &procedure.name, procedure.header, Role::Procedure(procedure));
@@ -86,6 +87,39 @@ impl<'a> Names<'a> {
             self[scope].names.entry(procedure.name.clone()).or_default().sort_by_key(|&other| other != symbol);
         }
         scope
+    }
+
+    /// A dummy that is called is a procedure, though nothing declares it one.
+    fn mark_called_dummies(&mut self, scope: ScopeId, body: &[Stmt]) {
+        let mut called = Vec::new();
+        let mut note = |callee: &Expr| {
+            let ExprKind::Name(name) = &callee.kind else { return };
+            called.extend(self[scope].names.get(name).into_iter().flatten().copied().filter(|&id| {
+                let is_text = self.type_spec(id).is_some_and(|(ty, _)| ty.base == BaseType::Character);
+                self[id].is("dummy") && self[id].dimensions.is_none() && !is_text
+            }));
+        };
+        // A construct may give the name another meaning.
+        let mut shadowed_until = 0;
+        walk(body, &mut |stmt| match &stmt.kind {
+            _ if stmt.extent.start < shadowed_until => {}
+            StmtKind::Block(..) | StmtKind::Associate(..) | StmtKind::SelectType(..) => {
+                shadowed_until = stmt.extent.end
+            }
+            StmtKind::Call(callee, _) => note(callee),
+            _ => stmt.exprs().into_iter().for_each(|expr| {
+                expr.walk(&mut |part| {
+                    if let ExprKind::Apply(callee, _) = &part.kind {
+                        note(callee);
+                    }
+                })
+            }),
+        });
+        for id in called {
+            if !self[id].is_procedure() {
+                self[id].attributes.push("external");
+            }
+        }
     }
 
     fn interface_of(&self, parent: ScopeId, procedure: &ProgramUnit) -> Option<&'a ProgramUnit> {
