@@ -42,7 +42,7 @@ contains
 
   ! The host chooses the binding that gives the loop's bound.
   integer function count_rows(this)
-    class(mesh), intent(in) :: this
+    class(mesh), intent(inout) :: this
     integer :: i
     count_rows = 0
     !$acc parallel loop reduction(+:count_rows)

@@ -65,7 +65,7 @@ impl Lowerer<'_> {
         let symbol = self.host_symbol(object).filter(|_| is_at_site && arguments.is_empty())?;
         let ty = self.capture(|this| this.scalar(object)).ok()?.1.ty;
         let [(_, procedure)] = &self.bindings(&ty, name)[..] else { return None };
-        let is_unchanged = self.names[symbol].is("in");
+        let is_unchanged = self.names[symbol].is("in") || self.frame.is_at_head_of_nest;
         (is_unchanged && !self.names[symbol].is("optional") && self.has_prefix(procedure.scope?, "pure"))
             .then(|| self.answer(HostInput::Integer(bound.to_string()), bound.to_string(), bound.extent))
     }

@@ -42,7 +42,9 @@ impl<'a> Lowerer<'a> {
         match &repeat.control {
             DoControl::Counted(counter) => {
                 let index = self.loop_index(&counter.name)?;
-                let bounds = self.counter_bounds(counter, &self.unit[index].ty.clone())?;
+                let bounds = self.counter_bounds(counter, &self.unit[index].ty.clone());
+                // The loop is kept, so that its body is checked and its nest is whole.
+                let bounds = self.diagnostics.take(bounds).unwrap_or((int(1), int(1), int(1)));
                 let body = self.block(|this| body(this, Some(index)))?;
                 self.emit(StmtKind::Loop(Box::new(self.counted(label, index, bounds, body))));
             }

@@ -115,6 +115,8 @@ struct Frame {
     answers: Vec<VarId>,
     /// The scalars in the subscripts that the host evaluates to pass a component.
     selectors: BTreeSet<VarId>,
+    /// This is a `parallel loop` construct, and nothing in it has been assigned so far.
+    is_at_head_of_nest: bool,
     /// The designator being lowered outlives its statement, so its subscripts are evaluated now.
     pins_subscripts: bool,
     /// What a problem is reported at.
@@ -157,6 +159,7 @@ impl Frame {
             out_of_sight: HashSet::new(),
             answers: Vec::new(),
             selectors: BTreeSet::new(),
+            is_at_head_of_nest: false,
             pins_subscripts: false,
             at,
             span: Span::default(),
@@ -207,6 +210,7 @@ impl Lowerer<'_> {
     }
 
     fn emit(&mut self, kind: StmtKind) {
+        self.frame.is_at_head_of_nest &= !matches!(kind, StmtKind::Assign(..) | StmtKind::Call(_));
         self.frame.out.push(kind.at(self.frame.span));
     }
 

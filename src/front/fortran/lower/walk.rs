@@ -165,6 +165,7 @@ impl<'a> Lowerer<'a> {
                 let frame = Frame {
                     span: directive.span,
                     api: Some(directive.api),
+                    is_at_head_of_nest: directive.kind == Kind::Combined(ir::ComputeKind::Parallel),
                     flow: Flow::over(Node::statements(&governed.body), None, Exit::Return),
                     data_constructs: self.frame.data_constructs.clone(),
                     ..Frame::new(Mode::Host, self.frame.scope, governed.extent)
