@@ -75,6 +75,8 @@ pub struct Directive {
     pub needs_device_code: bool,
     /// OpenMP's `target` alone, whose statements one thread runs.
     pub has_one_team: bool,
+    /// OpenMP's `defaultmap(tofrom: scalar)`.
+    pub copies_scalars: bool,
     /// Its problems, if it `needs_device_code`; they count only once it is found there.
     pub deferred: Vec<Diagnostic>,
 }
@@ -180,6 +182,7 @@ impl Line<'_> {
             clauses,
             needs_device_code: false,
             has_one_team: false,
+            copies_scalars: false,
             deferred,
         }
     }

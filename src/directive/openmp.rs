@@ -98,7 +98,7 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
     let mut clauses = Vec::from_iter(implied_clause(kind, &parts).map(implied));
     let own_list = (kind == Kind::DeclareTarget).then(|| &items[words - 1]).filter(|item| item.arguments.is_some());
     for item in own_list.into_iter().chain(&items[words..]) {
-        match clause(line, &mut directive.kind, item) {
+        match clause(line, &mut directive, item) {
             Ok(found) => clauses.extend(found.map(|kind| Clause { name: item.word.clone(), span: item.span, kind })),
             Err(problem) => problems.push(problem),
         }
@@ -167,9 +167,10 @@ fn implied_clause(kind: Kind, parts: &[&str]) -> Option<ClauseKind> {
     }
 }
 
-/// Gives nothing for a hint, and for the form of an `atomic`, which it sets in `kind`.
-fn clause(line: Line, kind: &mut Kind, item: &Item) -> Fallible<Option<ClauseKind>> {
+/// Gives nothing for a hint, or for what it sets in the directive itself: `defaultmap`, and the form of an `atomic`.
+fn clause(line: Line, directive: &mut Directive, item: &Item) -> Fallible<Option<ClauseKind>> {
     use ClauseKind as C;
+    let Directive { kind, copies_scalars, .. } = directive;
     let arguments = &mut Arguments::new(line, item);
     let (is_compute, is_loop) =
         (matches!(kind, Kind::Compute(_) | Kind::Combined(_)), matches!(kind, Kind::Combined(_) | Kind::Loop));
@@ -191,6 +192,18 @@ fn clause(line: Line, kind: &mut Kind, item: &Item) -> Fallible<Option<ClauseKin
         ("bind", Kind::Loop) if arguments.keywords()? == ["thread"] => C::Independence(Independence::Sequential),
         (word, _) if HINTS.contains(&word) => return Ok(None),
         ("default", _) if matches!(arguments.keywords()?.concat().as_str(), "shared" | "none") => return Ok(None),
+        ("defaultmap", _) if is_compute => {
+            let behaviour = arguments.peek_modifier().inspect(|_| drop(arguments.leading_value()));
+            match (behaviour.as_deref(), arguments.keywords()?.concat().as_str()) {
+                (Some("tofrom"), "scalar") => *copies_scalars = true,
+                (Some("none" | "default"), _) | (None, "none" | "default") => {}
+                (Some("firstprivate"), "scalar") | (Some("tofrom"), "aggregate" | "allocatable") => {}
+                _ => {
+                    return Err(arguments.invalid("is not translated in this form").help("name the variables in `map`"));
+                }
+            }
+            return Ok(None);
+        }
         ("map", _) => C::Data(map_action(*kind, arguments)?, arguments.variables(&[])?),
         ("to", Kind::Update) => C::Data(DataAction::UpdateDevice, arguments.variables(&[])?),
         ("from", Kind::Update) => C::Data(DataAction::UpdateSelf, arguments.variables(&[])?),

@@ -114,6 +114,8 @@ pub struct Compute {
     /// `num_gangs` (up to three, by dimension), `num_workers` and `vector_length`.
     pub sizes: Vec<(Level, HostValue)>,
     pub default: Option<DefaultData>,
+    /// A scalar in no clause is copied, as in `kernels`, and is not firstprivate.
+    pub copies_scalars: bool,
     pub privates: Vec<Private>,
     pub firstprivates: Vec<Private>,
     pub reductions: Vec<Reduction>,

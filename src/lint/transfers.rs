@@ -53,7 +53,7 @@ pub fn lost_scalars(region: Region, id: ConstructId, host: &HostCode, diagnostic
         let becomes_reduction = |counted: &&ir::Loop| reduction::accumulator(scan, &counted.body, variable).is_some();
         if is_wanted
             && ty.is_scalar()
-            && compute.kind != ComputeKind::Kernels
+            && !compute.copies_scalars
             && !loops(&compute.body).iter().any(becomes_reduction)
         {
             let problem =

@@ -88,7 +88,7 @@ impl Attributes {
             Storage::Host(_) if matches!(ty, Type::Pointer(_)) || self.is_firstprivate(variable) => false,
             Storage::Host(host) => {
                 !ty.is_scalar()
-                    || self.compute.kind == ComputeKind::Kernels
+                    || self.compute.copies_scalars
                     || host.parent.is_some()
                     || self.copied.contains(&variable)
                     || self.is_mapped(unit, variable)

@@ -44,22 +44,32 @@ pub fn is_evaluable(unit: &Unit, expr: &Expr, holds: &dyn Fn(VarId) -> bool) -> 
 }
 
 /// Scalars that cannot be held by value, since the region may change them under another name, or the reverse.
-fn aliased_scalars(unit: &Unit, effects: &Effects) -> Variables {
+fn aliased_scalars(unit: &Unit, body: &Block, effects: &Effects) -> Variables {
     let mut candidates = effects.free();
     candidates.retain(|&variable| unit[variable].host().is_some_and(|host| host.may_alias));
-    let is_second_name = |&&variable: &&VarId| {
-        unit[variable].ty.is_scalar() && unit[variable].host().is_some_and(|host| host.is_second_name)
+    // A pointer that is only ever `*p` may be the address of a scalar.
+    let mut subscripted = Variables::new();
+    let mut note = |place: &Place| {
+        let is_offset = matches!(place.path.first(), Some(Projection::Deref(offset)) if offset.as_int() != Some(0));
+        subscripted.extend(is_offset.then_some(place.variable));
     };
+    walk(body, &mut |stmt| stmt.places().into_iter().for_each(&mut note));
+    walk_exprs(body, &mut |expr| expr.place().into_iter().for_each(&mut note));
+    let is_second_name = |&&variable: &&VarId| match &unit[variable].ty {
+        Type::Pointer(target) => target.is_scalar() && !subscripted.contains(&variable),
+        ty => ty.is_scalar() && unit[variable].host().is_some_and(|host| host.is_second_name),
+    };
+    let element = |variable: VarId| unit[variable].ty.element().unwrap_or(&unit[variable].ty);
     let mut aliased = Variables::new();
     for &name in candidates.iter().filter(is_second_name) {
         for &other in candidates.iter().filter(|&&other| other != name) {
-            let element = unit[other].ty.element().unwrap_or(&unit[other].ty);
-            let may_hold = *element == unit[name].ty || matches!(element, Type::Record(_));
+            let may_hold = element(other) == element(name) || matches!(element(other), Type::Record(_));
             if may_hold && (effects.writes(name) || effects.writes(other)) {
                 aliased.extend([name, other]);
             }
         }
     }
+    aliased.retain(|&variable| unit[variable].ty.is_scalar());
     aliased
 }
 
@@ -68,7 +78,7 @@ impl Planner<'_> {
         let (unit, effects) = (&*self.unit, self.scan().block(&body));
         let is_record = |variable: VarId| matches!(unit[variable].ty, Type::Record(_) | Type::Descriptor(..));
         let is_shared_scalar = |variable: VarId| unit[variable].ty.is_scalar() && attributes.is_shared(unit, variable);
-        let aliased = aliased_scalars(unit, &effects);
+        let aliased = aliased_scalars(unit, &body, &effects);
         let must_be_stored = |variable: VarId| attributes.is_device_pointer(variable) || aliased.contains(&variable);
         let mut resident = effects.free();
         if attributes.compute.kind != ComputeKind::Kernels {

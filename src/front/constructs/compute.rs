@@ -64,6 +64,7 @@ pub fn compute(
         on_host,
         sizes,
         default,
+        copies_scalars: kind == ComputeKind::Kernels || directive.copies_scalars,
         privates,
         firstprivates,
         reductions,
@@ -72,7 +73,7 @@ pub fn compute(
     };
     let mut construct = host::construct(resolver, directive, site, ConstructKind::Compute(Box::new(compute)));
     copy_reduced_sections(resolver, directive, &mut construct);
-    if directive.api == Api::OpenMp {
+    if directive.api == Api::OpenMp && !directive.copies_scalars {
         pass_mapped_scalars_by_value(resolver.unit(), &mut construct);
     }
     construct

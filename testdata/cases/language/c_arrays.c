@@ -93,6 +93,15 @@ int main(void) {
 #pragma acc serial copy(chosen, weights)
   chosen += weights[2];
   CHECK(chosen == 111);
+
+  int *same = &chosen, seen = 0;
+#pragma acc kernels
+  {
+    chosen = 1;
+    *same += 2;
+    seen = chosen;
+  }
+  CHECK(seen == 3 && chosen == 3);
   puts("PASS");
   return 0;
 }

@@ -67,6 +67,10 @@ int main(void) {
 #pragma omp parallel for lastprivate(count)
   for (int i = 0; i < N; i++) count = a[i];
   CHECK(a[0] == 204 && count == 2 * N + 102);
+#pragma omp target teams distribute parallel for defaultmap(tofrom : scalar)
+  for (int i = 0; i < N; i++)
+    if (i == 3) count = a[i];
+  CHECK(count == a[3]);
   puts("PASS");
   return 0;
 }

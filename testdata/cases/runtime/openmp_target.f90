@@ -72,6 +72,11 @@ program openmp_target
     rows(j) = part
   end do
   !$omp end target teams
+  part = 1
+  !$omp target defaultmap(tofrom: scalar)
+  part = part + rows(1)
+  !$omp end target
+  if (part /= -14) error stop 'defaultmap'
   !$omp parallel
   !$omp single
   if (total /= n*(n + 1)/2 .or. any(rows /= [(-15*j, j=1, n)])) error stop 'nests'

@@ -174,7 +174,7 @@ impl Lowerer<'_> {
     pub(super) fn check_selectors(&mut self, construct: &mut ir::Construct) {
         let ir::ConstructKind::Compute(compute) = &mut construct.kind else { return };
         for selector in std::mem::take(&mut self.frame.selectors).into_iter().rev() {
-            let is_shared = compute.kind == ir::ComputeKind::Kernels
+            let is_shared = compute.copies_scalars
                 || self.unit[selector].host().is_some_and(|host| host.parent.is_some())
                 || construct.data.iter().any(|clause| clause.operand.variable == selector);
             if !is_shared {
