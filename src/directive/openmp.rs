@@ -199,7 +199,9 @@ fn clause(line: Line, directive: &mut Directive, item: &Item) -> Fallible<Option
                 (Some("none" | "default"), _) | (None, "none" | "default") => {}
                 (Some("firstprivate"), "scalar") | (Some("tofrom"), "aggregate" | "allocatable") => {}
                 _ => {
-                    return Err(arguments.invalid("is not translated in this form").help("name the variables in `map`"));
+                    return Err(arguments
+                        .invalid("is not translated in this form")
+                        .help("name the variables in `map`"));
                 }
             }
             return Ok(None);

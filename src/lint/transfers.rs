@@ -51,10 +51,7 @@ pub fn lost_scalars(region: Region, id: ConstructId, host: &HostCode, diagnostic
             None => found.read_by_host && is_only_set,
         };
         let becomes_reduction = |counted: &&ir::Loop| reduction::accumulator(scan, &counted.body, variable).is_some();
-        if is_wanted
-            && ty.is_scalar()
-            && !compute.copies_scalars
-            && !loops(&compute.body).iter().any(becomes_reduction)
+        if is_wanted && ty.is_scalar() && !compute.copies_scalars && !loops(&compute.body).iter().any(becomes_reduction)
         {
             let problem =
                 codes::LOST_SCALAR.at(span, format!("`{name}` is set here, but keeps its old value on the host"));

@@ -30,13 +30,15 @@ impl Planner<'_> {
                 if scan.unit[variable].host().is_some_and(|host| !host.declared)
                     && effects.touches(variable)
                     && !is_named
+                    && !(self.options.excuses_scalars && scan.unit[variable].ty.is_scalar())
                 {
                     let message = format!("`{}` has no data clause", scan.unit[variable].name);
-                    errors.push(
-                        codes::MISSING_DATA_CLAUSE
-                            .at(stmt.span, message)
-                            .label(attributes.span, "`default(none)` applies here"),
-                    );
+                    let problem = codes::MISSING_DATA_CLAUSE.at(stmt.span, message);
+                    let problem = problem.label(attributes.span, "`default(none)` applies here");
+                    errors.push(match scan.unit[variable].ty.is_scalar() {
+                        true => problem.help("name it in a clause, or pass `-acc` to excuse scalars as nvfortran does"),
+                        false => problem,
+                    });
                     settled.insert(variable);
                 }
             }

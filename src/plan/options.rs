@@ -14,6 +14,8 @@ pub struct Options {
     pub no_fused_multiply_add: bool,
     /// `-fwrapv`.
     pub wraps_integers: bool,
+    /// nvfortran's `-acc`: `default(none)` asks for no clause on a scalar.
+    pub excuses_scalars: bool,
     /// `--dump-ir`.
     pub dumps_ir: bool,
 }

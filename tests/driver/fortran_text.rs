@@ -244,6 +244,38 @@ C$ACC PARALLEL LOOP PRIVATE(WORK)
 }
 
 #[test]
+fn habits_that_nvfortran_allows_are_accepted() {
+    let source = "\
+integer :: a(8)
+n = 8
+!$acc data copyout(a) &
+!$acc&
+
+!$acc parallel loop gang default(none)
+do i = 1, n, 4
+  call fill(a(i:i + 3), i)
+end do
+!$acc end data
+if (all(a == [(i, i=1, n)])) print '(a)', 'PASS'
+contains
+subroutine fill(part, first)
+  !$acc routine vector
+  integer :: part(4), first, k
+  !$acc data present(part)
+  !$acc loop vector
+  do k = 1, 4
+    part(k) = first + k - 1
+  end do
+  !$acc end data
+end subroutine
+end
+";
+    let project = Project::new(&[("a.f90", source)]);
+    assert_has(&project.expect(1, "accx check a.f90").1, "`n` has no data clause");
+    project.passes("accx run a.f90 --flags -acc=gpu");
+}
+
+#[test]
 fn utf_16_is_refused() {
     let project = Project::new(&[]);
     let text: Vec<u8> = format!("\u{feff}{FORTRAN_PROGRAM}").encode_utf16().flat_map(u16::to_le_bytes).collect();

@@ -124,6 +124,7 @@ impl Loaded {
             relaxed_math: self.job.flags.relaxes_math(),
             no_fused_multiply_add: self.job.flags.forbids_contraction(),
             wraps_integers: self.job.flags.wraps_integers(),
+            excuses_scalars: self.job.flags.has("-acc"),
             dumps_ir: session.settings.dump_ir,
         };
         let (mut translation, reads) = self

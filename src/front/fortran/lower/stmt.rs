@@ -6,12 +6,12 @@ use super::structure::{Governed, Node};
 use super::value::{Value, binary, loaded, zero};
 use super::{Lowerer, Mode};
 use crate::diag::{Fallible, codes};
-use crate::directive::{ClauseKind, Directive, Kind};
+use crate::directive::{Clause, ClauseKind, Directive, Kind};
 use crate::front::constructs::{self, Region};
 use crate::front::fortran::ast::{self, Arm, Label, Stmt, StmtKind as Source};
 use crate::front::fortran::names::{Role, SymbolId};
 use crate::front::fortran::visit::walk;
-use crate::ir::{BinaryOp, Block, Expr, LabelId, Place, StmtKind, Type, VarId};
+use crate::ir::{BinaryOp, Block, DataAction, Expr, LabelId, Place, StmtKind, Type, VarId};
 
 /// Where branches go, in one region or procedure body.
 #[derive(Default)]
@@ -194,6 +194,10 @@ impl<'a> Lowerer<'a> {
                 let cached = constructs::cache(self, directive);
                 self.frame.privatised = privatised;
                 self.frame.cached.extend(cached);
+            }
+            // All that a routine can reach is present.
+            Kind::Data if self.frame.mode == Mode::Routine && directive.clauses.iter().all(only_asserts) => {
+                self.nodes(&governed.body)?
             }
             Kind::Routine | Kind::Declare | Kind::DeclareTarget | Kind::HostOpenMp => {}
             _ => {
@@ -392,6 +396,10 @@ impl<'a> Lowerer<'a> {
             Value::Array(array) => Value::Array(self.evaluated(name, &array)?),
         })
     }
+}
+
+fn only_asserts(clause: &Clause) -> bool {
+    matches!(clause.kind, ClauseKind::Data(DataAction::Present | DataAction::DevicePointer, _))
 }
 
 fn associates(body: &[&Stmt], name: &str) -> bool {

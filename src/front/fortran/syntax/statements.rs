@@ -186,6 +186,8 @@ impl Splitter {
             let comment = at + literals.masked.len();
             let code = line[at..comment].trim_ascii_end();
             if code.is_empty() && open.is_continued && !directive.text.is_empty() {
+                // A bare `!$acc&` is how a directive ends after clauses that the preprocessor may leave out.
+                open.is_continued = line.get(SENTINEL_LENGTH) != Some(&b'&');
                 break;
             }
             if !open.is_continued {
