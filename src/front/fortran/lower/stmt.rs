@@ -196,7 +196,7 @@ impl<'a> Lowerer<'a> {
                 self.frame.cached.extend(cached);
             }
             // All that a routine can reach is present.
-            Kind::Data if self.frame.mode == Mode::Routine && directive.clauses.iter().all(only_asserts) => {
+            Kind::Data if !self.frame.prologues.is_empty() && directive.clauses.iter().all(only_asserts) => {
                 self.nodes(&governed.body)?
             }
             Kind::Routine | Kind::Declare | Kind::DeclareTarget | Kind::HostOpenMp => {}
