@@ -19,6 +19,7 @@ mod nest;
 mod nesting;
 mod options;
 mod parallelism;
+mod phases;
 mod privates;
 mod reductions;
 mod region;

@@ -2,7 +2,7 @@
 //!
 //! In `kernels`, each outermost parallel loop is a kernel, scalar statements and the control flow around kernels run
 //! in the launcher, and the rest runs in one-thread kernels. Other constructs are one kernel, after whatever scalar
-//! set-up the launcher can do for it.
+//! set-up the launcher can do for it, unless `phases` cuts that.
 
 use super::Planner;
 use super::attributes::Attributes;
@@ -83,7 +83,9 @@ impl Planner<'_> {
         let mut resident = effects.free();
         if attributes.compute.kind != ComputeKind::Kernels {
             resident.retain(|&v| is_record(v) || is_shared_scalar(v) && (effects.writes(v) || must_be_stored(v)));
-            return self.split_off_setup(body, resident);
+            let mut split = self.split_off_setup(body, resident);
+            self.split_phases(&mut split, attributes);
+            return split;
         }
         resident.retain(|&v| is_record(v) || is_shared_scalar(v) && must_be_stored(v));
         // What a kernel assigns must live on the device, which can push further statements into kernels.
