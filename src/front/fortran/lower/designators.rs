@@ -271,6 +271,21 @@ impl Lowerer<'_> {
             .ok_or_else(|| self.invalid("a variable is needed here"))
     }
 
+    /// The place that the first projections of another lead to.
+    pub(super) fn prefix(&self, place: &Place, length: usize) -> Place {
+        place.path[..length].iter().fold(self.unit.place(place.variable), |outer, projection| {
+            match (projection, &outer.ty) {
+                (Projection::Field(position), &Type::Record(record)) => {
+                    outer.field(*position, self.unit[record].fields[*position].ty.clone())
+                }
+                (Projection::Field(position), &Type::Complex(size)) => outer.field(*position, Type::Real(size)),
+                (Projection::Field(position), _) => outer.field(*position, Type::Opaque),
+                (Projection::Index(subscripts), _) => outer.index(subscripts.clone()),
+                (Projection::Deref(offset), _) => outer.deref(offset.clone()),
+            }
+        })
+    }
+
     /// The same place, whatever later statements do to the variables in its subscripts.
     pub(super) fn pinned(&mut self, mut place: Place) -> Place {
         for subscript in place.subscripts_mut() {

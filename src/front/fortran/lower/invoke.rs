@@ -2,9 +2,9 @@
 
 use std::mem::{replace, take};
 
-use super::arguments::Passing;
 use super::arrays::{ANY_ORDER, Order};
 use super::calls::Actual;
+use super::dummies::Passing;
 use super::value::{Array, Value, int, placeholder};
 use super::{Lowerer, Mode};
 use crate::diag::Fallible;

@@ -1,8 +1,8 @@
 //! Where a procedure is defined, what its directives ask, and so how device code calls it.
 
 use super::Lowerer;
-use super::arguments::{Dummy, Passing};
 use super::calls::Actual;
+use super::dummies::{Dummy, Passing};
 use crate::diag::{Fallible, codes};
 use crate::directive::Binding;
 use crate::front::fortran::ast::{self, BaseType, UnitKind};

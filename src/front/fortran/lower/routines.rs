@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::arguments::Passing;
+use super::dummies::Passing;
 use super::sharing::Reach;
 use super::stmt::{Exit, Flow};
 use super::value::{Array, Memory, Value};

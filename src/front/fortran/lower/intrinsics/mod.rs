@@ -194,6 +194,9 @@ impl Lowerer<'_> {
     ) -> Fallible<Option<Value>> {
         let (name, class, listed) =
             signature(spelling).ok_or_else(|| self.invalid(format!("`{spelling}` is not an intrinsic")))?;
+        if actuals.iter().any(|actual| actual.is_null() || actual.procedure.is_some()) {
+            return Err(self.unsupported(format!("giving `{spelling}` a procedure or `null()`"), "give it a variable"));
+        }
         let required = listed.split_whitespace().take_while(|&keyword| keyword != "|").count();
         let mut keywords: Vec<&str> = listed.split_whitespace().filter(|&keyword| keyword != "|").collect();
         if keywords.first() == Some(&"a1") && actuals.len() <= crate::front::limits::EXPRESSION_DEPTH {
