@@ -418,7 +418,7 @@ impl Lowerer<'_> {
                     );
                 }
                 Type::Array(_, shape) => {
-                    format!("({})", list(shape.iter().map(|d| format!("{}:{}", d.lower, d.lower + d.extent - 1))))
+                    format!("({})", list(shape.iter().map(|d| format!("{}:{}", d.lower, d.lower + (d.extent - 1)))))
                 }
                 _ => String::new(),
             };
