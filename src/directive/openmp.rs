@@ -73,6 +73,11 @@ struct Name {
 }
 
 pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> Option<Directive> {
+    if let Some((name, instead)) = changes_offload(line, items) {
+        let problem = codes::UNSUPPORTED_OPENMP.at(line.span, format!("{name} is not translated"));
+        *problems = vec![problem.help(instead)];
+        return None;
+    }
     let is_malformed = !problems.is_empty();
     let Name { kind, is_end, words, parts } = fixed_name(items).unwrap_or_else(|| combined_name(items));
     let mut directive = line.directive(kind, is_end);
@@ -119,6 +124,26 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
         directive.kind = Kind::HostData;
     }
     Some(directive)
+}
+
+/// Describes a directive that decides what runs on the device or what is copied there, and says what works instead.
+/// Left to the host compiler, it would change results without a word.
+fn changes_offload(line: Line, items: &[Item]) -> Option<(&'static str, &'static str)> {
+    let text = String::from_utf8_lossy(line.text).to_ascii_lowercase();
+    let words = || text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let mentions = |names: &[&str]| words().any(|word| names.contains(&word));
+    let is = |name: &str| spells(items, name).or_else(|| spells(items, &format!("begin {name}"))).is_some();
+    Some(if is("metadirective") && mentions(&["target", "teams", "distribute"]) {
+        ("a `metadirective` that may offload", "write the `target` directive itself, with an `if` clause if need be")
+    } else if is("declare variant") && mentions(&["target", "teams", "nohost", "gpu", "nvptx", "nvptx64"]) {
+        ("`declare variant` for the device", "call the variant by its own name in device code")
+    } else if is("declare mapper") {
+        ("`declare mapper`", "name the members in `map` clauses")
+    } else if is("requires") && mentions(&["unified_shared_memory"]) {
+        ("`requires unified_shared_memory`", "host and device memory are separate; remove it, and map the data")
+    } else {
+        return None;
+    })
 }
 
 fn fixed_name(items: &[Item]) -> Option<Name> {

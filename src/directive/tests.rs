@@ -111,6 +111,8 @@ fn openmp_maps_onto_openacc() {
         ("!$omp parallel do lastprivate(x)", Kind::Loop, true),
         ("#pragma omp atomic capture", Kind::Atomic(AtomicForm::Capture), true),
         ("#pragma omp critical(name)", Kind::HostOpenMp, true),
+        ("#pragma omp declare variant(wide) match(device={isa(avx2)})", Kind::HostOpenMp, true),
+        ("!$omp requires atomic_default_mem_order(seq_cst)", Kind::HostOpenMp, true),
     ];
     for (source, kind, needs_device_code) in cases {
         let directive = valid(source);

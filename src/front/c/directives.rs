@@ -41,6 +41,8 @@ impl Directives {
             let span = || expanded.span(line.range(), sources);
             let api = match family.text {
                 b"acc" => Api::OpenAcc,
+                // omp.h declares variants of routines that accx provides itself.
+                b"omp" if is_variant(&words) && expanded.origin(line.start).in_system_header => continue,
                 b"omp" if dialect.openmp_target => Api::OpenMp,
                 b"pack" => {
                     directives.pack(line.end, &words, &mut pushed_packing);
@@ -111,6 +113,10 @@ impl Directives {
         };
         self.packing.push((from, packing));
     }
+}
+
+fn is_variant(words: &[Token]) -> bool {
+    words.iter().take(3).any(|word| word.text == b"variant")
 }
 
 fn is_loop_hint(family: &Token, words: &[Token]) -> bool {
