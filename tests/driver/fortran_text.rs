@@ -156,6 +156,29 @@ end
 }
 
 #[test]
+fn a_routine_stops_rather_than_deallocate_an_output() {
+    let source = "\
+module bags
+type bag; real, allocatable :: items(:); end type
+type crate; type(bag) :: bags(2); end type
+contains
+subroutine empty(box)
+type(crate), intent(out) :: box
+end subroutine
+end module
+use bags
+type(crate) :: box
+box%bags(2)%items = [1.]
+!$acc serial copy(box, box%bags(2)%items)
+call empty(box)
+!$acc end serial
+end
+";
+    let (output, errors) = Project::new(&[("a.f90", source)]).expect(1, "accx run a.f90");
+    assert_has(&(output + &errors), "device code cannot deallocate `box%bags%items`");
+}
+
+#[test]
 fn a_component_is_not_selected_by_a_stale_subscript() {
     let source = "\
 type bag; real, allocatable :: items(:); end type

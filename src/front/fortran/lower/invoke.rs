@@ -117,6 +117,9 @@ impl Lowerer<'_> {
             arguments.push(self.pass(dummy, actual, &mut after)?);
             arguments.extend(flag.transpose()?.map(Argument::Value));
         }
+        for (dummy, actual) in objects.clone() {
+            actual.map_or(Ok(()), |actual| self.reset_extension(dummy, &actual.value, name))?;
+        }
         let place = result.as_ref().filter(|result| result.rank() == 0).and_then(Value::place).cloned();
         let dispatches = match convention.routine {
             Some(routine) => {

@@ -21,6 +21,7 @@ mod flatten;
 mod forall;
 mod hoisting;
 mod host_variables;
+mod intent_out;
 mod intrinsics;
 mod invoke;
 mod loops;

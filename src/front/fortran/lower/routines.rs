@@ -192,7 +192,7 @@ impl<'a> Lowerer<'a> {
                 (None, None) => Exit::Return,
             };
             let outer = std::mem::replace(&mut this.frame.flow, Flow::over(statements, unit.end.label, exit));
-            let lowered = this.reset_results(scope).and_then(|()| {
+            let lowered = this.reset_outputs(scope).and_then(|()| {
                 let nodes = this.structure(statements);
                 this.nodes_leaving_locals(&nodes)
             });
@@ -221,19 +221,6 @@ impl<'a> Lowerer<'a> {
             _ if self.diagnostics.error_count() > failures => self.stand_in(result).map(Some),
             _ => Err(self.not_allocated_here(&self.names[result].name)),
         }
-    }
-
-    /// Applies default initialisation to `intent(out)` dummies.
-    fn reset_results(&mut self, scope: ScopeId) -> Fallible<()> {
-        for name in self.names[scope].signature.into_iter().flat_map(|unit| &unit.dummies) {
-            let id = self.names.entity(scope, name, self.frame.at);
-            let ty = self.names[id].is("out").then(|| self.element_type(id).ok()).flatten();
-            if ty.is_some_and(|ty| self.has_component(&ty, &|component| component.initial.is_some())) {
-                let dummy = self.variable(id, name)?;
-                self.when(self.exists(&dummy), |this| this.initialise(dummy))?;
-            }
-        }
-        Ok(())
     }
 
     /// Gives the result if that is allocatable. It lasts to the end of the caller's block.

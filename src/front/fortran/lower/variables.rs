@@ -146,7 +146,7 @@ impl Lowerer<'_> {
         let ty = self.variable_type(id)?;
         self.require_layout(&ty)?;
         let element = ty.element().unwrap_or(&ty).clone();
-        if !symbol.is("dummy") && self.lineage(&element).any(|(_, derived)| derived.definition.has_final) {
+        if !symbol.is("dummy") && self.is_finalised(&element) {
             return Err(
                 self.unsupported(format!("`{name}`, a local with a final procedure,"), "declare it outside the region")
             );

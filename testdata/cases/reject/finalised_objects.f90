@@ -1,0 +1,42 @@
+! Device code runs no final procedure, and cannot reset an object whose dynamic type it does not know.
+module handles
+  implicit none
+  type :: handle
+    integer :: id
+  contains
+    final :: release
+  end type
+  type :: owner
+    type(handle) :: held(2)
+  end type
+  type :: counter
+    integer :: hits = 0
+  end type
+contains
+  subroutine release(object)
+    type(handle), intent(inout) :: object
+    object%id = 0
+  end subroutine
+
+  subroutine replace(object) ! expect-error: unsupported
+    !$acc routine seq
+    type(owner), intent(out) :: object
+  end subroutine
+
+  subroutine borrow()
+    !$acc routine seq
+    type(owner) :: object ! expect-error: unsupported
+    object%held(1)%id = 1
+  end subroutine
+
+  subroutine restart(object)
+    class(counter), intent(out) :: object
+  end subroutine
+
+  subroutine restart_on_device(object)
+    class(counter), intent(inout) :: object
+    !$acc serial
+    call restart(object) ! expect-error: unsupported
+    !$acc end serial
+  end subroutine
+end module
