@@ -9,6 +9,13 @@ module handles
   type :: owner
     type(handle) :: held(2)
   end type
+  type :: guard
+  contains
+    final :: unlock
+  end type
+  type, extends(guard) :: timed_guard
+    integer :: ticks
+  end type
   type :: counter
     integer :: hits = 0
   end type
@@ -27,6 +34,16 @@ contains
     !$acc routine seq
     type(owner) :: object ! expect-error: unsupported
     object%held(1)%id = 1
+  end subroutine
+
+  subroutine unlock(object)
+    type(guard), intent(inout) :: object
+  end subroutine
+
+  subroutine inherit()
+    !$acc routine seq
+    type(timed_guard) :: object ! expect-error: unsupported
+    object%ticks = 1
   end subroutine
 
   subroutine restart(object)

@@ -47,18 +47,6 @@ impl Lowerer<'_> {
             || self.is_finalised(ty)
     }
 
-    /// Whether a final procedure runs for a value of this type, or for any part that it holds in place.
-    pub(super) fn is_finalised(&self, ty: &Type) -> bool {
-        match ty {
-            Type::Array(element, _) => self.is_finalised(element),
-            Type::Record(record) => self.derived(ty).is_some_and(|derived| {
-                derived.definition.has_final
-                    || self.unit[*record].fields.iter().any(|field| self.is_finalised(&field.ty))
-            }),
-            _ => false,
-        }
-    }
-
     fn reset(&mut self, object: Value, name: &str) -> Fallible<()> {
         if self.is_finalised(object.ty()) {
             let what = format!("`{name}`, which is finalised on entry as it is `intent(out)`,");

@@ -379,6 +379,19 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// Whether a final procedure runs for a value of this type, or for any part that it holds in place.
+    pub(super) fn is_finalised(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Array(element, _) => self.is_finalised(element),
+            // An empty parent is in the lineage, but is not a field.
+            Type::Record(record) => {
+                self.lineage(ty).any(|(_, derived)| derived.definition.has_final)
+                    || self.unit[*record].fields.iter().any(|field| self.is_finalised(&field.ty))
+            }
+            _ => false,
+        }
+    }
+
     /// Refuses a type whose layout is not known.
     pub(super) fn require_layout(&self, ty: &Type) -> Fallible<()> {
         let element = ty.element().unwrap_or(ty);
