@@ -7,7 +7,7 @@ use super::types::ComponentKind;
 use super::value::{Array, Value, loaded};
 use crate::diag::Fallible;
 use crate::front::fortran::names::{ScopeId, SymbolId};
-use crate::ir::{Expr, ExprKind, Type};
+use crate::ir::Type;
 
 impl Lowerer<'_> {
     /// The callee's part, for the declared types of its dummies.
@@ -74,7 +74,7 @@ impl Lowerer<'_> {
                 match (kind, &part.ty) {
                     (ComponentKind::Allocatable, _) => {
                         let message = format!("device code cannot deallocate `{name}`, as `intent(out)` asks");
-                        let is_allocated = Expr { kind: ExprKind::Exists(part), ty: Type::BOOL };
+                        let is_allocated = this.exists(&Value::Scalar(part.load()));
                         this.frame.out.push(stop_if(is_allocated, &message, this.frame.span));
                     }
                     (_, Type::Array(..)) => this.stop_if_allocated(Value::Array(Array::of(part, Some(true))), &name)?,
