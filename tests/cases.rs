@@ -3,9 +3,10 @@
 mod harness;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
-use harness::{Compilers, accx, has_gpu, is_c, program, succeed};
+use harness::{Compilers, accx, has_gpu, in_directory, is_c, program, succeed};
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -57,7 +58,7 @@ impl Case {
     fn at(path: &Path) -> Case {
         let mut sources = if path.is_dir() { entries(path) } else { vec![path.to_owned()] };
         sources.retain(|source| {
-            source.extension().is_some_and(|end| ["c", "f", "F", "f90", "F90"].iter().any(|known| end == *known))
+            source.extension().is_some_and(|end| ["c", "f", "F", "f90", "F90", "sh"].iter().any(|known| end == *known))
         });
         Case { name: path.strip_prefix(testdata("cases")).unwrap().display().to_string(), sources }
     }
@@ -72,9 +73,15 @@ impl Case {
         words
     }
 
+    fn is_script(&self) -> bool {
+        self.name.ends_with(".sh")
+    }
+
     fn suits(&self, setting: &Setting) -> bool {
-        let targets = self.header("targets");
+        let (targets, settings) = (self.header("targets"), self.header("settings"));
         self.name.starts_with(setting.folder)
+            && (settings.is_empty() || settings.iter().any(|name| name == setting.name))
+            && (!self.is_script() || ["gnu", "gpu"].contains(&setting.name))
             && (targets.is_empty() || targets.iter().any(|name| name == setting.target))
     }
 
@@ -87,6 +94,12 @@ impl Case {
     fn passes(&self, setting: &Setting) -> Result<(), Failed> {
         let compilers = setting.compilers.as_ref().ok_or("a tool or a GPU is missing")?;
         let directory = TempDir::new()?;
+        if self.is_script() {
+            let mut script = in_directory(Command::new("sh"), directory.path());
+            script.arg(&self.sources[0]).env("ACCX", env!("CARGO_BIN_EXE_accx")).env("ACCX_TARGET", setting.target);
+            return self.judge(&mut script);
+        }
+
         let compiler = |source: &Path| {
             let mut command = accx(directory.path());
             command.args(["--target", setting.target]).args(self.options(setting)).args(self.header("accx-options"));
@@ -104,12 +117,21 @@ impl Case {
         for order in setting.orders {
             let mut command = program(&directory.path().join("program"));
             command.env("ACCX_CPU_ORDER", order).envs(environment.iter().filter_map(|pair| pair.split_once('=')));
-            let printed = succeed(&mut command)?;
-            if printed.lines().last().map(str::trim) != Some("PASS") {
-                return Err(format!("the last line is not PASS:\n{printed}").into());
-            }
+            self.judge(&mut command)?;
         }
         Ok(())
+    }
+
+    /// A run must end in `PASS`, or fail with the message that `stops-with:` gives.
+    fn judge(&self, run: &mut Command) -> Result<(), Failed> {
+        let message = self.header("stops-with").join(" ");
+        match succeed(run) {
+            Ok(printed) if !message.is_empty() => Err(format!("it did not stop with `{message}`:\n{printed}").into()),
+            Ok(printed) if printed.lines().last().map(str::trim) == Some("PASS") => Ok(()),
+            Ok(printed) => Err(format!("the last line is not PASS:\n{printed}").into()),
+            Err(failure) if !message.is_empty() && failure.message().unwrap().contains(&message) => Ok(()),
+            Err(failure) => Err(failure),
+        }
     }
 
     /// Exactly the lines marked `warns: CODE` get a warning, so a program with no marks gets none.
@@ -185,7 +207,7 @@ fn matches_snapshot(folder: &Path, compilers: &Compilers) -> Result<(), Failed> 
         if env::var_os("ACCX_BLESS").is_some() {
             fs::copy(&actual, &expected)?;
         }
-        succeed(std::process::Command::new("diff").arg("-u").args([expected, actual])).map_err(|difference| {
+        succeed(Command::new("diff").arg("-u").args([expected, actual])).map_err(|difference| {
             format!("{}\nif the change is meant, run `just update-snapshots`", difference.message().unwrap_or_default())
         })?;
     }
@@ -212,7 +234,7 @@ fn main() {
     let (refused, mut runnable): (Vec<Case>, Vec<Case>) = cases.partition(|case| case.name.starts_with("reject/"));
     let mut trials =
         Vec::from_iter(refused.into_iter().map(|case| Trial::test(case.name.clone(), move || case.is_refused())));
-    for case in runnable.iter().cloned() {
+    for case in runnable.iter().filter(|case| !case.is_script()).cloned() {
         let trial = Trial::test(format!("warnings/{}", case.name), move || case.has_marked_warnings());
         trials.push(trial.with_ignored_flag(Compilers::gnu().is_none()));
     }

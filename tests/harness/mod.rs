@@ -38,7 +38,11 @@ pub fn is_c(source: &Path) -> bool {
 }
 
 pub fn accx(directory: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_accx"));
+    in_directory(Command::new(env!("CARGO_BIN_EXE_accx")), directory)
+}
+
+/// Runs a command in a directory, with a cache that is not the user's own.
+pub fn in_directory(mut command: Command, directory: &Path) -> Command {
     command.current_dir(directory).env("ACCX_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }
