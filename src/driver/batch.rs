@@ -75,9 +75,12 @@ pub fn load(session: &Session, jobs: Vec<Job>) -> Result<Stages> {
 /// Translates every file and hands each result to `finish`, in an order that is the same on every run.
 pub fn translate(
     session: &Session,
-    jobs: Vec<Job>,
+    mut jobs: Vec<Job>,
     mut finish: impl FnMut(&Loaded, Translated) -> Result<()>,
 ) -> Result<()> {
+    for job in &mut jobs {
+        job.compiles = false;
+    }
     let progress = session.reporter.progress(jobs.len());
     for stage in load(session, jobs)? {
         let results = in_parallel(stage.iter().collect(), |file| {

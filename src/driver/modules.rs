@@ -1,8 +1,13 @@
 //! Fortran modules between files: where their summaries are kept, and the ones that this run has made.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use flate2::read::GzDecoder;
+use memchr::memmem;
 
 use super::{Result, files};
 use crate::front::fortran::Summary;
@@ -16,7 +21,6 @@ pub struct Modules {
 pub enum Lookup {
     Found(PathBuf, Vec<u8>),
     HasErrors,
-    Missing,
 }
 
 impl Modules {
@@ -31,12 +35,9 @@ impl Modules {
         self.lock().extend(modules.into_iter().map(|module| (module, Lookup::HasErrors)));
     }
 
-    pub fn find(&self, module: &str, directories: &[PathBuf]) -> Lookup {
-        if let Some(known) = self.lock().get(module) {
-            return known.clone();
-        }
-        let read = |path: PathBuf| std::fs::read(&path).ok().map(|contents| Lookup::Found(path, contents));
-        directories.iter().find_map(|directory| read(summary_path(directory, module))).unwrap_or(Lookup::Missing)
+    /// What this run has made of a module.
+    pub fn find(&self, module: &str) -> Option<Lookup> {
+        self.lock().get(module).cloned()
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<String, Lookup>> {
@@ -44,10 +45,38 @@ impl Modules {
     }
 }
 
+/// The first summary of a module in `directories`, and its path.
+pub fn read_summary(module: &str, directories: &[PathBuf]) -> Option<(PathBuf, Vec<u8>)> {
+    let mut paths = directories.iter().map(|directory| summary_path(directory, module));
+    paths.find_map(|path| fs::read(&path).ok().map(|contents| (path, contents)))
+}
+
+/// Whether a summary from `accx translate` describes other text than `module_file` was compiled from.
+pub fn disagrees(summary: &[u8], module_file: &Path) -> bool {
+    let Some(stamp) = Summary::unconfirmed_stamp(summary) else { return false };
+    let Ok(contents) = fs::read(module_file) else { return false };
+    // gfortran compresses its module files, and flang does not.
+    let mut text = Vec::new();
+    let is_compressed = GzDecoder::new(&contents[..]).read_to_end(&mut text).is_ok();
+    memmem::find(if is_compressed { &text } else { &contents }, stamp.as_bytes()).is_none()
+}
+
+pub fn is_newer(path: &Path, other: &Path) -> bool {
+    let time = |path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+    time(path) > time(other)
+}
+
+/// A summary that is unchanged is left alone, unless that would leave it older than a `.mod` file that is due to go.
 pub fn write_summaries(summaries: &[Summary], directory: &Path) -> Result<()> {
-    summaries
-        .iter()
-        .try_for_each(|summary| files::write_if_changed(&summary_path(directory, &summary.module), &summary.contents))
+    for Summary { module, contents } in summaries {
+        let path = summary_path(directory, module);
+        if disagrees(contents, &module_path(directory, module)) {
+            files::write(&path, contents)?;
+        } else {
+            files::write_if_changed(&path, contents)?;
+        }
+    }
+    Ok(())
 }
 
 /// Runs the compiler on the file that `summaries` come from, and writes each beside its `.mod` file, tied to it.
@@ -60,12 +89,12 @@ pub fn compile_with_summaries(
     // and what stands in its place fits no `.mod` file.
     for summary in summaries {
         let path = summary_path(directory, &summary.module);
-        if std::fs::read(&path).is_ok_and(|old| !summary.matches(&old)) {
+        if fs::read(&path).is_ok_and(|old| !summary.matches(&old)) {
             files::write(&path, summary.tied_to(b"").contents)?;
         }
     }
     compile()?;
-    let tie = |summary: &Summary| match std::fs::read(module_path(directory, &summary.module)) {
+    let tie = |summary: &Summary| match fs::read(module_path(directory, &summary.module)) {
         Ok(module_file) => summary.tied_to(&module_file),
         Err(_) => summary.clone(),
     };
@@ -78,4 +107,8 @@ pub fn summary_path(directory: &Path, module: &str) -> PathBuf {
 
 pub fn module_path(directory: &Path, module: &str) -> PathBuf {
     directory.join(format!("{module}.mod"))
+}
+
+pub fn find_module_file(module: &str, directories: &[PathBuf]) -> Option<PathBuf> {
+    directories.iter().map(|directory| module_path(directory, module)).find(|path| path.is_file())
 }

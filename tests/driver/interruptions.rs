@@ -2,7 +2,6 @@
 
 use crate::support::{FORTRAN_PROGRAM, Project, assert_has};
 
-/// The constant is private, so editing it leaves the `.mod` file as it is.
 const MODULE: &str = "\
 module scales
   integer, parameter, private :: factor = 2

@@ -9,5 +9,6 @@ mod libraries;
 mod limits;
 mod manual;
 mod modules;
+mod stale;
 mod support;
 mod wrapper;

@@ -6,7 +6,7 @@ codes! {
     /// Device code needs a name that may come from a module, and neither a summary nor the compiler can say what the
     /// module holds.
     UNREADABLE_MODULE: Error "unreadable-module", "translate or compile the module's file again first, and pass its directory with -I";
-    /// A procedure with no `routine` directive is copied into device code from another file. If it is edited, nothing
-    /// makes the build translate this file again.
-    UNTRACKED_ROUTINE: Warning "untracked-routine", "put `!$acc routine seq` in the procedure";
+    /// A procedure is copied into device code from a summary of format 2 that records no version of it. If the procedure
+    /// is edited, nothing makes the build translate this file again.
+    UNTRACKED_ROUTINE: Warning "untracked-routine", "compile or translate the module's file again";
 }

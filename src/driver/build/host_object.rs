@@ -15,7 +15,11 @@ use crate::front::{CompilerFamily, Language};
 
 /// Writes the rewritten source, unless the user's own file will do.
 pub fn write_source(job: &Job, source: &HostSource, directory: &Path) -> Result<Option<PathBuf>> {
-    let [path, _] = job.output_paths(directory);
+    let path = match job.kind.language {
+        // gfortran writes the name of its source into `.mod` files.
+        Language::Fortran => directory.join(files::name_with_suffix(&job.path, ".f90")),
+        Language::C => directory.join(files::name_with_suffix(&job.path, job.kind.host_suffix())),
+    };
     source.is_changed.then(|| files::write(&path, &source.text).map(|()| path)).transpose()
 }
 

@@ -1,6 +1,6 @@
 //! The files and tools that a front end may ask for, and a record of what it read.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 
@@ -15,6 +15,7 @@ pub struct Files<'a> {
     job: &'a Job,
     modules: &'a Modules,
     search_path: Vec<PathBuf>,
+    implicit_directories: OnceCell<Vec<PathBuf>>,
     reads: RefCell<Reads>,
 }
 
@@ -26,7 +27,13 @@ pub struct Reads {
 
 impl<'a> Files<'a> {
     pub fn new(job: &'a Job, modules: &'a Modules) -> Files<'a> {
-        Files { job, modules, search_path: job.search_path(), reads: RefCell::default() }
+        Files {
+            job,
+            modules,
+            search_path: job.search_path(),
+            implicit_directories: OnceCell::new(),
+            reads: RefCell::default(),
+        }
     }
 
     pub fn finish(self) -> Reads {
@@ -34,7 +41,11 @@ impl<'a> Files<'a> {
     }
 
     /// Directories that the compiler searches unasked: those of an MPI wrapper, and the one with `omp_lib.h`.
-    fn implicit_directories(&self) -> Vec<PathBuf> {
+    fn implicit_directories(&self) -> &[PathBuf] {
+        self.implicit_directories.get_or_init(|| self.ask_for_directories())
+    }
+
+    fn ask_for_directories(&self) -> Vec<PathBuf> {
         let ask = |option| process::answer_text(self.job.compiler.command().arg(option)).unwrap_or_default();
         let shown = ask("-show");
         let from_wrapper = shown.split_whitespace().filter_map(|word| word.strip_prefix("-I")).map(PathBuf::from);
@@ -42,6 +53,21 @@ impl<'a> Files<'a> {
             files::directory_of(&self.job.compiler.program.canonicalize().unwrap_or_default()).to_owned();
         let own = [ask("-print-file-name=finclude").trim().into(), beside_flang.join("../include/flang")];
         from_wrapper.chain(own).collect()
+    }
+
+    /// A summary from an earlier run. One that `accx translate` left gives way to a `.mod` file of other text, which
+    /// the compiler is then asked about. But where nothing is compiled yet, an older `.mod` file is about to be replaced.
+    fn saved_summary(&self, module: &str) -> Option<(PathBuf, Vec<u8>)> {
+        let directories = [std::slice::from_ref(&self.job.module_directory), &self.search_path].concat();
+        let (path, contents) = modules::read_summary(module, &directories)?;
+        self.reads.borrow_mut().paths.insert(path.clone());
+
+        let compiled = modules::find_module_file(module, &self.search_path)
+            .or_else(|| modules::find_module_file(module, &directories[..1]));
+        let is_superseded = compiled.is_some_and(|compiled| {
+            (self.job.compiles || modules::is_newer(&compiled, &path)) && modules::disagrees(&contents, &compiled)
+        });
+        (!is_superseded).then_some((path, contents))
     }
 }
 
@@ -66,30 +92,29 @@ impl Environment for Files<'_> {
         let named = self.job.flags.include_directories().chain(self.job.flags.module_directory().map(PathBuf::from));
         let directories = [first].into_iter().chain(cache::include_directory().ok()).chain(named);
         find_in(&directories.chain([last, ".".into()]).collect::<Vec<_>>())
-            .or_else(|| find_in(&self.implicit_directories()))
+            .or_else(|| find_in(self.implicit_directories()))
     }
 
     fn module_summary(&self, module: &str) -> Option<(PathBuf, Vec<u8>)> {
-        let directories = [std::slice::from_ref(&self.job.module_directory), &self.search_path].concat();
-        let mut reads = self.reads.borrow_mut();
-        match self.modules.find(module, &directories) {
-            Lookup::Found(path, contents) => {
-                reads.paths.insert(path.clone());
+        match self.modules.find(module) {
+            Some(Lookup::Found(path, contents)) => {
+                self.reads.borrow_mut().paths.insert(path.clone());
                 Some((path, contents))
             }
-            Lookup::HasErrors => {
-                reads.used_failed_module = true;
+            Some(Lookup::HasErrors) => {
+                self.reads.borrow_mut().used_failed_module = true;
                 None
             }
-            Lookup::Missing => None,
+            None => self.saved_summary(module),
         }
     }
 
     fn module_file(&self, module: &str) -> Option<Vec<u8>> {
-        let find_in = |directories: &[PathBuf]| {
-            directories.iter().find_map(|directory| self.read(&modules::module_path(directory, module)))
-        };
-        find_in(&self.search_path).or_else(|| find_in(&self.implicit_directories()))
+        match modules::find_module_file(module, &self.search_path) {
+            Some(path) => self.read(&path),
+            // Like a system header, one of the compiler's own is no dependency.
+            None => files::read_source(&modules::find_module_file(module, self.implicit_directories())?).ok(),
+        }
     }
 
     fn ask_compiler(&self, source: &str, flags: &[&str]) -> Option<Vec<u8>> {

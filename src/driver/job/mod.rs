@@ -32,6 +32,8 @@ pub struct Job {
     pub flags: Flags,
     /// Where summaries of the file's modules go, and the first place to look for others.
     pub module_directory: PathBuf,
+    /// accx runs the host compiler too, so the `.mod` files that it finds are those that the host code gets.
+    pub compiles: bool,
 }
 
 /// A job with its text read and preprocessed.
@@ -57,6 +59,7 @@ impl Job {
             compiler: compiler.clone(),
             flags: flags.clone(),
             module_directory: flags.module_directory().unwrap_or(Path::new(".")).to_owned(),
+            compiles: true,
         }
     }
 

@@ -186,6 +186,6 @@ pub enum HelperWork {
     Pass(HostId),
     /// It passes a construct's inputs and calls its launcher: one of `Unit::startup`.
     Launch(ConstructId),
-    /// Only its name matters.
+    /// Only its specification part matters.
     Nothing,
 }

@@ -8,6 +8,7 @@ mod names;
 mod print;
 mod summary;
 pub mod syntax;
+mod version;
 mod visit;
 
 pub use self::{host::HostText, lower::lower, summary::Summary};

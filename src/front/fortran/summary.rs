@@ -7,9 +7,12 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::version::Version;
 use crate::front::{Dialect, Legacy};
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
+/// A field that this format lacks is left out when it has its default, so that the checksum of such a summary holds.
+const OLDEST_FORMAT: u32 = 2;
 
 /// What later files need to know of a module.
 #[derive(Clone, Debug)]
@@ -27,6 +30,8 @@ pub struct Header {
     pub stamp: Option<String>,
     /// It or a module that it uses has an allocatable in a `declare` directive.
     pub follows_allocation: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<Version>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,6 +93,12 @@ impl Summary {
         matches!((open(&self.contents), open(contents)), (Ok((a, _)), Ok((b, _))) if a.checksum == b.checksum)
     }
 
+    /// If `contents` were written without running the compiler, a name that the module's `.mod` file must hold.
+    pub fn unconfirmed_stamp(contents: &[u8]) -> Option<String> {
+        let (Envelope { module_file: None, header, .. }, _) = open(contents).ok()? else { return None };
+        header.version.as_ref().map(Version::stamp).or(header.stamp)
+    }
+
     fn sealed(module: &str, header: &Header, source: &[u8], module_file: Option<u64>) -> Summary {
         let envelope = Envelope { format: FORMAT, checksum: checksum(header, source), module_file, header };
         let mut contents = serde_json::to_vec(&envelope).unwrap_or_default();
@@ -109,7 +120,8 @@ pub fn read(contents: &[u8], module_file: impl FnOnce() -> Option<Vec<u8>>) -> R
 fn open(contents: &[u8]) -> Result<(Envelope<Header>, &[u8]), &'static str> {
     const DAMAGED: &str = "is damaged";
     let (line, source) = contents.split_at(contents.iter().position(|&byte| byte == b'\n').ok_or(DAMAGED)? + 1);
-    if serde_json::from_slice::<Envelope<IgnoredAny>>(line).map_err(|_| DAMAGED)?.format != FORMAT {
+    let format = serde_json::from_slice::<Envelope<IgnoredAny>>(line).map_err(|_| DAMAGED)?.format;
+    if !(OLDEST_FORMAT..=FORMAT).contains(&format) {
         return Err("was written by another version of accx");
     }
     let envelope: Envelope<Header> = serde_json::from_slice(line).map_err(|_| DAMAGED)?;
@@ -133,7 +145,7 @@ mod tests {
         for length in 0..contents.len() {
             assert_eq!(read(&contents[..length], || None).err(), Some("is damaged"));
         }
-        let older = String::from_utf8(contents).unwrap().replace("\"format\":2", "\"format\":0");
+        let older = String::from_utf8(contents).unwrap().replace("\"format\":3", "\"format\":0");
         assert_eq!(read(older.as_bytes(), || None).err(), Some("was written by another version of accx"));
     }
 }

@@ -182,7 +182,7 @@ impl Rewriter<'_> {
         let mut body = self.passer.imports();
         body.extend(helper.specification.iter().cloned());
         match helper.work {
-            HelperWork::Nothing => body.clear(),
+            HelperWork::Nothing => body.clone_from(&helper.specification),
             HelperWork::Pass(input) => body.extend(self.passer.input(input)),
             HelperWork::Launch(id) => {
                 body.push(launcher_declaration(&self.calls[id.0 as usize]));

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 
 use typed_arena::Arena;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Frame, Lowerer, Mode};
 use crate::diag::{Diagnostics, codes};
-use crate::front::fortran::ast::{Extent, ProgramUnit, Specification, StmtKind, UnitKind};
+use crate::front::fortran::ast::{Extent, ProgramUnit, Specification, StmtKind};
 use crate::front::fortran::host::{Helper, HelperWork};
 use crate::front::fortran::names::{Names, Parsed, ScopeId, module_key};
 use crate::front::fortran::summary::{self, DefaultKinds, Header, Summary};
+use crate::front::fortran::version::{self, Stamped};
 use crate::front::fortran::visit::{walk, words};
 use crate::front::fortran::{HostText, syntax};
 use crate::front::{CompilerFamily, Environment, Input};
@@ -42,15 +43,19 @@ pub fn lower(
     let header = Header {
         kinds: DefaultKinds::of(input.dialect),
         legacy: input.dialect.legacy,
-        stamp: None,
         follows_allocation,
+        ..Header::default()
     };
-    let host = HostText { text: source.text.clone(), ..HostText::default() };
+    let stamped = version::stamp_modules(&source, &header, input.dialect, environment);
+    let declarations = stamped.values().map(|module| module.declaration.clone()).collect();
+    let host = HostText { text: source.text.clone(), declarations, ..HostText::default() };
+
     // Most files have no directive, and need not be parsed.
     let may_attach = super::attach::is_mentioned(&source.text);
     let needs_edits = outline.has_directives || may_attach || allocates && follows_allocation;
-    if !needs_edits && outline.defines.len() < 2 {
-        let summaries = outline.defines.iter().map(|module| Summary::new(module, &header, &source.text)).collect();
+    if !needs_edits && stamped.len() < 2 {
+        let summarise = |(key, module): (&String, _)| Summary::new(key, &with_stamp(&header, module), &source.text);
+        let summaries = stamped.iter().map(summarise).collect();
         return (Unit::default(), host, summaries);
     }
 
@@ -82,12 +87,13 @@ pub fn lower(
         depth: 0,
         budget: super::EXPANSION_LIMIT + 4 * current.file.source.text.len(),
     };
-    let summaries = lowerer.file();
+    let summaries = lowerer.file(&stamped);
+    lowerer.check_versions(&outline.uses);
     (lowerer.unit, lowerer.host, summaries)
 }
 
 impl<'a> Lowerer<'a> {
-    fn file(&mut self) -> Vec<Summary> {
+    fn file(&mut self, stamped: &BTreeMap<String, Stamped>) -> Vec<Summary> {
         let file = &self.names.current.file;
         for source in &file.stray_directives {
             if let Some(directive) = self
@@ -105,31 +111,27 @@ impl<'a> Lowerer<'a> {
         self.host.translated_openmp.sort();
         self.host.translated_openmp.dedup();
         let mut headers = BTreeMap::new();
-        file.units.iter().filter_map(|unit| self.summary(unit, &mut headers)).collect()
+        file.units.iter().filter_map(|unit| self.summary(unit, stamped, &mut headers)).collect()
     }
 
     /// `headers` holds those of the file's earlier modules.
-    fn summary(&mut self, unit: &'a ProgramUnit, headers: &mut BTreeMap<String, Header>) -> Option<Summary> {
+    fn summary(
+        &mut self,
+        unit: &'a ProgramUnit,
+        stamped: &BTreeMap<String, Stamped>,
+        headers: &mut BTreeMap<String, Header>,
+    ) -> Option<Summary> {
         let (key, current) = (module_key(unit)?, self.names.current);
-        let mut header = current.header.clone();
-        let has_routines = unit.kind == UnitKind::Module
-            && !unit.procedures.is_empty()
-            && (has_directive(unit, "routine") || has_directive(unit, "declare"));
-        let used: Vec<Header> = match has_routines || self.follows_allocations {
-            true => used_modules(unit)
-                .into_iter()
-                .filter_map(|module| headers.get(module).cloned().or_else(|| self.names.module_header(module)))
-                .collect(),
-            false => Vec::new(),
-        };
+        let mut header = with_stamp(&current.header, stamped.get(&key)?);
         if self.follows_allocations {
             let scope = self.names.unit_scope(unit, None);
-            header.follows_allocation |=
-                self.declares_allocatable(scope) || used.iter().any(|used| used.follows_allocation);
+            header.follows_allocation |= self.declares_allocatable(scope);
+            for module in used_modules(unit) {
+                let used = headers.get(module).cloned().or_else(|| self.names.module_header(module));
+                header.follows_allocation |= used.is_some_and(|used| used.follows_allocation);
+            }
         }
-        if has_routines {
-            header.stamp = Some(self.stamp(unit, &used));
-        }
+
         let origin = current.file.source.origin(unit.extent.start as usize);
         let path = quoted(self.names.sources.file(origin.file).path.as_os_str().as_encoded_bytes());
         let text = &current.file.source.text;
@@ -143,26 +145,21 @@ impl<'a> Lowerer<'a> {
         Some(summary)
     }
 
-    /// Gives a module a procedure that is named after the text that other files may copy from it. An edit to that
-    /// text then changes the `.mod` file, so its users are rebuilt; one that is not rebuilt fails to link.
-    fn stamp(&mut self, unit: &'a ProgramUnit, used: &[Header]) -> String {
-        let (text, mut hash) = (&self.names.current.file.source.text, Xxh3::new());
-        let scope = self.names.unit_scope(unit, None);
-        let mut parts = vec![unit.header.to(unit.contains.unwrap_or(unit.end.extent))];
-        let launches = |procedure: &&ProgramUnit| {
-            self.regions.iter().any(|region| procedure.extent.range().contains(&(region.start as usize)))
-        };
-        parts.extend(unit.procedures.iter().filter(|procedure| !launches(procedure)).map(|procedure| procedure.extent));
-        let lines =
-            parts.into_iter().flat_map(|part| text[part.range()].split(|&byte| byte == b'\n')).map(<[u8]>::trim_ascii);
-        let is_code = |line: &&[u8]| !line.starts_with(b"#") && (!line.starts_with(b"!") || line.starts_with(b"!$"));
-        lines.filter(|line| !line.is_empty()).filter(is_code).for_each(|line| hash.update(&[line, b"\n"].concat()));
-        used.iter().flat_map(|header| &header.stamp).for_each(|stamp| hash.update(stamp.as_bytes()));
-        let stamp = format!("accx_version_of_{:.28}_{:016x}", unit.name, hash.digest());
-        let module = Some(self.add_to_module(scope, &stamp));
-        let helper = Helper { symbol: stamp.clone(), module, specification: Vec::new(), work: HelperWork::Nothing };
-        self.host.helpers.push(helper);
-        stamp
+    /// Makes the host code name the stamp of each of `modules` whose summary was read. It then compiles only against
+    /// the `.mod` files that go with those summaries, however long after the translation that happens.
+    fn check_versions(&mut self, modules: &[String]) {
+        let stamps: Vec<_> =
+            modules.iter().filter_map(|module| Some((module, self.names.stamp_if_read(module)?))).collect();
+        if stamps.is_empty() {
+            return;
+        }
+        let mut specification =
+            vec!["! If this does not compile, a module has changed: translate this file again.".into()];
+        specification.extend(stamps.iter().map(|(module, stamp)| format!("use {module}, only: {stamp}")));
+        // gfortran warns of a name that is imported and not used.
+        specification.extend(stamps.iter().map(|(_, stamp)| format!("if (kind({stamp}) == 0) return")));
+        let symbol = format!("accx_check_versions_{:016x}", self.file_hash);
+        self.host.helpers.push(Helper { symbol, module: None, specification, work: HelperWork::Nothing });
     }
 
     /// Finds the locals that nothing names outside compute regions and declarations.
@@ -203,6 +200,10 @@ impl<'a> Lowerer<'a> {
         }
         mentioned
     }
+}
+
+fn with_stamp(header: &Header, module: &Stamped) -> Header {
+    Header { stamp: module.symbol.clone(), version: Some(module.version.clone()), ..header.clone() }
 }
 
 /// Whether a directive in a unit or in its procedures starts with a word.

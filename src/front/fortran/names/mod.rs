@@ -13,6 +13,7 @@ use std::ops::{Index, IndexMut};
 use typed_arena::Arena;
 
 use self::modules::Module;
+pub use self::modules::is_built_in;
 use super::ast::{self, DataSet, Expr, Extent, ProgramUnit, Subscript, TypeDefinition, TypeSpec, UnitKind, Use};
 use super::summary::Header;
 use super::visit::words;

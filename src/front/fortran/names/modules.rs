@@ -6,6 +6,7 @@ use super::{Names, Parsed, ScopeId, compiler, module_key};
 use crate::diag::Diagnostics;
 use crate::front::fortran::summary::{self, DefaultKinds, Header};
 use crate::front::fortran::syntax;
+use crate::front::fortran::version::Version;
 use crate::front::{CompilerFamily, Dialect};
 use crate::source::Expanded;
 
@@ -32,7 +33,15 @@ impl<'a> Names<'a> {
         let outcome = match self.modules.insert(key.to_owned(), pending) {
             Some(Module::Read(scope)) => Ok(scope),
             Some(Module::Unreadable(why)) => Err(why),
-            Some(Module::Summarised(path, header, text)) => self.parse_module(key, &path, header, &text),
+            Some(Module::Summarised(path, header, text)) => {
+                match header.version.as_ref().and_then(|version| version.changed_use(self.environment)) {
+                    Some(used) => Err(format!(
+                        "the summary {} is outdated: module `{used}` has changed since `{key}` was compiled",
+                        path.display()
+                    )),
+                    None => self.parse_module(key, &path, header, &text),
+                }
+            }
             Some(Module::Foreign) | None => self.ask_compiler(key),
         };
         self.modules.insert(key.to_owned(), outcome.clone().map_or_else(Module::Unreadable, Module::Read));
@@ -52,6 +61,12 @@ impl<'a> Names<'a> {
             Module::Read(scope) => Some(self[*scope].parsed.header.clone()),
             _ => None,
         }
+    }
+
+    /// The stamp of another file's module, if a lookup has read its summary.
+    pub fn stamp_if_read(&self, key: &str) -> Option<String> {
+        let Some(&Module::Read(scope)) = self.modules.get(key) else { return None };
+        self[scope].parsed.header.version.as_ref().map(Version::stamp)
     }
 
     fn locate(&mut self, key: &str) {
@@ -76,9 +91,11 @@ impl<'a> Names<'a> {
     }
 
     fn ask_compiler(&mut self, key: &str) -> Result<ScopeId, String> {
+        // Reading the file makes it a dependency, even where only the compiler can decode it.
+        let module_file = self.environment.module_file(key);
         let text = match self.dialect.family {
             CompilerFamily::Gnu => compiler::from_gfortran(key, self.environment),
-            CompilerFamily::Llvm => self.environment.module_file(key),
+            CompilerFamily::Llvm => module_file,
         };
         let text = text.ok_or_else(|| format!("module `{key}` has no summary, and the compiler does not find it"))?;
         self.parse_module(key, Path::new(&format!("<{key}>")), Header::default(), &text)
@@ -95,6 +112,10 @@ impl<'a> Names<'a> {
         let unit = unit.ok_or_else(|| format!("accx cannot parse module `{key}` in {}", path.display()))?;
         Ok(self.build(unit, parsed, None, false))
     }
+}
+
+pub fn is_built_in(name: &str) -> bool {
+    built_in(name).is_some()
 }
 
 fn built_in(name: &str) -> Option<String> {

@@ -1,0 +1,19 @@
+# 1 "shapes.f90"
+! shapes.accx and shapes.host.f90 are what an accx that wrote format 2 made of this file, with:
+!   accx translate shapes.f90 -- -finit-local-zero -fdefault-integer-8
+module shapes
+  implicit none
+  integer, parameter :: sides = 4
+public :: accx_version_of_shapes_6480d423a794dfc2
+# 6 "shapes.f90"
+contains
+  integer function perimeter(side)
+    !$acc routine seq
+    integer, value :: side
+    integer :: zeroed
+    perimeter = sides*side + zeroed + kind(side)
+  end function
+  subroutine accx_version_of_shapes_6480d423a794dfc2() bind(c)
+  end subroutine
+# 13 "shapes.f90"
+end module
