@@ -21,6 +21,7 @@ pub enum ClauseKind {
     UseDevice(Vec<Fragment>),
     Private(Vec<Fragment>),
     Firstprivate(Vec<Fragment>),
+    Lastprivate(Vec<Fragment>),
     Reduction(ReductionOp, Vec<Fragment>),
     /// The list after `routine`, `cache` or `declare target`.
     Names(Vec<Fragment>),

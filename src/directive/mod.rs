@@ -16,6 +16,7 @@ mod tests;
 use std::ops::Range;
 
 pub use self::clause::{AtomicForm, Binding, Clause, ClauseKind};
+pub use self::openmp::{OpenMp, hoist_teams_limits};
 pub use self::spelling::near_miss;
 use crate::diag::{Diagnostic, Diagnostics, codes};
 use crate::ir::ComputeKind;
@@ -73,10 +74,8 @@ pub struct Directive {
     pub clauses: Vec<Clause>,
     /// An OpenMP directive such as `parallel do` or `atomic`, which is the host compiler's outside device code.
     pub needs_device_code: bool,
-    /// OpenMP's `target` alone, whose statements one thread runs.
-    pub has_one_team: bool,
-    /// OpenMP's `defaultmap(tofrom: scalar)`.
-    pub copies_scalars: bool,
+    /// Empty for an OpenACC directive.
+    pub openmp: OpenMp,
     /// Its problems, if it `needs_device_code`; they count only once it is found there.
     pub deferred: Vec<Diagnostic>,
 }
@@ -181,8 +180,7 @@ impl Line<'_> {
             text,
             clauses,
             needs_device_code: false,
-            has_one_team: false,
-            copies_scalars: false,
+            openmp: OpenMp::default(),
             deferred,
         }
     }

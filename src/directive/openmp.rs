@@ -9,10 +9,12 @@
 //! | `simd` | `loop seq` |
 //! | `target data`, `target enter data`, `target exit data` | `data` or `host_data`, `enter data`, `exit data` |
 //! | `target update` | `update if_present` |
+//!
+//! What no OpenACC clause can say goes in [`OpenMp`], which `front::constructs::openmp` carries out.
 
 use super::arguments::Arguments;
 use super::syntax::{Item, spells};
-use super::{AtomicForm, Clause, ClauseKind, Directive, Kind, Line, rules, spelling};
+use super::{AtomicForm, Clause, ClauseKind, Directive, Fragment, Kind, Line, rules, spelling};
 use crate::diag::{Diagnostic, Fallible, codes};
 use crate::ir::{ComputeKind, DataAction, Independence, Level};
 
@@ -33,19 +35,13 @@ const PARTS: [&str; 8] = ["target", "teams", "distribute", "parallel", "do", "fo
 const HINTS: &[&str] = &[
     "shared",
     "nowait",
-    "schedule",
-    "dist_schedule",
     "order",
     "bind",
     "proc_bind",
-    "num_teams",
-    "num_threads",
-    "thread_limit",
     "simdlen",
     "safelen",
     "nontemporal",
     "aligned",
-    "device_type",
     "relaxed",
     "hint",
 ];
@@ -57,6 +53,7 @@ const CLAUSES: &[&str] = &[
     "if",
     "private",
     "firstprivate",
+    "lastprivate",
     "reduction",
     "collapse",
     "has_device_addr",
@@ -64,6 +61,59 @@ const CLAUSES: &[&str] = &[
     "use_device_addr",
     "use_device_ptr",
 ];
+
+/// The parts of a directive that have no OpenACC clause.
+#[derive(Clone, Debug, Default)]
+pub struct OpenMp {
+    /// The constructs that a compute or loop directive combines.
+    parts: Vec<&'static str>,
+    pub num_teams: Option<Fragment>,
+    pub num_threads: Option<Fragment>,
+    pub thread_limit: Option<Fragment>,
+    /// The `if` clause of a `parallel` construct that runs on the device.
+    pub parallel_if: Option<Fragment>,
+    pub has_static_schedule: bool,
+    /// The chunk sizes of `schedule` and `dist_schedule`.
+    pub chunk: Option<Fragment>,
+    pub team_chunk: Option<Fragment>,
+    /// `defaultmap(tofrom: scalar)` and `defaultmap(firstprivate: scalar)`.
+    pub scalars_are_mapped: bool,
+    pub scalars_are_firstprivate: bool,
+}
+
+impl OpenMp {
+    /// Whether it is, or combines, the construct with this name.
+    pub fn has(&self, part: &str) -> bool {
+        self.parts.contains(&part)
+    }
+
+    /// Whether it is `target` alone, whose statements one thread runs.
+    pub fn has_one_team(&self) -> bool {
+        self.parts == ["target"] && self.num_teams.is_none()
+    }
+}
+
+/// Moves the limits of a `teams` directive to the `target` directive just before it, since the launch needs them.
+/// `shift` is how far the text of the one starts after that of the other.
+pub fn hoist_teams_limits(target: &mut Directive, teams: &mut Directive, shift: usize) {
+    if target.is_end || teams.is_end || !target.openmp.has_one_team() || teams.openmp.parts.first() != Some(&"teams") {
+        return;
+    }
+    let (outer, inner) = (&mut target.openmp, &mut teams.openmp);
+    let limits = [
+        (&mut outer.num_teams, &mut inner.num_teams),
+        (&mut outer.num_threads, &mut inner.num_threads),
+        (&mut outer.thread_limit, &mut inner.thread_limit),
+        (&mut outer.parallel_if, &mut inner.parallel_if),
+    ];
+    for (outer, inner) in limits {
+        if let Some(limit) = inner.clone() {
+            *outer = Some(Fragment { range: limit.range.start + shift..limit.range.end + shift, ..limit });
+        }
+    }
+    // The loop would take them for clauses that only device code can evaluate.
+    (inner.num_threads, inner.parallel_if) = (None, None);
+}
 
 struct Name {
     kind: Kind,
@@ -78,15 +128,19 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
         *problems = vec![problem.help(instead)];
         return None;
     }
+    if spells(items, "declare simd").is_some() {
+        problems.clear();
+        return None;
+    }
     let is_malformed = !problems.is_empty();
     let Name { kind, is_end, words, parts } = fixed_name(items).unwrap_or_else(|| combined_name(items));
     let mut directive = line.directive(kind, is_end);
     directive.needs_device_code = matches!(kind, Kind::Loop | Kind::Atomic(_) | Kind::HostOpenMp);
-    directive.has_one_team = parts == ["target"];
+    directive.openmp.parts.clone_from(&parts);
     if kind == Kind::HostOpenMp {
-        // The compute construct already starts every team.
-        let is_plain_teams =
-            parts == ["teams"] && items[words..].iter().all(|item| HINTS.contains(&item.word.as_str()));
+        // The compute construct already starts every team, and takes over the limits.
+        let is_plain_teams = parts == ["teams"]
+            && items[words..].iter().all(|item| matches!(clause(line, &mut directive, item), Ok(None)));
         if !is_end && !is_plain_teams {
             problems.push(
                 codes::UNSUPPORTED_OPENMP
@@ -108,6 +162,14 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
             Err(problem) => problems.push(problem),
         }
     }
+    if kind == Kind::DeclareTarget && is_host_only(line, items) {
+        // The device has no copy of such a variable, so a region that uses it maps it.
+        for clause in &mut clauses {
+            if let ClauseKind::Names(names) = &clause.kind {
+                clause.kind = ClauseKind::Link(names.clone());
+            }
+        }
+    }
     if parts.last() == Some(&"parallel") {
         problems
             .push(codes::UNSUPPORTED_OPENMP.at(line.span, "`parallel` is translated only as part of a loop directive"));
@@ -124,6 +186,11 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
         directive.kind = Kind::HostData;
     }
     Some(directive)
+}
+
+fn is_host_only(line: Line, items: &[Item]) -> bool {
+    let says_host = |item| Arguments::new(line, item).keywords().is_ok_and(|types| types == ["host"]);
+    items.iter().any(|item| item.word == "device_type" && says_host(item))
 }
 
 /// Describes a directive that decides what runs on the device or what is copied there, and says what works instead.
@@ -192,10 +259,10 @@ fn implied_clause(kind: Kind, parts: &[&str]) -> Option<ClauseKind> {
     }
 }
 
-/// Gives nothing for a hint, or for what it sets in the directive itself: `defaultmap`, and the form of an `atomic`.
+/// Gives nothing for a hint, or for what it sets in the directive itself: its [`OpenMp`], or the form of an `atomic`.
 fn clause(line: Line, directive: &mut Directive, item: &Item) -> Fallible<Option<ClauseKind>> {
     use ClauseKind as C;
-    let Directive { kind, copies_scalars, .. } = directive;
+    let Directive { kind, openmp, .. } = directive;
     let arguments = &mut Arguments::new(line, item);
     let (is_compute, is_loop) =
         (matches!(kind, Kind::Compute(_) | Kind::Combined(_)), matches!(kind, Kind::Combined(_) | Kind::Loop));
@@ -212,17 +279,21 @@ fn clause(line: Line, directive: &mut Directive, item: &Item) -> Fallible<Option
         *form = if *form == AtomicForm::Capture { *form } else { named };
         return Ok(None);
     }
+    if read_thread_clause(openmp, &item.word, arguments)? {
+        return Ok(None);
+    }
     Ok(Some(match (item.word.as_str(), *kind) {
-        ("num_teams", _) if is_compute => C::Size(Level::Gang, vec![arguments.one()?]),
+        ("device_type", Kind::DeclareTarget) => return Ok(None),
         ("bind", Kind::Loop) if arguments.keywords()? == ["thread"] => C::Independence(Independence::Sequential),
         (word, _) if HINTS.contains(&word) => return Ok(None),
         ("default", _) if matches!(arguments.keywords()?.concat().as_str(), "shared" | "none") => return Ok(None),
         ("defaultmap", _) if is_compute => {
             let behaviour = arguments.peek_modifier().inspect(|_| drop(arguments.leading_value()));
             match (behaviour.as_deref(), arguments.keywords()?.concat().as_str()) {
-                (Some("tofrom"), "scalar") => *copies_scalars = true,
+                (Some("tofrom"), "scalar") => openmp.scalars_are_mapped = true,
+                (Some("firstprivate"), "scalar") => openmp.scalars_are_firstprivate = true,
                 (Some("none" | "default"), _) | (None, "none" | "default") => {}
-                (Some("firstprivate"), "scalar") | (Some("tofrom"), "aggregate" | "allocatable") => {}
+                (Some("tofrom"), "aggregate" | "allocatable") => {}
                 _ => {
                     return Err(arguments
                         .invalid("is not translated in this form")
@@ -242,12 +313,24 @@ fn clause(line: Line, directive: &mut Directive, item: &Item) -> Fallible<Option
         }
         ("private", _) if is_compute || is_loop => C::Private(arguments.variables(&[])?),
         ("firstprivate", _) if is_compute || is_loop => C::Firstprivate(arguments.variables(&[])?),
+        ("lastprivate", _) if is_loop => C::Lastprivate(arguments.variables(&[])?),
         ("reduction", _) if is_compute || is_loop => C::Reduction(arguments.operator()?, arguments.variables(&[])?),
         // OpenMP allows code between the loops.
         ("collapse", _) if is_loop => C::Collapse { count: arguments.one()?, force: true },
-        ("if", Kind::Loop) => return Ok(None),
         ("if", _) => match arguments.peek_modifier().map(|name| name.replace(' ', "")) {
-            Some(name) if ["teams", "parallel", "simd"].contains(&name.as_str()) => return Ok(None),
+            Some(name) if name == "parallel" => {
+                arguments.leading_value();
+                openmp.parallel_if = Some(arguments.one()?);
+                return Ok(None);
+            }
+            Some(name) if name == "teams" => return Err(arguments.invalid("is not translated for `teams`")),
+            // A `simd` loop runs in order anyway.
+            Some(name) if name == "simd" => return Ok(None),
+            _ if *kind == Kind::Loop => {
+                let condition = arguments.one()?;
+                openmp.parallel_if = openmp.has("parallel").then_some(condition);
+                return Ok(None);
+            }
             Some(name) if FIXED_NAMES.iter().any(|known| known.0.replace(' ', "") == name) || name == "target" => {
                 arguments.leading_value();
                 C::If(arguments.one()?)
@@ -260,6 +343,30 @@ fn clause(line: Line, directive: &mut Directive, item: &Item) -> Fallible<Option
             return Err(spelling::suggest(problem, word, CLAUSES.iter().copied()));
         }
     }))
+}
+
+/// Reads a clause that says how many threads there are, or which iterations each runs. False for any other clause.
+fn read_thread_clause(openmp: &mut OpenMp, word: &str, arguments: &mut Arguments) -> Fallible<bool> {
+    match word {
+        "num_teams" => openmp.num_teams = Some(arguments.one()?),
+        "num_threads" => openmp.num_threads = Some(arguments.one()?),
+        "thread_limit" => openmp.thread_limit = Some(arguments.one()?),
+        "schedule" | "dist_schedule" => {
+            // Modifiers, and then the kind, precede the chunk size.
+            let mut parts = arguments.values()?.into_iter().peekable();
+            let is_modifier = |part: &Fragment| {
+                ["monotonic", "nonmonotonic", "simd"].contains(&part.text.to_ascii_lowercase().as_str())
+            };
+            parts.next_if(is_modifier);
+            let is_static = parts.next().is_some_and(|kind| kind.text.to_ascii_lowercase().ends_with("static"));
+            match word {
+                "schedule" => (openmp.has_static_schedule, openmp.chunk) = (is_static, parts.next()),
+                _ => openmp.team_chunk = parts.next(),
+            }
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
 }
 
 fn map_action(kind: Kind, arguments: &mut Arguments) -> Fallible<DataAction> {

@@ -137,7 +137,15 @@ fn is_repeatable(clause: &ClauseKind) -> bool {
     use ClauseKind::*;
     matches!(
         clause,
-        Data(..) | Link(_) | UseDevice(_) | Private(_) | Firstprivate(_) | Reduction(..) | Names(_) | Wait { .. }
+        Data(..)
+            | Link(_)
+            | UseDevice(_)
+            | Private(_)
+            | Firstprivate(_)
+            | Lastprivate(_)
+            | Reduction(..)
+            | Names(_)
+            | Wait { .. }
     )
 }
 

@@ -88,7 +88,7 @@ fn faults_and_leniencies_are_named() {
         ("!$acc routine", "nonstandard", ""),
         ("!$acc parallel loop DEVICEVAR(a)", "devicevar-undefined", ""),
         ("#pragma omp target map(always, to: a)", "invalid-argument", ""),
-        ("#pragma omp target teams loop lastprivate(a)", "unsupported-openmp", ""),
+        ("#pragma omp target teams loop linear(a)", "unsupported-openmp", ""),
     ];
     for (source, code, help) in cases {
         let (_, problems) = read(source);

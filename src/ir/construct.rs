@@ -2,7 +2,7 @@
 //!
 //! `host_data` is not here: it changes what host names mean, and is the host rewriter's alone.
 
-use super::{Block, ConstructId, HostId, Level, Private, Reduction, VarId};
+use super::{Block, ConstructId, HostId, Level, Private, Reduction, Target, VarId};
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,8 @@ pub struct Construct {
     pub queue: Option<Queue>,
     pub wait: Option<Wait>,
     pub data: Vec<DataClause>,
+    /// Present if the directive is OpenMP's.
+    pub openmp: Option<Target>,
 }
 
 #[derive(Clone, Debug)]

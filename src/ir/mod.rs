@@ -7,6 +7,7 @@ mod construct;
 mod dump;
 mod expr;
 mod intrinsic;
+mod openmp;
 mod stmt;
 mod types;
 mod validate;
@@ -14,7 +15,7 @@ mod visit;
 
 use std::ops::{Index, IndexMut};
 
-pub use self::{construct::*, expr::*, intrinsic::*, stmt::*, types::*, validate::validate, visit::*};
+pub use self::{construct::*, expr::*, intrinsic::*, openmp::*, stmt::*, types::*, validate::validate, visit::*};
 use crate::source::Span;
 
 macro_rules! handles {

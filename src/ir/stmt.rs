@@ -239,6 +239,21 @@ pub struct LoopRequest {
     pub cached: Vec<VarId>,
     /// Added by `plan`: how many trips of a sequential loop to unroll.
     pub unroll: Option<i64>,
+    /// Present if the directive is OpenMP's.
+    pub openmp: Option<Box<super::Worksharing>>,
+}
+
+impl LoopRequest {
+    /// The items of its `private`, `firstprivate` and `reduction` clauses.
+    pub fn named_mut(&mut self) -> impl Iterator<Item = &mut Private> {
+        let reduced = self.reductions.iter_mut().map(|reduction| &mut reduction.target);
+        let first = self.openmp.iter_mut().flat_map(|sharing| &mut sharing.firstprivates);
+        self.privates.iter_mut().chain(reduced).chain(first)
+    }
+
+    pub fn in_order_when(&self) -> Option<&super::OneThread> {
+        self.openmp.as_ref()?.in_order_when.as_ref()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -23,6 +23,7 @@ pub fn lost_scalars(region: Region, id: ConstructId, host: &HostCode, diagnostic
     let mapped = with_parents(scan.unit, construct).flat_map(|outer| &outer.data).map(|clause| clause.operand.variable);
     let mut named = region.privatised();
     named.extend(mapped.filter(|&variable| !is_pointer(variable)));
+    named.extend(construct.openmp.iter().flat_map(|target| &target.mapped_scalars));
     let mut results = Vec::new();
     ir::walk(&compute.body, &mut |stmt| {
         let target = match &stmt.kind {

@@ -11,6 +11,7 @@ pub struct Attributes {
     /// Without its body.
     pub compute: Compute,
     pub span: Span,
+    pub is_openmp: bool,
     pub default: Option<DefaultData>,
     /// Innermost first.
     clauses: Vec<Visible>,
@@ -47,7 +48,16 @@ impl Attributes {
         let reductions = compute.reductions.iter().chain(own_loop.map_or(&[][..], Loop::reductions));
         let mut copied = scan.block(body).used_by_callees;
         copied.extend(reductions.map(|reduction| reduction.target.variable));
-        Attributes { compute, span: unit[id].span, default, clauses, copied, snapshots: Variables::new() }
+        copied.extend(unit[id].openmp.iter().flat_map(|target| &target.mapped_scalars));
+        Attributes {
+            compute,
+            span: unit[id].span,
+            is_openmp: unit[id].openmp.is_some(),
+            default,
+            clauses,
+            copied,
+            snapshots: Variables::new(),
+        }
     }
 
     /// The innermost clause that names a variable or a section of it.

@@ -18,7 +18,8 @@ use crate::source::Span;
 
 #[derive(Debug, Default)]
 pub struct Parallelism {
-    /// Loops that are independent only if these pairs of variables do not overlap.
+    /// Loops that are independent only if these pairs of variables do not overlap, and if OpenMP's limits leave
+    /// them more than one thread.
     pub conditions: BTreeMap<LabelId, Vec<(VarId, VarId)>>,
     /// More gangs than one would repeat work, or read a result that is not yet complete.
     pub needs_one_gang: bool,
@@ -41,6 +42,7 @@ impl Planner<'_> {
         let mut only_accumulated = scan.block(body).assigned;
         let accumulators = reduction::accumulators(scan, body);
         only_accumulated.retain(|variable| accumulators.contains_key(variable));
+        let needs_one_team = self.needs_one_team(body, attributes);
         let mut search = Search { planner: self, attributes, found: Parallelism::default(), only_accumulated, live };
         let mut around = Surroundings::default();
         for reduction in search.attributes.compute.reductions.clone() {
@@ -52,7 +54,24 @@ impl Planner<'_> {
             }
         }
         search.block(body, &around);
+        search.found.needs_one_gang |= needs_one_team;
         search.found
+    }
+
+    /// Whether an OpenMP region's teams would have to share what gangs cannot: a firstprivate scalar that they update
+    /// atomically, or the iterations of a `distribute` loop in a routine.
+    fn needs_one_team(&self, body: &Block, attributes: &Attributes) -> bool {
+        let (unit, effects) = (&*self.unit, self.scan().block(body));
+        let is_unshared = |&variable: &VarId| {
+            unit[variable].host().is_some() && unit[variable].ty.is_scalar() && !attributes.is_shared(unit, variable)
+        };
+        let is_distributed = |counted: &&Loop| {
+            counted.request.as_ref().and_then(|request| request.openmp.as_ref()).is_some_and(|it| it.among_teams)
+        };
+        let mut called = effects.called.iter().filter_map(|&routine| unit[routine].body.as_ref());
+        attributes.is_openmp
+            && (effects.atomic.iter().any(is_unshared)
+                || called.any(|body| rewrite::loops(body).iter().any(is_distributed)))
     }
 }
 
@@ -240,7 +259,7 @@ impl Search<'_, '_> {
                 )));
             }
         }
-        if !pairs.is_empty() {
+        if !pairs.is_empty() || counted.request.as_ref().is_some_and(|request| request.in_order_when().is_some()) {
             self.found.conditions.insert(counted.label, pairs);
         }
         Ok(roles)

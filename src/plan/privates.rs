@@ -3,22 +3,81 @@
 use super::Planner;
 use super::attributes::Attributes;
 use super::rewrite::{self, element_loop, use_copy};
+use crate::analysis::flow;
 use crate::diag::codes;
 use crate::ir::*;
 use crate::source::Span;
 
 impl Planner<'_> {
     pub(super) fn privatise_requests(&mut self, block: &mut Block) {
+        let mut has_new_blocks = false;
         walk_mut(block, &mut |stmt| {
+            has_new_blocks |= self.privatise_for_each_thread(stmt);
             let Some(counted) = stmt.as_loop_mut() else { return };
             let Some(request) = &mut counted.request else { return };
             let reduced: Vec<VarId> = request.reductions.iter().map(|reduction| reduction.target.variable).collect();
+            let first = firstprivates(request);
             for private in std::mem::take(&mut request.privates) {
                 if !reduced.contains(&private.variable) {
-                    self.privatise_named(rewrite::joined_body(counted), &private);
+                    self.privatise_item(rewrite::joined_body(counted), &private, first.contains(&private.variable));
                 }
             }
         });
+        if has_new_blocks {
+            rewrite::flatten_blocks(block);
+        }
+    }
+
+    /// An OpenMP thread keeps its private copies from one iteration to the next. Where a program can rely on that,
+    /// this declares them around the loop, which becomes a block, and keeps the iterations that share one in order.
+    fn privatise_for_each_thread(&mut self, stmt: &mut Stmt) -> bool {
+        let Some(Loop { request: Some(request), body, .. }) = stmt.as_loop_mut() else { return false };
+        if !request.openmp.as_ref().is_some_and(|sharing| sharing.has_few_threads) {
+            return false;
+        }
+        let is_in_order = request.independence == Independence::Sequential || request.gang_chunk.is_some();
+        let (exposed, first) = (flow::of(self.scan(), body).exposed, firstprivates(request));
+        let may_carry = |private: &mut Private| {
+            let is_set = self.unit[private.variable].ty.is_scalar() || first.contains(&private.variable);
+            is_in_order || is_set && exposed.contains(&private.variable)
+        };
+        let carried: Vec<Private> = request.privates.extract_if(.., may_carry).collect();
+        if carried.is_empty() {
+            return false;
+        }
+        if !is_in_order {
+            request.independence = Independence::Auto;
+            if request.levels.is_empty() {
+                request.levels.push(Level::Gang);
+            }
+        }
+
+        let mut block = vec![stmt.clone()];
+        for private in carried {
+            self.privatise_item(&mut block, &private, first.contains(&private.variable));
+        }
+        stmt.kind = StmtKind::Block(block);
+        true
+    }
+
+    fn privatise_item(&mut self, body: &mut Block, private: &Private, is_firstprivate: bool) {
+        let (variable, span, effects) = (private.variable, private.span, self.scan().block(body));
+        if !is_firstprivate || effects.used_by_callees.contains(&variable) {
+            return self.privatise_named(body, private);
+        }
+        let is_pointer = matches!(self.unit[variable].ty, Type::Pointer(_));
+        if !effects.writes(variable) || is_pointer && !effects.assigned.contains(&variable) {
+            return;
+        }
+        let mut setup = Block::new();
+        let local = self.storage_like(variable, &mut setup, span);
+        let copy = self.copy(variable, local, span);
+        setup.push(match rewrite::existence_test(body, variable) {
+            Some(exists) => StmtKind::If(exists, vec![copy], Block::new()).at(span),
+            None => copy,
+        });
+        use_copy(body, variable, local);
+        body.splice(0..0, setup);
     }
 
     pub(super) fn privatise_construct(&mut self, body: &mut Block, attributes: &mut Attributes) {
@@ -156,6 +215,11 @@ impl Planner<'_> {
         let (from, to) = (self.unit.place(from), self.unit.place(to));
         copy_elements(self.unit, from, to, Vec::new(), span)
     }
+}
+
+/// Those of a loop's private variables that start with a value, which only OpenMP can ask for.
+fn firstprivates(request: &LoopRequest) -> Vec<VarId> {
+    request.openmp.iter().flat_map(|sharing| &sharing.firstprivates).map(|private| private.variable).collect()
 }
 
 /// `outer` holds the subscripts of the slower dimensions, which enclosing loops run over.

@@ -158,6 +158,14 @@ impl From<&HostValue> for Size {
 }
 
 impl Kernel {
+    /// The limits under which OpenMP gives one of its loops a single thread.
+    pub fn in_order_when(&self) -> Vec<&OneThread> {
+        let loops = super::rewrite::loops(&self.body).into_iter().filter(|counted| counted.schedule.is_some());
+        let mut all: Vec<_> = loops.filter_map(|counted| counted.request.as_ref()?.in_order_when()).collect();
+        all.dedup();
+        all
+    }
+
     pub fn sizes(&self) -> Vec<Size> {
         match &self.geometry {
             Geometry::Single | Geometry::Rows { .. } => Vec::new(),

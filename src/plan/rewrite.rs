@@ -46,8 +46,7 @@ pub fn rename_all(block: &mut [Stmt], names: &BTreeMap<VarId, VarId>) {
         StmtKind::Loop(counted) => {
             update(&mut counted.index);
             if let Some(request) = &mut counted.request {
-                let reduced = request.reductions.iter_mut().map(|reduction| &mut reduction.target);
-                request.privates.iter_mut().chain(reduced).for_each(|private| update(&mut private.variable));
+                request.named_mut().for_each(|private| update(&mut private.variable));
                 request.cached.iter_mut().for_each(update);
             }
         }

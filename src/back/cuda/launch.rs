@@ -24,8 +24,8 @@ impl Launches<'_> {
         let needed = &signature.kernel.must_be_disjoint;
         let is_needed = |&(a, b): &(VarId, VarId)| needed.contains(&(a, b)) || needed.contains(&(b, a));
         let wanted: Vec<_> = signature.disjoint.iter().copied().filter(|pair| !is_needed(pair)).collect();
-        let keeps_order = self.overlap(function, "must_keep_order", needed);
-        let has_overlap = self.overlap(function, "has_overlap", &wanted);
+        let keeps_order = self.flag(function, "must_keep_order", needed, &signature.kernel.in_order_when());
+        let has_overlap = self.flag(function, "has_overlap", &wanted, &[]);
         let mut is_compact: Vec<String> =
             keeps_order.iter().chain(&has_overlap).map(|flag| format!("!{flag}")).collect();
         let layouts = signature.parameters.iter().filter(|parameter| parameter.part == Part::Layout);
@@ -75,15 +75,33 @@ impl Launches<'_> {
         function.code.line(format!("else start({name}<accx::general>);"));
     }
 
-    /// Declares a flag that says whether any of the pairs overlap, and gives its name.
-    fn overlap(&self, function: &mut Function, name: &str, pairs: &[(VarId, VarId)]) -> Option<String> {
+    /// Declares a flag that says whether any of the pairs overlap or any of the limits gives one thread. Gives its name.
+    fn flag(
+        &self,
+        function: &mut Function,
+        name: &str,
+        pairs: &[(VarId, VarId)],
+        limits: &[&OneThread],
+    ) -> Option<String> {
         let test = |&(a, b): &(VarId, VarId)| {
             Some(format!("accx::overlap({}, {})", function.located(a)?, function.located(b)?))
         };
-        let tests: Vec<String> = pairs.iter().map(|pair| test(pair).unwrap_or("true".to_owned())).collect();
+        let mut tests: Vec<String> = pairs.iter().map(|pair| test(pair).unwrap_or("true".to_owned())).collect();
+        tests.extend(limits.iter().map(|limits| self.has_one_thread(limits)));
         let name = (!tests.is_empty()).then(|| function.names.fresh(name))?;
         function.code.list(&format!("const bool {name} = accx::any"), &tests, ";");
         Some(name)
+    }
+
+    fn has_one_thread(&self, limits: &OneThread) -> String {
+        let is_one = |count: &HostValue| format!("{} == 1", self.sizes[&count.input]);
+        let mut threads: Vec<String> = limits.thread_counts.iter().map(is_one).collect();
+        threads.extend(limits.is_parallel.iter().map(|condition| format!("{} == 0", self.sizes[&condition.input])));
+        match (&limits.teams, threads.join(" || ")) {
+            (Some(teams), threads) if threads.is_empty() => is_one(teams),
+            (Some(teams), threads) => format!("{} && ({threads})", is_one(teams)),
+            (None, threads) => threads,
+        }
     }
 
     fn shape(&self, function: &mut Function, signature: &Signature, keeps_order: Option<&str>) {

@@ -45,7 +45,9 @@ impl Launcher<'_> {
         self.reserve_locals(region);
         let sizes = region.kernels.iter().flat_map(|kernel| kernel.sizes());
         let inputs = sizes.filter_map(|size| if let Size::Input(input) = size { Some(input) } else { None });
-        inputs.map(|input| (input, self.input(input) + ".value")).collect()
+        let limits = region.kernels.iter().flat_map(|kernel| kernel.in_order_when());
+        let limits = limits.flat_map(|when| when.teams.iter().chain(&when.thread_counts).chain(&when.is_parallel));
+        inputs.chain(limits.map(|limit| limit.input)).map(|input| (input, self.input(input) + ".value")).collect()
     }
 
     /// Everything after the steps.

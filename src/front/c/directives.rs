@@ -77,7 +77,21 @@ impl Directives {
                 None => {}
             }
         }
+        directives.hoist_teams_limits(&expanded.text);
         directives
+    }
+
+    /// Nothing but braces may stand between `target` and its `teams`.
+    fn hoist_teams_limits(&mut self, text: &[u8]) {
+        let mut openmp = self.all.iter_mut().filter(|placed| placed.directive.api == Api::OpenMp);
+        let Some(mut outer) = openmp.next() else { return };
+        for inner in openmp {
+            let mut between = Lexer::new(text, At::new(outer.line.end, inner.line.start));
+            if between.all(|token| token.is("{") || token.kind == TokenKind::Directive) {
+                directive::hoist_teams_limits(&mut outer.directive, &mut inner.directive, inner.base - outer.base);
+            }
+            outer = inner;
+        }
     }
 
     /// Whether there is nothing here but the host's own OpenMP.

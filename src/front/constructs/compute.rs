@@ -1,12 +1,12 @@
 //! Compute constructs.
 
 use super::clauses::{self, Privatised};
-use super::{Region, Resolver, Site, ValueKind, branches, host, loops};
+use super::{Region, Resolver, Site, ValueKind, branches, host, loops, openmp};
 use crate::diag::codes;
 use crate::directive::{Api, ClauseKind, Directive, Kind};
 use crate::ir::{
     self, Compute, ComputeKind, Construct, ConstructId, ConstructKind, DataAction, DataClause, Independence, Level,
-    Loop, Operand, Place, Private, SelfClause, StmtKind, Unit, VarId,
+    Loop, Operand, Place, SelfClause, StmtKind, Unit,
 };
 
 /// A compute construct. For a combined one this also does what [`apply_loop`](super::apply_loop) does.
@@ -24,18 +24,19 @@ pub fn compute(
         _ => (ComputeKind::Parallel, false),
     };
     let Privatised { mut privates, firstprivates, mut reductions } = clauses::privatised(resolver, directive);
+    let is_openmp = directive.api == Api::OpenMp;
     let mut body = match is_combined {
-        true => loops::attach(
-            resolver,
-            directive,
-            region,
-            std::mem::take(&mut privates),
-            std::mem::take(&mut reductions),
-            false,
-        ),
+        true => {
+            let (privates, reductions) = (std::mem::take(&mut privates), std::mem::take(&mut reductions));
+            // OpenACC gives each gang a firstprivate copy, and OpenMP each thread.
+            let firstprivates = if is_openmp { firstprivates.clone() } else { Vec::new() };
+            loops::attach(resolver, directive, region, Privatised { privates, firstprivates, reductions }, false)
+        }
         false => region.body,
     };
-    if directive.has_one_team && needs_one_team(resolver.unit(), &body) {
+    let teams = if is_openmp { openmp::limit_threads(resolver, directive, &mut body) } else { None };
+    let has_one_team = directive.openmp.has_one_team() || is_openmp && is_combined;
+    if has_one_team && needs_one_team(resolver.unit(), &body, is_combined) {
         keep_to_one_team(&mut body);
     }
     branches::check_region(&mut body, kind, directive.span, resolver.diagnostics());
@@ -43,7 +44,7 @@ pub fn compute(
         remark_on_loop_sizes(resolver, &body);
     }
 
-    let (mut on_host, mut sizes) = (None, Vec::new());
+    let (mut on_host, mut sizes) = (None, Vec::from_iter(teams.map(|count| (Level::Gang, count))));
     for clause in &directive.clauses {
         match &clause.kind {
             ClauseKind::OnHost(None) => on_host = Some(SelfClause::Always),
@@ -64,7 +65,7 @@ pub fn compute(
         on_host,
         sizes,
         default,
-        copies_scalars: kind == ComputeKind::Kernels || directive.copies_scalars,
+        copies_scalars: kind == ComputeKind::Kernels || directive.openmp.scalars_are_mapped,
         privates,
         firstprivates,
         reductions,
@@ -73,8 +74,9 @@ pub fn compute(
     };
     let mut construct = host::construct(resolver, directive, site, ConstructKind::Compute(Box::new(compute)));
     copy_reduced_sections(resolver, directive, &mut construct);
-    if directive.api == Api::OpenMp && !directive.copies_scalars {
-        pass_mapped_scalars_by_value(resolver.unit(), &mut construct);
+    if is_openmp {
+        openmp::keep_mapped_indices(resolver.unit(), &mut construct);
+        openmp::classify_scalars(resolver, directive, &mut construct);
     }
     construct
 }
@@ -85,13 +87,16 @@ fn is_shared_loop(stmt: &ir::Stmt) -> bool {
 }
 
 /// Whether a region does more than set up one shared loop. If it does not, several teams give the same result.
-fn needs_one_team(unit: &Unit, body: &[ir::Stmt]) -> bool {
+fn needs_one_team(unit: &Unit, body: &[ir::Stmt], is_combined: bool) -> bool {
     let is_local = |place: &&Place| place.path.is_empty() && unit[place.variable].host().is_none();
     let is_setup = |stmt: &ir::Stmt| {
         matches!(stmt.kind, StmtKind::Declare(..) | StmtKind::Assign(..)) && stmt.places().iter().all(is_local)
     };
-    match &body[body.iter().take_while(|stmt| is_setup(stmt)).count()..] {
-        [ir::Stmt { kind: StmtKind::Block(inner), .. }] => needs_one_team(unit, inner),
+    // All that precedes the loop of a combined construct computes its bounds.
+    let setup =
+        if is_combined { body.len().saturating_sub(1) } else { body.iter().take_while(|s| is_setup(s)).count() };
+    match &body[setup..] {
+        [ir::Stmt { kind: StmtKind::Block(inner), .. }] => needs_one_team(unit, inner, is_combined),
         [only] => !is_shared_loop(only),
         _ => true,
     }
@@ -142,30 +147,4 @@ fn copy_reduced_sections(resolver: &mut dyn Resolver, directive: &Directive, con
 
 pub fn enclosing_data(unit: &Unit, parent: Option<ConstructId>) -> impl Iterator<Item = &DataClause> {
     std::iter::successors(parent, |&inner| unit[inner].parent).flat_map(|id| &unit[id].data)
-}
-
-/// In OpenMP a scalar with no clause is firstprivate even if an enclosing `target data` maps it. In OpenACC it is not.
-fn pass_mapped_scalars_by_value(unit: &Unit, construct: &mut Construct) {
-    let ConstructKind::Compute(compute) = &mut construct.kind else { return };
-    let mut named: Vec<VarId> = construct.data.iter().map(|clause| clause.operand.variable).collect();
-    named.extend(compute.privates.iter().chain(&compute.firstprivates).map(|private| private.variable));
-    named.extend(compute.reductions.iter().map(|reduction| reduction.target.variable));
-    ir::walk(&compute.body, &mut |stmt| {
-        if let StmtKind::Loop(counted) = &stmt.kind {
-            named.extend(
-                counted
-                    .request
-                    .iter()
-                    .flat_map(|request| &request.reductions)
-                    .map(|reduction| reduction.target.variable),
-            );
-        }
-    });
-    for DataClause { operand: Operand { variable, span, .. }, .. } in enclosing_data(unit, construct.parent) {
-        let is_plain = unit[*variable].host().is_some_and(|host| host.parent.is_none() && !host.declared);
-        if is_plain && unit[*variable].ty.is_scalar() && !named.contains(variable) {
-            compute.firstprivates.push(Private { variable: *variable, section: None, span: *span });
-            named.push(*variable);
-        }
-    }
 }

@@ -3,8 +3,8 @@
 use super::clauses::{self, host_value};
 use super::{HostData, Resolver, RoutineRequest, Site, ValueKind};
 use crate::diag::codes;
-use crate::directive::{ClauseKind, Directive, Kind};
-use crate::ir::{Construct, ConstructKind, DataAction, DefaultData, DeviceChoice, Queue, Wait};
+use crate::directive::{Api, ClauseKind, Directive, Kind};
+use crate::ir::{Construct, ConstructKind, DataAction, DefaultData, DeviceChoice, Queue, Target, Wait};
 
 /// Any directive that host code executes, but for compute constructs and `host_data`. Of a `declare target`, pass a
 /// copy that names only variables.
@@ -61,6 +61,7 @@ pub(super) fn construct(
         queue,
         wait,
         data,
+        openmp: (directive.api == Api::OpenMp).then(Target::default),
     }
 }
 
@@ -118,6 +119,7 @@ fn check_global_declare(resolver: &mut dyn Resolver, directive: &Directive) {
 
 pub fn routine(directive: &Directive) -> RoutineRequest {
     let mut request = RoutineRequest { name: directive.names().next().cloned(), ..RoutineRequest::default() };
+    request.is_openmp = directive.api == Api::OpenMp;
     for clause in &directive.clauses {
         match &clause.kind {
             ClauseKind::Level { level, .. } => request.level = Some(*level),

@@ -2,31 +2,16 @@
 
 use super::clauses::{self, Privatised};
 use super::nest::{self, Joining, Uses};
-use super::{Region, Resolver, branches};
+use super::{Region, Resolver, branches, openmp};
 use crate::diag::{Fallible, codes};
 use crate::directive::{Api, ClauseKind, Directive, Fragment};
-use crate::ir::{
-    Block, ComputeKind, Expr, Independence, Level, Loop, LoopRequest, Private, Reduction, Stmt, StmtKind, Type, Unit,
-    VarId,
-};
+use crate::ir::{Block, ComputeKind, Expr, Independence, Level, Loop, LoopRequest, Stmt, StmtKind, Type, Unit, VarId};
 
 /// The statements of a `loop` directive's region, with the request on the loop and the nest joined.
 /// `in_routine` says that no compute construct encloses it.
 pub fn apply_loop(resolver: &mut dyn Resolver, directive: &Directive, region: Region, in_routine: bool) -> Block {
-    let Privatised { privates, firstprivates, reductions } = clauses::privatised(resolver, directive);
-    // Only OpenMP has this clause on a loop. A variable that the loop leaves alone needs no copy.
-    if !firstprivates.is_empty() {
-        let uses = Uses::of(&region.body);
-        for private in firstprivates {
-            let variable = &resolver.unit()[private.variable];
-            if uses.writes(private.variable) {
-                let message = format!("`firstprivate` is not translated on a loop that may change `{}`", variable.name);
-                let problem = codes::UNSUPPORTED_OPENMP.at(private.span, message);
-                resolver.diagnostics().push(problem.help("make it `private`, and set it at the start of the loop"));
-            }
-        }
-    }
-    attach(resolver, directive, region, privates, reductions, in_routine)
+    let privatised = clauses::privatised(resolver, directive);
+    attach(resolver, directive, region, privatised, in_routine)
 }
 
 /// The variables that a `cache` directive names.
@@ -54,8 +39,7 @@ pub(super) fn attach(
     resolver: &mut dyn Resolver,
     directive: &Directive,
     region: Region,
-    privates: Vec<Private>,
-    reductions: Vec<Reduction>,
+    Privatised { privates, mut firstprivates, reductions }: Privatised,
     in_routine: bool,
 ) -> Block {
     let Region { mut body, mut cached } = region;
@@ -63,9 +47,16 @@ pub(super) fn attach(
     cached.dedup();
     let mut request = LoopRequest { span: directive.span, privates, reductions, cached, ..LoopRequest::default() };
     let joining = read_clauses(resolver, directive, &mut request, in_routine);
+    if directive.api == Api::OpenMp {
+        // A variable that the loop leaves alone needs no copy.
+        let uses = Uses::of(&body);
+        firstprivates.retain(|private| uses.writes(private.variable));
+        openmp::share_loop(resolver, directive, &mut request, firstprivates);
+    }
     // A `declare target` procedure is called by one thread, which has no team to share a loop with.
     if in_routine && directive.api == Api::OpenMp {
         make_sequential(&mut request);
+        request.openmp.iter_mut().for_each(|sharing| sharing.has_few_threads = true);
     }
     // Gangs meet only when the kernel ends, and the routine has returned by then (§2.9.11).
     if let Some(reduction) = request.reductions.first().filter(|_| in_routine && request.levels.contains(&Level::Gang))
@@ -106,6 +97,7 @@ pub(super) fn attach(
         }
         drop_idle_privates(resolver, counted, &mut request);
         nest::join(counted, request, joining, resolver.diagnostics());
+        openmp::store_last_values(resolver, directive, counted);
         if in_routine {
             branches::check_loop(counted, ComputeKind::Parallel, resolver.diagnostics());
         }

@@ -12,6 +12,7 @@ mod compute;
 mod host;
 mod loops;
 mod nest;
+mod openmp;
 
 pub use self::atomic::atomic;
 pub use self::choice::choose;
@@ -39,6 +40,9 @@ pub trait Resolver {
     fn reduced(&mut self, item: &Fragment) -> Fallible<Vec<Private>> {
         self.privates(item)
     }
+
+    /// Whether OpenMP maps this host scalar when no clause names it. `defaultmap(firstprivate: scalar)` leaves fewer.
+    fn is_mapped_by_default(&mut self, scalar: VarId, has_firstprivate_default: bool) -> bool;
 
     /// An expression that the host evaluates when the construct (for a loop, its compute construct) starts.
     fn host_value(&mut self, expression: &Fragment, kind: ValueKind) -> Fallible<HostValue>;
@@ -81,6 +85,8 @@ pub struct RoutineRequest {
     pub level: Option<Level>,
     pub binding: Option<Binding>,
     pub no_host: bool,
+    /// It is OpenMP's `declare target`.
+    pub is_openmp: bool,
 }
 
 /// A `host_data` construct.

@@ -3,7 +3,7 @@
 //! Code between the loops moves into the inner one if running it again changes nothing. Where it cannot, or where a
 //! bound varies within the nest, the loops stay a nest and share the directive's levels between them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::{branches, clauses, loops};
 use crate::diag::{Diagnostic, Diagnostics, Fallible, codes};
@@ -54,6 +54,11 @@ impl Uses {
 
     pub fn mentions(&self, variable: VarId) -> bool {
         self.writes(variable) || self.mentioned.contains(&variable)
+    }
+
+    /// All that it mentions, in order.
+    pub fn variables(&self) -> BTreeSet<VarId> {
+        self.mentioned.union(&self.written).copied().collect()
     }
 
     /// Whether the code may change the value of `expr`. It cannot change the shape of an array from outside.
@@ -237,6 +242,7 @@ fn can_repeat(before: &[Stmt], inner: &Loop) -> bool {
 fn share_with_inner(request: &mut LoopRequest, inner: &Loop, between: &Uses, ends_early: bool) -> LoopRequest {
     let within = Uses::of(&inner.body);
     let mut share = LoopRequest { span: request.span, independence: request.independence, ..LoopRequest::default() };
+    share.openmp.clone_from(&request.openmp);
     share.reductions =
         request.reductions.iter().filter(|reduction| within.mentions(reduction.target.variable)).cloned().collect();
     share.privates = request.privates.extract_if(.., |private| !between.mentions(private.variable)).collect();

@@ -4,13 +4,13 @@ use super::Lowerer;
 use super::names::Symbol;
 use super::types::CType;
 use crate::diag::{Diagnostics, Fallible, codes};
-use crate::directive::Fragment;
+use crate::directive::{ClauseKind, Fragment, Kind};
 use crate::front::c::directives::Placed;
 use crate::front::c::host::HostInput;
 use crate::front::c::syntax::ast::{self, ExprKind};
 use crate::front::c::syntax::lexer::At;
 use crate::front::constructs::{Resolver, ValueKind};
-use crate::ir::{DataAction, Expr, HostValue, Operand, Private, Unit};
+use crate::ir::{DataAction, Expr, HostValue, Operand, Private, Unit, VarId};
 
 impl Lowerer<'_> {
     pub(super) fn resolver(&mut self, placed: &Placed) -> &mut Self {
@@ -106,6 +106,19 @@ impl Resolver for Lowerer<'_> {
             _ => return Err(self.invalid(at, format!("`{name}` is not a variable"))),
         };
         Ok(vec![Private { variable, section: section.map(|input| self.host.add_input(input)), span: fragment.span }])
+    }
+
+    fn is_mapped_by_default(&mut self, scalar: VarId, _: bool) -> bool {
+        let name = &self.unit[scalar].name;
+        let declares = self.directives.all.iter().filter(|placed| placed.directive.kind == Kind::DeclareTarget);
+        let is_linked = declares.flat_map(|placed| &placed.directive.clauses).any(
+            |clause| matches!(&clause.kind, ClauseKind::Link(items) if items.iter().any(|item| item.text == *name)),
+        );
+        is_linked
+            && self
+                .scopes
+                .local(name)
+                .is_none_or(|found| matches!(found, &Symbol::Host(id) if self.objects[id].is_global))
     }
 
     fn host_value(&mut self, expression: &Fragment, kind: ValueKind) -> Fallible<HostValue> {

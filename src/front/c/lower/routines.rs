@@ -153,12 +153,12 @@ impl Lowerer<'_> {
             let parsed = self.parse_function(definition);
             let Some(parsed) = self.report(parsed) else { continue };
             self.function = HostFunction::new(&function.name, &parsed);
+            let has_target = self.unit.constructs.iter().any(|construct| construct.openmp.is_some());
+            let unmarked = if has_target { Api::OpenMp } else { Api::OpenAcc };
             self.code = DeviceCode {
                 span: self.unit[id].span,
                 result: Some(function.signature.result.clone()),
-                api: Some(
-                    self.routines.directives.get(&function.name).map_or(Api::OpenAcc, |placed| placed.directive.api),
-                ),
+                api: Some(self.routines.directives.get(&function.name).map_or(unmarked, |placed| placed.directive.api)),
                 ..DeviceCode::default()
             };
             self.mode = Mode::Device;

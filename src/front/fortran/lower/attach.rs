@@ -54,7 +54,8 @@ impl Lowerer<'_> {
         };
         let constructs::Site { procedure, parent, .. } = self.site();
         let text = format!("call {routine}({})", Vec::from_iter(arguments.iter().map(Argument::to_string)).join(", "));
-        let construct = Construct { kind, span, text, procedure, parent, condition: None, queue, wait: None, data };
+        let construct =
+            Construct { kind, span, text, procedure, parent, condition: None, queue, wait: None, data, openmp: None };
         self.add_construct(construct, Placement::Instead(at.clone()));
         Ok(())
     }

@@ -58,14 +58,8 @@ impl<'a> Lowerer<'a> {
 
     /// What a `declare` in a variable's own scope does with it.
     pub(super) fn declared_action(&mut self, id: SymbolId) -> Option<DataAction> {
-        let (scope, name, block) = (self.names[id].scope, self.names[id].name.clone(), self.names[id].common);
-        let is_named = |item: &Fragment| {
-            let common = item.text.strip_prefix('/').map(|rest| rest.trim_end_matches('/').trim());
-            common.map_or(root_name(item) == name, |common| {
-                block.is_some_and(|(block, _)| block.eq_ignore_ascii_case(common))
-            })
-        };
-        let annotations = self.annotations(scope);
+        let annotations = self.annotations(self.names[id].scope);
+        let is_named = |item: &Fragment| self.covers(item, id);
         let mut clauses = annotations
             .iter()
             .filter(|(directive, _)| directive.kind != Kind::Routine)
@@ -77,10 +71,29 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    /// Whether the device copy of an allocatable or pointer comes and goes with its host storage.
+    /// Whether a `declare target` in a variable's own scope names it in a `link` clause.
+    pub(super) fn is_linked(&mut self, id: SymbolId) -> bool {
+        let annotations = self.annotations(self.names[id].scope);
+        let declares = annotations.iter().filter(|(directive, _)| directive.kind == Kind::DeclareTarget);
+        declares.flat_map(|(directive, _)| &directive.clauses).any(
+            |clause| matches!(&clause.kind, ClauseKind::Link(items) if items.iter().any(|item| self.covers(item, id))),
+        )
+    }
+
+    /// Whether an item names a variable or its common block.
+    fn covers(&self, item: &Fragment, id: SymbolId) -> bool {
+        match item.text.strip_prefix('/').map(|rest| rest.trim_end_matches('/').trim()) {
+            Some(common) => self.names[id].common.is_some_and(|(block, _)| block.eq_ignore_ascii_case(common)),
+            None => root_name(item) == self.names[id].name,
+        }
+    }
+
+    /// Whether the device copy of an allocatable or pointer comes and goes with its host storage. Under OpenMP's
+    /// `declare target` it does not: only `map` clauses give it one.
     fn follows_allocation(&mut self, id: SymbolId) -> Option<DataAction> {
-        let is_deferred = self.names[id].is_deferred();
-        is_deferred
+        let annotations = self.annotations(self.names[id].scope);
+        let is_openmp = |(directive, _): &(Directive, _)| directive.names().any(|item| self.covers(item, id));
+        (self.names[id].is_deferred() && !annotations.iter().any(is_openmp))
             .then(|| self.declared_action(id))
             .flatten()
             .filter(|action| matches!(action, DataAction::Create { .. } | DataAction::CopyIn))
@@ -282,7 +295,18 @@ impl<'a> Lowerer<'a> {
         let constructs::Site { procedure, parent, .. } = self.site();
         let text = format!("{verb}({name}), which a `declare` directive names");
         self.add_construct(
-            Construct { kind, span, text, procedure, parent, condition: None, queue: None, wait: None, data },
+            Construct {
+                kind,
+                span,
+                text,
+                procedure,
+                parent,
+                condition: None,
+                queue: None,
+                wait: None,
+                data,
+                openmp: None,
+            },
             placement,
         );
     }

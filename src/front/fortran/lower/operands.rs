@@ -69,6 +69,14 @@ impl Resolver for Lowerer<'_> {
         Ok(privates.inspect(|private| _ = self.frame.privatised.insert(private.variable)).collect())
     }
 
+    fn is_mapped_by_default(&mut self, scalar: VarId, has_firstprivate_default: bool) -> bool {
+        let Some(id) = self.host_variables.known.get(&scalar).map(|known| known.symbol) else { return false };
+        // To OpenMP, a character variable is no scalar.
+        let is_character = self.names.type_spec(id).is_some_and(|(spec, _)| spec.base == ast::BaseType::Character);
+        let is_target = self.traits(scalar).is_target && !has_firstprivate_default;
+        is_character || is_target || self.names[id].is_deferred() || self.is_linked(id)
+    }
+
     fn host_value(&mut self, expression: &Fragment, kind: ValueKind) -> Fallible<HostValue> {
         let parsed = self.parse_fragment(expression)?;
         // The host compiler evaluates it, so only what is certainly wrong is refused.

@@ -28,6 +28,9 @@ impl Lowerer<'_> {
         ir::walk_mut(body, &mut |stmt| {
             if let Some(ir::Loop { request: Some(request), body, .. }) = stmt.as_loop_mut() {
                 outcome = outcome.clone().and(self.complete_privates(&mut request.privates, body, used));
+                if let Some(sharing) = &mut request.openmp {
+                    outcome = outcome.clone().and(self.complete_privates(&mut sharing.firstprivates, body, used));
+                }
             }
         });
         outcome

@@ -114,9 +114,15 @@ impl<'a> Lowerer<'a> {
         self.rely_on_version(scope);
         let module = self.names.module_of(scope);
         let offered_by = module.filter(|_| is_offered || self.frame.offered_by == module);
+        let request = self.routine_request(&convention.procedure.name, Some(scope), self.names[scope].parent);
+        let api = match request {
+            Some((request, _)) if request.is_openmp => Api::OpenMp,
+            Some(_) => Api::OpenAcc,
+            None => self.frame.api.unwrap_or(Api::OpenAcc),
+        };
         let frame = Frame {
             span: self.unit[routine].span,
-            api: Some(Api::OpenAcc),
+            api: Some(api),
             routine: Some(routine),
             offered_by,
             ..Frame::new(Mode::Routine, scope, unit.header)

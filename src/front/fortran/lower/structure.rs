@@ -76,7 +76,14 @@ impl<'a> Lowerer<'a> {
                 StmtKind::Directive(source) => Some((self.parse_directive(source)?, source.extent)),
                 _ => None,
             };
-            let run: Vec<_> = group.iter().filter_map(parse).collect();
+            let mut run: Vec<_> = group.iter().filter_map(parse).collect();
+            let mut openmp = run.iter_mut().map(|(directive, _)| directive).filter(|found| found.api == Api::OpenMp);
+            if let Some(mut outer) = openmp.next() {
+                for inner in openmp {
+                    directive::hoist_teams_limits(outer, inner, 0);
+                    outer = inner;
+                }
+            }
             let chosen = constructs::choose(
                 &run.iter().map(|(directive, _)| directive).collect::<Vec<_>>(),
                 within,

@@ -171,6 +171,9 @@ impl<'a> Lowerer<'a> {
                     ..Frame::new(Mode::Host, self.frame.scope, governed.extent)
                 };
                 let construct = self.in_frame(frame, |this| this.compute(governed, site))?;
+                if directive.api == Api::OpenMp {
+                    self.hide_inner_directives(governed);
+                }
                 self.regions.push(Extent { start: governed.extent.start, end: governed.end });
                 self.add_construct(construct, Placement::Around(region_of(governed, loops)));
             }
@@ -192,6 +195,22 @@ impl<'a> Lowerer<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Without the `target` around them, the host compiler would refuse the directives in its copy of a region, or
+    /// bind them to the host's own threads. Atomics stay, since several host threads may run the copy.
+    fn hide_inner_directives(&mut self, region: &Governed) {
+        let inside = region.extent.end..region.end;
+        let Some(unit) = self.names[self.names.unit_of(self.frame.scope)].unit else { return };
+        walk(&unit.body, &mut |stmt| {
+            if let StmtKind::Directive(source) = &stmt.kind
+                && source.sentinel == ast::Sentinel::Omp
+                && inside.contains(&source.extent.start)
+                && !source.text.to_ascii_lowercase().replace(' ', "").trim_start_matches("end").starts_with("atomic")
+            {
+                self.host.translated_openmp.push(source.extent);
+            }
+        });
     }
 
     /// A directive becomes a call, which must be legal where it stands.

@@ -1,0 +1,11 @@
+//! Where an OpenMP construct means something other than the OpenACC construct that it is translated as.
+//!
+//! Section numbers here are those of OpenMP 5.2.
+
+mod lastprivate;
+mod scalars;
+mod threads;
+
+pub(super) use self::lastprivate::{keep_mapped_indices, store_last_values};
+pub(super) use self::scalars::classify_scalars;
+pub(super) use self::threads::{limit_threads, share_loop};

@@ -1,0 +1,39 @@
+//! What OpenMP directives ask for that no OpenACC clause can say. Section numbers are those of OpenMP 5.2.
+
+use super::{HostValue, Private, VarId};
+
+/// Of a `target` directive of any kind.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    /// Scalars that are mapped, not firstprivate, though no `map` clause names them (§5.8.1).
+    pub mapped_scalars: Vec<VarId>,
+}
+
+/// Of a loop directive. Unlike OpenACC's, most do not say that iterations are independent: they only hand them to
+/// threads, each of which runs its own in order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Worksharing {
+    /// `distribute`.
+    pub among_teams: bool,
+    /// `do` or `for`.
+    pub among_threads: bool,
+    /// `dist_schedule` gives a chunk size.
+    pub has_team_chunks: bool,
+    /// Its index keeps its last value, as that of `simd` and `loop` does (§5.1.1).
+    pub keeps_index: bool,
+    /// Those of the request's `privates` that start with the variable's value.
+    pub firstprivates: Vec<Private>,
+    /// The program can tell that one thread runs several iterations, so a private copy may carry a value between them.
+    pub has_few_threads: bool,
+    pub in_order_when: Option<OneThread>,
+}
+
+/// Host values that may leave a loop with one thread. They do if there is one team, and that has one thread.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OneThread {
+    /// Absent if there is always one team.
+    pub teams: Option<HostValue>,
+    /// A team has one thread if any of these is 1, if `is_parallel` is false, or if neither is given.
+    pub thread_counts: Vec<HostValue>,
+    pub is_parallel: Option<HostValue>,
+}
