@@ -16,6 +16,10 @@ impl Scheduler<'_, '_> {
     /// `None` leaves the kernel to the levels and sizes that the directives give.
     pub fn lay_out_freely(&mut self, body: &mut Block) -> Option<Geometry> {
         let top = body.last().and_then(Stmt::as_loop)?;
+        // OpenMP runs the iterations of a chunk in order.
+        if top.request.as_ref().is_some_and(|request| request.openmp.is_some() && request.gang_chunk.is_some()) {
+            return None;
+        }
         let depth = self.useful_depth(top);
         let members = top.nest(depth);
         let innermost = *members.last()?;
