@@ -208,6 +208,8 @@ fn changes_offload(line: Line, items: &[Item]) -> Option<(&'static str, &'static
         ("`declare mapper`", "name the members in `map` clauses")
     } else if is("requires") && mentions(&["unified_shared_memory"]) {
         ("`requires unified_shared_memory`", "host and device memory are separate; remove it, and map the data")
+    } else if is("requires") && mentions(&["seq_cst", "acq_rel"]) {
+        ("a default memory order other than `relaxed`", "write the order on each of the host's `atomic` directives")
     } else {
         return None;
     })

@@ -112,7 +112,7 @@ fn openmp_maps_onto_openacc() {
         ("#pragma omp atomic capture", Kind::Atomic(AtomicForm::Capture), true),
         ("#pragma omp critical(name)", Kind::HostOpenMp, true),
         ("#pragma omp declare variant(wide) match(device={isa(avx2)})", Kind::HostOpenMp, true),
-        ("!$omp requires atomic_default_mem_order(seq_cst)", Kind::HostOpenMp, true),
+        ("!$omp requires atomic_default_mem_order(relaxed)", Kind::HostOpenMp, true),
     ];
     for (source, kind, needs_device_code) in cases {
         let directive = valid(source);

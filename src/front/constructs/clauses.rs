@@ -2,7 +2,7 @@
 
 use super::{Resolver, ValueKind};
 use crate::diag::{Fallible, codes};
-use crate::directive::{ClauseKind, Directive, Fragment, Syntax};
+use crate::directive::{Api, ClauseKind, Directive, Fragment, Syntax};
 use crate::ir::{DataAction, DataClause, HostValue, Operand, Part, Private, Reduction, ReductionOp, Type, Unit};
 
 pub fn host_value(resolver: &mut dyn Resolver, expression: &Fragment, kind: ValueKind) -> Option<HostValue> {
@@ -99,6 +99,14 @@ pub fn privatised(resolver: &mut dyn Resolver, directive: &Directive) -> Privati
             let targets = if is_reduced { resolver.reduced(item) } else { resolver.privates(item) };
             for target in resolver.diagnostics().take(targets).unwrap_or_default() {
                 match clause.kind {
+                    ClauseKind::Reduction(..)
+                        if directive.api == Api::OpenMp && holds_records(resolver.unit(), &target) =>
+                    {
+                        let message =
+                            format!("reducing `{}` needs `declare reduction`, which is not translated", item.text);
+                        let problem = codes::UNSUPPORTED_OPENMP.at(item.span, message);
+                        resolver.diagnostics().push(problem.help("reduce a scalar for each member"));
+                    }
                     ClauseKind::Reduction(op, _) => {
                         let added = add_reduction(
                             resolver.unit(),
@@ -118,6 +126,11 @@ pub fn privatised(resolver: &mut dyn Resolver, directive: &Directive) -> Privati
     all.firstprivates.retain(|private| !is_reduced(private));
     all.privates.retain(|private| !is_reduced(private) && !names(&all.firstprivates, private));
     all
+}
+
+fn holds_records(unit: &Unit, target: &Private) -> bool {
+    let ty = &unit[target.variable].ty;
+    matches!(ty.element().unwrap_or(ty), Type::Record(_))
 }
 
 fn names(list: &[Private], private: &Private) -> bool {

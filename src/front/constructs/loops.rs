@@ -98,6 +98,7 @@ pub(super) fn attach(
         drop_idle_privates(resolver, counted, &mut request);
         nest::join(counted, request, joining, resolver.diagnostics());
         openmp::store_last_values(resolver, directive, counted);
+        openmp::privatise_indices(resolver.unit(), directive, counted);
         if in_routine {
             branches::check_loop(counted, ComputeKind::Parallel, resolver.diagnostics());
         }

@@ -101,7 +101,7 @@ fn store_last_value(unit: &mut Unit, counted: &mut Loop, variable: VarId, span: 
 }
 
 /// The loop that is `depth` joined loops inside `outer`.
-fn member(outer: &mut Loop, depth: usize) -> &mut Loop {
+pub(super) fn member(outer: &mut Loop, depth: usize) -> &mut Loop {
     if depth == 0 {
         return outer;
     }
@@ -115,7 +115,7 @@ fn is_last_trip(unit: &Unit, counted: &Loop) -> Expr {
     Expr::binary(BinaryOp::Equal, unit.load(counted.index), last.convert(&unit[counted.index].ty))
 }
 
-fn rename(body: &mut Block, variable: VarId, copy: VarId) {
+pub(super) fn rename(body: &mut Block, variable: VarId, copy: VarId) {
     let update = |found: &mut VarId| *found = if *found == variable { copy } else { *found };
     ir::rewrite_places(body, &mut |place| update(&mut place.variable));
     ir::walk_mut(body, &mut |stmt| {

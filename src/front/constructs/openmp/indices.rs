@@ -1,0 +1,38 @@
+//! The loop indices that OpenMP makes private, where OpenACC would let later code in the region read them (§5.1.1).
+
+use super::lastprivate::{member, rename};
+use crate::directive::{Directive, Kind, Syntax};
+use crate::front::constructs::clauses::add_private;
+use crate::ir::{self, Loop, Private, Unit};
+
+/// For a directive inside a region or routine, once its nest is joined and `lastprivate` is carried out.
+pub fn privatise_indices(unit: &mut Unit, directive: &Directive, counted: &mut Loop) {
+    let sharing = counted.request.as_ref().and_then(|request| request.openmp.as_ref());
+    let Some(keeps_index) = sharing.map(|sharing| sharing.keeps_index).filter(|_| directive.kind == Kind::Loop) else {
+        return;
+    };
+    let mut privates = Vec::new();
+
+    // Fortran's sequential loops inside `parallel` count too.
+    let depth = counted.joined();
+    if directive.syntax == Syntax::Fortran && directive.openmp.has("parallel") {
+        ir::walk(&member(counted, depth).body, &mut |stmt| {
+            privates.extend(stmt.as_loop().filter(|inner| !inner.declares_index).map(|inner| inner.index));
+        });
+    }
+    for position in (0..=depth).filter(|_| !keeps_index) {
+        let owner = member(counted, position);
+        if !owner.declares_index {
+            let index = owner.index;
+            owner.index = unit.add_local(unit[index].name.clone(), unit[index].ty.clone(), directive.span);
+            owner.declares_index = true;
+            rename(&mut owner.body, index, owner.index);
+            privates.push(index);
+        }
+    }
+
+    let Some(request) = &mut counted.request else { return };
+    for variable in privates {
+        add_private(&mut request.privates, Private { variable, section: None, span: directive.span });
+    }
+}
