@@ -16,7 +16,6 @@ static int ramp(int *array, int count, int start) {
   return sum % 997;
 }
 
-@PROCEDURES@
 #define COUNT(array) (int)(sizeof array / sizeof *array)
 static int a1[3000], a2[150 * 150], a3[40 * 40 * 40], o1[3000], o2[150 * 150], o3[40 * 40 * 40], bins[3000];
 static double r1[3000];
@@ -43,8 +42,4 @@ static void report(int total) {
   printf("total %d\nr1 %.16e\n", total, sum);
   digest("o1", o1, COUNT(o1)), digest("o2", o2, COUNT(o2)), digest("o3", o3, COUNT(o3));
   digest("bins", bins, COUNT(bins));
-}
-
-int main(void) {
-@CALLS@
 }

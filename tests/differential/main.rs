@@ -1,90 +1,143 @@
-//! Random OpenACC regions in both languages must give what the host compiler's serial build of them gives.
+//! Random OpenACC programs in both languages must give what the host compiler's serial build of them gives.
 //!
-//! `ACCX_TEST_SEEDS` sets how many regions there are for each language, and `ACCX_TEST_FIRST_SEED` which. A region
-//! that fails is saved as a program of its own.
+//! docs/contributing.md lists the environment variables that choose the seeds and the translator. This test needs no
+//! file of the source tree, so it can be copied to a machine that has a GPU and no Rust.
 
+mod choices;
+mod compare;
 mod expression;
+#[expect(dead_code, reason = "this test starts its programs itself")]
 #[path = "../harness/mod.rs"]
 mod harness;
 mod nest;
 mod patterns;
+mod program;
 mod region;
 mod sections;
 mod sequential;
+mod shrink;
+mod traced;
 mod writer;
 
-use std::ops::Range;
-use std::path::Path;
-use std::process::Command;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::{env, fs};
 
-use harness::{Compilers, accx, has_gpu, program, succeed};
+use compare::{Comparison, Tools, Verdict};
 use libtest_mimic::{Arguments, Failed, Trial};
-use tempfile::TempDir;
-use writer::Language;
+use program::{Case, SEEDS_IN_A_PROGRAM, Setting};
 
-const REGIONS_IN_A_PROGRAM: u64 = 12;
+/// Enough for CI to reach both kinds of generator, several files, a flag and LLVM.
+const USUAL_SEEDS: u64 = 1000;
 
-/// Without fused multiply-add, arithmetic and square roots round alike everywhere.
-const FLAGS: [&str; 3] = ["-ffp-contract=off", "-w", "-oprogram"];
+/// The columns of the closing table.
+const OUTCOMES: [&str; 4] = ["agreed", "refused", "discarded", "failed"];
 
-/// Allows for the last bits of library functions.
-const TOLERANCE: f64 = 1e-12;
-
-fn compare(language: Language, seeds: Range<u64>, compilers: &Compilers) -> Result<(), Failed> {
-    let directory = TempDir::new()?;
-    let source = directory.path().join("regions").with_extension(language.extension());
-    fs::write(&source, region::program(language, seeds))?;
-    let result = |compiler: &mut Command| {
-        succeed(compiler.current_dir(&directory).args(FLAGS).arg(&source).arg("-lm"))?;
-        succeed(&mut program(&directory.path().join("program")))
-    };
-    let expected = result(&mut Command::new(compilers.of(&source)))?;
-    for passes in [None, Some("--disable-pass=all")] {
-        let mut command = accx(directory.path());
-        command.args(["--target", if has_gpu() { "cuda" } else { "cpu" }]).args(passes);
-        let actual = result(command.arg(compilers.of(&source)).arg("-O1"))?;
-        let difference = expected.lines().zip(actual.lines().chain([""])).find(|(due, got)| !agree(due, got));
-        if let Some((due, got)) = difference {
-            return Err(format!("with {}, got `{got}` where `{due}` is due", passes.unwrap_or("every pass")).into());
-        }
-    }
-    Ok(())
+struct Campaign {
+    tools: Tools,
+    shrinks_left: AtomicU64,
+    /// The regions that had each outcome, by language and generator.
+    counts: Mutex<BTreeMap<String, [usize; OUTCOMES.len()]>>,
 }
 
-/// A line is a name and a checksum, which is an integer or a real.
-fn agree(due: &str, got: &str) -> bool {
-    let real = |line: &str| line.rsplit(' ').next().filter(|word| word.contains('.'))?.parse::<f64>().ok();
-    due == got || real(due).zip(real(got)).is_some_and(|(due, got)| (due - got).abs() <= TOLERANCE * due.abs())
-}
+impl Campaign {
+    fn check(&self, seeds: &[u64], options: &[String]) -> Result<(), Failed> {
+        let setting = Setting::of(seeds[0]);
+        let comparison = Comparison { tools: &self.tools, setting, options };
+        let generate = |(tag, &seed)| Case::new(setting, seed, BTreeSet::new(), tag).0;
+        let cases = Vec::from_iter(seeds.iter().enumerate().map(generate));
 
-fn check(language: Language, seeds: Range<u64>, compilers: &Compilers) -> Result<(), Failed> {
-    let Err(together) = compare(language, seeds.clone(), compilers) else { return Ok(()) };
-    let mut report = String::new();
-    for seed in seeds {
-        if let Err(problem) = compare(language, seed..seed + 1, compilers) {
-            let saved = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("region{seed}.{}", language.extension()));
-            fs::write(&saved, region::program(language, seed..seed + 1))?;
-            report += &format!("{}: {}\n", saved.display(), problem.message().unwrap_or_default());
+        let mut report = String::new();
+        for ((&seed, case), verdict) in seeds.iter().zip(&cases).zip(comparison.judge(&cases)) {
+            let column = match &verdict {
+                Verdict::Agreed => 0,
+                Verdict::Refused(_) => 1,
+                Verdict::Discarded(_) => 2,
+                Verdict::Failed(..) => 3,
+            };
+            let row = format!("{:?} {}", setting.language, case.generator);
+            self.counts.lock().unwrap().entry(row).or_default()[column] += case.regions;
+
+            match verdict {
+                Verdict::Failed(failure, message) => {
+                    let take_one = |left: u64| left.checked_sub(1);
+                    let may_shrink = self.shrinks_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_one);
+                    let simplified =
+                        if may_shrink.is_ok() { shrink::shrink(&comparison, seed, failure) } else { BTreeSet::new() };
+                    let saved = save(&comparison, seed, &Case::new(setting, seed, simplified, 0).0)?;
+                    report += &format!("{}: {failure:?}: {message}\n", saved.display());
+                }
+                Verdict::Discarded(reason) => {
+                    let saved = save(&comparison, seed, &Case::new(setting, seed, BTreeSet::new(), 0).0)?;
+                    eprintln!("discarded {}: {reason}", saved.display());
+                }
+                Verdict::Agreed | Verdict::Refused(_) => {}
+            }
+        }
+        if report.is_empty() { Ok(()) } else { Err(report.into()) }
+    }
+
+    fn print_counts(&self) {
+        let counts = self.counts.lock().unwrap();
+        let total = std::array::from_fn(|column| counts.values().map(|row| row[column]).sum());
+        let title = format!("regions on {}", if self.tools.is_gpu { "the GPU" } else { "the cpu target" });
+        println!("{title:26}{}", OUTCOMES.map(|outcome| format!("{outcome:>11}")).concat());
+        for (name, row) in counts.iter().map(|(name, row)| (name.as_str(), row)).chain([("all", &total)]) {
+            println!("{name:26}{}", row.map(|count| format!("{count:11}")).concat());
         }
     }
-    Err(if report.is_empty() { together } else { report.into() })
+}
+
+/// Writes a case as a program of its own, in a folder with the command that builds it.
+fn save(comparison: &Comparison, seed: u64, case: &Case) -> Result<PathBuf, Failed> {
+    let built_in = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let directory = if built_in.is_dir() { built_in } else { Path::new("target/tmp") }.join(format!("seed{seed}"));
+    fs::create_dir_all(&directory)?;
+
+    let mut command = [&["accx".to_owned()], comparison.options].concat();
+    command.extend(comparison.tools.compiler(comparison.setting).iter().map(|word| word.display().to_string()));
+    for file in program::files(comparison.setting, &[(0, case)]) {
+        fs::write(directory.join(&file.name), file.text)?;
+        command.push(file.name);
+    }
+    fs::write(directory.join("command"), command.join(" ") + " -lm\n")?;
+    Ok(directory)
 }
 
 fn main() {
-    let number = |name: &str, usual: u64| env::var(name).map_or(usual, |text| text.parse().expect("a number"));
-    let first = number("ACCX_TEST_FIRST_SEED", 0);
-    let end = first + number("ACCX_TEST_SEEDS", 8 * REGIONS_IN_A_PROGRAM);
+    let number = |name: &str| env::var(name).ok().map(|text| text.parse::<u64>().expect("a number"));
+    let first = number("ACCX_TEST_FIRST_SEED").unwrap_or(0);
+    let count = number("ACCX_TEST_SEEDS");
+    let options =
+        Vec::from_iter(env::var("ACCX_TEST_OPTIONS").unwrap_or_default().split_whitespace().map(String::from));
+    let shrinks_left = AtomicU64::new(number("ACCX_TEST_SHRINKS").unwrap_or(3));
+    let campaign = Tools::find().map(|tools| Arc::new(Campaign { tools, shrinks_left, counts: Mutex::default() }));
+
     let mut trials = Vec::new();
-    for start in (first..end).step_by(REGIONS_IN_A_PROGRAM as usize) {
-        let seeds = start..end.min(start + REGIONS_IN_A_PROGRAM);
-        let compilers = if start / REGIONS_IN_A_PROGRAM % 4 == 3 { Compilers::llvm() } else { Compilers::gnu() };
-        for language in [Language::Fortran, Language::C] {
-            let (name, is_ignored) = (format!("{language:?}/{seeds:?}"), compilers.is_none());
-            let (seeds, compilers) = (seeds.clone(), compilers.clone());
-            let run = move || check(language, seeds, &compilers.ok_or("a compiler is missing")?);
+    let seeds =
+        Vec::from_iter((first..first + count.unwrap_or(USUAL_SEEDS)).filter(|&seed| Setting::of(seed).uses(seed)));
+    for seeds in seeds.chunk_by(|a, b| a / SEEDS_IN_A_PROGRAM == b / SEEDS_IN_A_PROGRAM) {
+        let setting = Setting::of(seeds[0]);
+        let kind = if setting.has_large_nests { "large" } else { "traced" };
+        let name = format!("{:?}/{kind}/{}..={}", setting.language, seeds[0], seeds[seeds.len() - 1]);
+        let mut variants = vec![(name.clone(), options.clone())];
+        if count.is_none() && setting.has_large_nests {
+            variants.push((format!("{name}/no-passes"), vec!["--disable-pass=all".to_owned()]));
+        }
+
+        for (name, options) in variants {
+            let (campaign, seeds, is_ignored) = (campaign.clone(), seeds.to_vec(), campaign.is_none());
+            let run = move || campaign.ok_or("a compiler is missing")?.check(&seeds, &options);
             trials.push(Trial::test(name, run).with_ignored_flag(is_ignored));
         }
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+
+    let arguments = Arguments::from_args();
+    let conclusion = libtest_mimic::run(&arguments, trials);
+    if let Some(campaign) = campaign.filter(|_| !arguments.list) {
+        campaign.print_counts();
+    }
+    conclusion.exit();
 }

@@ -1,11 +1,8 @@
-//! Makes a procedure of each seed's region, and a program that calls them and prints checksums of their arrays.
-
-use std::ops::Range;
-
-use fastrand::Rng;
+//! Makes a case of one large region, whose arrays are those of frame.c and frame.f90.
 
 use crate::expression::{Expression, Kind};
 use crate::nest::{self, SCRATCH};
+use crate::program::Case;
 use crate::writer::{EXTENTS, Language, Lines, Passing, Writer, braces, indent, offset};
 use crate::{patterns, sections, sequential};
 
@@ -16,38 +13,33 @@ const ARRAYS: [(&str, usize); 8] =
 const SCALARS: &str = "n1, n2, n3, e1, e2, e3, given";
 const LOCALS: &str = "i, j, k, m, s1, s2, s3, t0, t1, t2, t3, u1, u2, u3, total";
 
-pub fn program(language: Language, seeds: Range<u64>) -> String {
-    let (mut procedures, mut calls) = (String::new(), String::new());
-    for seed in seeds {
-        let mut rng = Rng::with_seed(2 * seed + language as u64);
-        let passing = [Passing::ConstantShape, Passing::RunTimeShape, Passing::Bare][rng.usize(..3)];
-        let base = if language == Language::C { 0 } else { rng.i64(..).rem_euclid(4).min(1) };
-        let mut writer = Writer { language, rng, passing, base };
-        let (body, longest) = body(&mut writer);
-        let sizes = [0; 3].map(|_| size(&mut writer, longest).to_string()).join(", ");
-        let arrays = ARRAYS.map(|(name, _)| format!("{}{name}", writer.either("", "(void *)"))).join(", ");
-        let [_, e1, e2, e3] = EXTENTS;
-        let call = format!("region{seed}({sizes}, {e1}, {e2}, {e3}, {}, {arrays})", writer.rng.i64(-50..50));
-        calls += &writer
-            .either(format!("  call fill()\n  call report({call})\n"), format!("  fill();\n  report({call});\n"));
-        procedures += &procedure(&mut writer, seed, body).join("\n");
-        procedures += "\n\n";
-    }
-    let frame = if language == Language::C { include_str!("frame.c") } else { include_str!("frame.f90") };
-    let text = frame.replace("@PROCEDURES@\n", &procedures).replace("@CALLS@\n", &calls);
-    if language == Language::C { text } else { text.lines().map(continued).collect() }
+pub fn case(writer: &mut Writer, tag: usize) -> Case {
+    writer.passing = writer.pick(&[Passing::ConstantShape, Passing::RunTimeShape, Passing::Bare]);
+    writer.base = if writer.is_c() { 0 } else { writer.pick(&[1, 1, 1, 0]) };
+    let (generator, body, longest) = body(writer);
+
+    let sizes = [0; 3].map(|_| size(writer, longest).to_string()).join(", ");
+    let arrays = ARRAYS.map(|(name, _)| format!("{}{name}", writer.either("", "(void *)"))).join(", ");
+    let [_, e1, e2, e3] = EXTENTS;
+    let call = format!("region{tag}({sizes}, {e1}, {e2}, {e3}, {}, {arrays})", writer.rng.i64(-50..50));
+    let caller = writer.either(
+        format!("subroutine case{tag}()\n  call fill()\n  call report({call})\nend subroutine"),
+        format!("static void case{tag}(void) {{\n  fill();\n  report({call});\n}}"),
+    );
+    let procedures = [procedure(writer, tag, body), vec![caller]].concat();
+    Case { generator, regions: 1, procedures, ..Case::default() }
 }
 
-/// A region, and the most that its sizes `n1` to `n3` may be.
-fn body(writer: &mut Writer) -> (Lines, i64) {
+/// A generator's name, a region from it, and the most that its sizes `n1` to `n3` may be.
+fn body(writer: &mut Writer) -> (&'static str, Lines, i64) {
     match writer.rng.u8(..16) {
-        0 | 1 => (expressions(writer), 200),
-        2..5 => (sections::region(writer), sections::LONGEST),
-        5..8 => (sequential::region(writer), sequential::LONGEST),
-        8..11 => (patterns::region(writer), patterns::LONGEST),
+        0 | 1 => ("expressions", expressions(writer), 200),
+        2..5 => ("sections", sections::region(writer), sections::LONGEST),
+        5..8 => ("sequential", sequential::region(writer), sequential::LONGEST),
+        8..11 => ("patterns", patterns::region(writer), patterns::LONGEST),
         _ => {
             let deepest = writer.pick(&[1, 2, 2, 2, 3, 3, 3]);
-            (nest::region(writer, deepest), EXTENTS[deepest])
+            ("nests", nest::region(writer, deepest), EXTENTS[deepest])
         }
     }
 }
@@ -76,7 +68,7 @@ fn expressions(writer: &mut Writer) -> Lines {
     [writer.directive("parallel loop private(big, x, y)"), writer.counted("i", &writer.first("n1"), body)].concat()
 }
 
-fn procedure(writer: &mut Writer, seed: u64, region: Lines) -> Lines {
+fn procedure(writer: &mut Writer, tag: usize, region: Lines) -> Lines {
     let mapped = |writer: &Writer, &(name, rank): &(&str, usize)| match writer.passing {
         _ if !writer.is_c() => name.to_owned(),
         Passing::Bare => format!("{name}[0:{}]", EXTENTS[rank].pow(rank as u32)),
@@ -99,7 +91,7 @@ fn procedure(writer: &mut Writer, seed: u64, region: Lines) -> Lines {
     let declarations = ARRAYS.map(|(name, rank)| declaration(writer, name, rank, qualifier));
     if writer.is_c() {
         let heading =
-            format!("static int region{seed}(int {}, {}) ", SCALARS.replace(", ", ", int "), declarations.join(", "));
+            format!("static int region{tag}(int {}, {}) ", SCALARS.replace(", ", ", int "), declarations.join(", "));
         let locals =
             format!("int {LOCALS}, *p1, w1[{SCRATCH}], w2[{SCRATCH}], w3[{SCRATCH}]; long big; float x; double y;");
         return braces(&heading, [vec![locals], work, vec!["return total;".into()]].concat());
@@ -112,7 +104,7 @@ fn procedure(writer: &mut Writer, seed: u64, region: Lines) -> Lines {
         format!("integer, dimension({}:{last}) :: w1, w2, w3", writer.base),
         "integer, pointer :: p1(:); integer(8) :: big; real :: x; real(8) :: y".into(),
     ];
-    let heading = format!("function region{seed}({SCALARS}, {arrays}) result(answer)");
+    let heading = format!("function region{tag}({SCALARS}, {arrays}) result(answer)");
     let inside =
         [&locals[..], &declarations, &["integer :: answer".into()], &work, &["answer = total".into()]].concat();
     [vec![heading], indent(inside), vec!["end function".into()]].concat()
@@ -128,14 +120,5 @@ fn declaration(writer: &Writer, name: &str, rank: usize, qualifier: &str) -> Str
             let upper = if passing == Passing::Bare { String::new() } else { offset(&extent, writer.base - 1) };
             format!("{ty}{qualifier} :: {name}({})", vec![format!("{}:{upper}", writer.base); rank].join(", "))
         }
-    }
-}
-
-/// A line of Fortran, broken at blanks to fit its 132 columns.
-fn continued(line: &str) -> String {
-    let resume = if line.trim_start().starts_with("!$acc") { "!$acc&" } else { "     " };
-    match line.get(..120).and_then(|start| start.rfind(' ')) {
-        Some(at) => format!("{} &\n{}", &line[..at], continued(&format!("{resume}{}", &line[at..]))),
-        None => format!("{line}\n"),
     }
 }

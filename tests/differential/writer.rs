@@ -1,6 +1,6 @@
 //! Spells statements and array elements in either language, and makes the random choices.
 
-use fastrand::Rng;
+use crate::choices::Choices;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -41,7 +41,7 @@ pub struct Range {
 
 pub struct Writer {
     pub language: Language,
-    pub rng: Rng,
+    pub rng: Choices,
     pub passing: Passing,
     /// The first subscript of every array.
     pub base: i64,
@@ -57,12 +57,12 @@ impl Writer {
     }
 
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())].clone()
+        self.rng.pick(choices)
     }
 
     /// True once in so many times.
-    pub fn rarely(&mut self, times: u32) -> bool {
-        self.rng.u32(..times) == 0
+    pub fn rarely(&mut self, times: u8) -> bool {
+        self.rng.rarely(times)
     }
 
     /// Subscripts are given fastest first.
@@ -133,7 +133,7 @@ impl Writer {
         self.looping(&heading, body)
     }
 
-    fn looping(&self, heading: &str, body: Lines) -> Lines {
+    pub fn looping(&self, heading: &str, body: Lines) -> Lines {
         self.either(
             [vec![heading.to_owned()], indent(body.clone()), vec!["end do".into()]].concat(),
             braces(heading, body),
