@@ -24,7 +24,7 @@ update-snapshots:
     ACCX_BLESS=1 cargo test --test cases -- snapshot/
     ACCX_BLESS=1 cargo test --test driver reference
 
-# Compare many random regions with the host compiler's serial build
+# Compare random programs with the host compiler's serial build; a seed gives about three regions
 differential seeds="3000" first="1000":
     ACCX_TEST_SEEDS="$1" ACCX_TEST_FIRST_SEED="$2" cargo test --test differential
 
