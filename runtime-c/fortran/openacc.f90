@@ -1,5 +1,5 @@
 ! The openacc module (section 3.1). It holds only interfaces: the runtime library has the routines.
 module openacc
   implicit none
-  include '../include/openacc_lib.h'
+  include 'openacc_lib.h'
 end module

@@ -51,9 +51,9 @@
           integer, intent(in) :: dev_num, dev_type, property
           integer(c_size_t) :: acc_get_property
         end function
-      subroutine acc_get_property_string(dev_num,dev_type,property,text)
+      subroutine acc_get_property_string(dev_num,dev_type,property,str)
           integer, intent(in) :: dev_num, dev_type, property
-          character(len=*), intent(out) :: text
+          character(len=*), intent(out) :: str
         end subroutine
         subroutine acc_init(dev_type)
           integer, intent(in) :: dev_type

@@ -57,6 +57,39 @@ void acc_wait_all_device_async_(integer_argument waiter, integer_argument device
   acc_wait_all_device_async(*waiter, *device);
 }
 
+/* The names that -fsecond-underscore and -ff2c give them. */
+#define SECOND_UNDERSCORE(name) extern __typeof__(name##_) name##__ __attribute__((alias(#name "_")))
+SECOND_UNDERSCORE(acc_get_num_devices);
+SECOND_UNDERSCORE(acc_set_device_type);
+SECOND_UNDERSCORE(acc_get_device_type);
+SECOND_UNDERSCORE(acc_set_device_num);
+SECOND_UNDERSCORE(acc_get_device_num);
+SECOND_UNDERSCORE(acc_init);
+SECOND_UNDERSCORE(acc_init_device);
+SECOND_UNDERSCORE(acc_shutdown);
+SECOND_UNDERSCORE(acc_shutdown_device);
+SECOND_UNDERSCORE(acc_on_device);
+SECOND_UNDERSCORE(acc_get_property);
+SECOND_UNDERSCORE(acc_get_property_string);
+SECOND_UNDERSCORE(acc_async_test);
+SECOND_UNDERSCORE(acc_async_test_all);
+SECOND_UNDERSCORE(acc_async_test_all_device);
+SECOND_UNDERSCORE(acc_wait);
+SECOND_UNDERSCORE(acc_wait_device);
+SECOND_UNDERSCORE(acc_wait_async);
+SECOND_UNDERSCORE(acc_wait_all);
+SECOND_UNDERSCORE(acc_wait_all_device);
+SECOND_UNDERSCORE(acc_wait_all_async);
+SECOND_UNDERSCORE(acc_async_wait);
+SECOND_UNDERSCORE(acc_async_wait_all);
+SECOND_UNDERSCORE(acc_get_default_async);
+SECOND_UNDERSCORE(acc_set_default_async);
+SECOND_UNDERSCORE(acc_get_cuda_stream);
+SECOND_UNDERSCORE(acc_set_cuda_stream);
+SECOND_UNDERSCORE(acc_async_test_device);
+SECOND_UNDERSCORE(acc_wait_device_async);
+SECOND_UNDERSCORE(acc_wait_all_device_async);
+
 typedef const void *descriptor;
 
 static accx_int integer_at(const char *address, accx_int bytes) {

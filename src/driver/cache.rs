@@ -14,7 +14,7 @@ use rustix::fs::{Access, access};
 use tempfile::TempDir;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::host::{Compiler, Flags};
+use super::host::{self, Compiler, Flags};
 use super::{Failure, Result, files, process};
 
 const RUNTIME_FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runtime_files.rs"));
@@ -23,6 +23,7 @@ const RUNTIME_FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/runt
 const MANIFEST: &str = "manifest";
 
 pub const FORTRAN_LIBRARY: &str = "libaccx-fortran.a";
+pub const FORTRAN_HEADER: &str = "openacc_lib.h";
 
 /// The directory that holds `include`, `lib`, `fortran` and `cmake`.
 pub fn runtime() -> Result<&'static Path> {
@@ -44,16 +45,23 @@ pub fn include_directory() -> Result<PathBuf> {
     Ok(runtime()?.join("include"))
 }
 
-/// The directory with the runtime's `.mod` files and [`FORTRAN_LIBRARY`], as this compiler builds them.
+/// The directory with the runtime's `.mod` files, [`FORTRAN_HEADER`] and [`FORTRAN_LIBRARY`], as this compiler builds them.
 pub fn fortran_modules(compiler: &Compiler, flags: &Flags) -> Result<PathBuf> {
     // The OpenACC routines take default integers, so that module alone follows the user's flag.
-    let integer_kind = flags.last_of(&["-fdefault-integer-8"]);
-    entry("fortran", (&compiler.identity, integer_kind), |directory| {
+    let integer_kind = Some("-fdefault-integer-8").filter(|option| flags.is_on(option));
+    entry("fortran", (&compiler.identity, integer_kind, flags.omits_underscores()), |directory| {
+        let header = if flags.omits_underscores() {
+            host::header_with_underscores().into_bytes()
+        } else {
+            files::read_source(&include_directory()?.join(FORTRAN_HEADER))?
+        };
+        files::write(&directory.join(FORTRAN_HEADER), header)?;
+
         let mut archive = process::tool("ar");
         archive.current_dir(directory).args(["rcs", FORTRAN_LIBRARY]);
         for (name, _) in RUNTIME_FILES.iter().filter(|(name, _)| name.ends_with(".f90")) {
             let mut compile = compiler.command();
-            compile.current_dir(directory).args(["-c", "-O2", "-fPIC"]).arg(runtime()?.join(name));
+            compile.current_dir(directory).args(["-c", "-O2", "-fPIC", "-I."]).arg(runtime()?.join(name));
             compile.args(integer_kind.filter(|_| name.ends_with("openacc.f90")));
             process::run_step(&mut compile, "compile the runtime's Fortran modules")?;
             archive.arg(files::name_with_suffix(name.as_ref(), ".o"));

@@ -76,6 +76,10 @@ pub struct Dialect {
     pub fixed_form: bool,
     /// The last column of fixed form; `None` is 72, and `Some(0)` is no limit.
     pub fixed_line_length: Option<usize>,
+    /// `-fd-lines-as-code`.
+    pub d_lines_are_code: bool,
+    /// `-fno-pad-source`: a continued character constant takes in no blanks up to the last column.
+    pub leaves_lines_unpadded: bool,
     /// `-fdefault-real-8`, `-fdefault-double-8` and `-fdefault-integer-8`.
     pub default_real_8: bool,
     pub default_double_8: bool,
@@ -83,6 +87,20 @@ pub struct Dialect {
     /// `-freal-4-real-8`.
     pub real_4_is_8: bool,
     pub legacy: Legacy,
+    /// `-fcoarray=lib`, under which gfortran adds hidden fields for allocatable and pointer components.
+    pub has_coarray_tokens: bool,
+    /// An option that device code cannot follow. It also rules out the file's modules for other files' device code.
+    pub unsupported_option: Option<String>,
+    /// `-funsigned-bitfields`.
+    pub unsigned_bit_fields: bool,
+    /// `-mms-bitfields`.
+    pub microsoft_bit_fields: bool,
+    /// `-fms-extensions`: a member that is only a struct's tag or typedef name is an anonymous member.
+    pub named_anonymous_members: bool,
+    /// `-fshort-enums`.
+    pub short_enums: bool,
+    /// `-ftrivial-auto-var-init=zero`, in C.
+    pub zeroes_locals: bool,
     /// `-funsigned-char`.
     pub unsigned_char: bool,
     /// `-fsingle-precision-constant`.
@@ -96,12 +114,43 @@ pub struct Dialect {
 /// What flags make Fortran mean, for codes that were written for older compilers.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Legacy {
-    /// `-finit-local-zero` and its kin.
+    /// `-ftrivial-auto-var-init=zero`: locals of every type start as zero, unless `initial` says otherwise.
     pub zeroes_locals: bool,
     /// `-fbackslash`.
     pub has_escapes: bool,
     /// `-fno-sign-zero`.
     pub ignores_sign_of_zero: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub initial: InitialValues,
+    /// `-fno-automatic`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub saves_locals: bool,
+    /// `-fmodule-private`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub modules_are_private: bool,
+}
+
+/// What gfortran's `-finit-*` options give to local variables of each type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InitialValues {
+    pub integer: Option<i64>,
+    pub real: Option<InitialReal>,
+    pub logical: Option<bool>,
+    pub character: Option<u8>,
+    /// `-finit-derived`.
+    pub covers_components: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum InitialReal {
+    Zero,
+    Nan,
+    Infinity,
+    NegativeInfinity,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The files and tools that a front end needs. The driver provides them, and notes each file read as a dependency.

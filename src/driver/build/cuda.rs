@@ -84,7 +84,7 @@ pub fn user_flags(settings: &Settings, flags: &Flags) -> Result<Vec<OsString>> {
     }
     let mut capabilities = settings.gpu_arch.clone();
     if capabilities.is_empty() {
-        capabilities = supported(flags.gpu_options().iter().filter_map(|item| item.strip_prefix("cc")));
+        capabilities = supported(flags.gpu_capabilities().iter().map(String::as_str));
     }
     if capabilities.is_empty() {
         capabilities = supported(gpus().iter().map(|gpu| gpu.capability.as_str()));

@@ -70,10 +70,20 @@ fn looks_plain(session: &Session, Job { path, kind, flags, .. }: &Job) -> bool {
 
 /// However macros assemble a directive, the word `acc` stands in one of the files.
 fn mentions_acc(text: &[u8]) -> bool {
+    let text = &without_splices(text)[..];
     let is_in_name = |at: Option<usize>| {
         at.and_then(|at| text.get(at)).is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
     memmem::find_iter(text, "acc").any(|at| !is_in_name(at.checked_sub(1)) && !is_in_name(Some(at + "acc".len())))
+}
+
+/// Joins each line that ends in a backslash to the next.
+pub fn without_splices(text: &[u8]) -> Vec<u8> {
+    let mut joined = Vec::with_capacity(text.len());
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        joined.extend_from_slice(line.trim_ascii_end().strip_suffix(b"\\").unwrap_or(line));
+    }
+    joined
 }
 
 fn translates_to_itself(session: &Session, job: &Job) -> bool {

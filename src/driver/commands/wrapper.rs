@@ -68,7 +68,7 @@ pub fn compile(session: &Session, words: &[OsString]) -> Result<()> {
                     jobs.push((job, object));
                 }
             }
-            None => compile_foreign(&compiler, &source, &object)?,
+            None => compile_foreign(session, &compiler, &source, &object)?,
         }
     }
     let target = session.settings.target.unwrap_or_default();
@@ -159,13 +159,26 @@ fn refuse_to_overwrite(source: &Path, output: Option<&Path>) -> Result<()> {
 }
 
 /// C++ and assembly go to the compiler as they are. They may call the runtime, but a directive would be dropped.
-fn compile_foreign(compiler: &Compiler, Source { path, flags, .. }: &Source, object: &Path) -> Result<()> {
+fn compile_foreign(session: &Session, compiler: &Compiler, source: &Source, object: &Path) -> Result<()> {
+    let Source { path, flags, .. } = source;
     let text = files::read_source(path).unwrap_or_default();
-    let is_directive = |line: &str| {
-        let rest = line.trim_start().strip_prefix('#').unwrap_or_default();
-        rest.split_whitespace().take(2).eq(["pragma", "acc"])
+    let is_directive = |line: &[u8]| {
+        let line = String::from_utf8_lossy(line);
+        let words: Vec<_> =
+            line.split([' ', '\t', '\r', '\n', '(', '"', '#']).filter(|word| !word.is_empty()).collect();
+        match words[..] {
+            ["pragma" | "_Pragma", "acc", ..] => true,
+            ["pragma" | "_Pragma", "omp", "target", ..] => session.translates_openmp(flags),
+            _ => false,
+        }
     };
-    if let Some(index) = String::from_utf8_lossy(&text).lines().position(is_directive) {
+    let lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').collect();
+    // The first words of a directive may lie on lines of their own.
+    let opens_directive = |index: &usize| {
+        let is_pragma = [&b"#"[..], b"_Pragma"].iter().any(|start| lines[*index].trim_ascii_start().starts_with(start));
+        is_pragma && is_directive(&plain_c::without_splices(&lines[*index..lines.len().min(index + 4)].concat()))
+    };
+    if let Some(index) = (0..lines.len()).find(opens_directive) {
         let record = Record::new(&codes::UNSUPPORTED, "accx translates directives in Fortran and C files only");
         return Err(record.at(path, index as u32 + 1, 1).help("move the region into a C file").into());
     }

@@ -111,6 +111,11 @@ impl Compiler {
         command
     }
 
+    /// It is a command of several words, as in `FC='gfortran -fdefault-real-8'`.
+    pub fn has_arguments(&self) -> bool {
+        !self.leading_arguments.is_empty()
+    }
+
     pub fn is_installed(&self) -> bool {
         !matches!(self.identity, Identity::NotInstalled)
     }

@@ -1,7 +1,7 @@
 //! What a compiler's flags make the source mean.
 
 use super::{Compiler, Flags, Preprocessing, Role, SourceKind};
-use crate::front::{Dialect, Language, Legacy};
+use crate::front::{CompilerFamily, Dialect, InitialReal, InitialValues, Language, Legacy};
 
 impl Flags {
     /// `kind` as these flags override it.
@@ -18,7 +18,8 @@ impl Flags {
     }
 
     pub fn dialect(&self, kind: SourceKind, compiler: &Compiler, openmp_target: bool) -> Dialect {
-        let line_length = self.with_role(Role::SourceForm).rfind(|option| option.name.starts_with("-ffixed-line"));
+        let line_length = self.arguments.iter().rfind(|option| option.name.starts_with("-ffixed-line"));
+        let is_gnu = compiler.family == CompilerFamily::Gnu;
         let macros = self.with_role(Role::Preprocessor).filter(|option| matches!(option.name.as_str(), "-D" | "-U"));
         Dialect {
             language: kind.language,
@@ -27,17 +28,32 @@ impl Flags {
             openmp: self.has_openmp(),
             fixed_form: kind.fixed_form,
             fixed_line_length: line_length.map(|option| option.value.to_string_lossy().parse().unwrap_or(0)),
-            default_real_8: self.has("-fdefault-real-8"),
-            default_double_8: self.has("-fdefault-double-8"),
-            default_integer_8: self.has("-fdefault-integer-8"),
+            d_lines_are_code: self.switch("-fd-lines-as-code", "-fd-lines-as-comments").unwrap_or(false),
+            leaves_lines_unpadded: self.is_off("-fpad-source"),
+            default_real_8: self.is_on("-fdefault-real-8"),
+            default_double_8: self.is_on("-fdefault-double-8"),
+            default_integer_8: self.is_on("-fdefault-integer-8"),
             real_4_is_8: self.has("-freal-4-real-8"),
             legacy: Legacy {
-                zeroes_locals: self.last_of(&["-finit-local-zero", "-finit-real=zero", "-finit-integer=0"]).is_some(),
-                has_escapes: self.switch("-fbackslash", "-fno-backslash").unwrap_or(false),
-                ignores_sign_of_zero: self.switch("-fno-sign-zero", "-fsign-zero").unwrap_or(false),
+                zeroes_locals: self.zeroes_automatic_variables(),
+                has_escapes: self.is_on("-fbackslash"),
+                ignores_sign_of_zero: self.is_off("-fsign-zero"),
+                initial: self.initial_values(),
+                saves_locals: self.is_off("-fautomatic") || self.setting("-fmax-stack-var-size=") == Some("0"),
+                modules_are_private: self.is_on("-fmodule-private"),
             },
-            unsigned_char: self.switch("-funsigned-char", "-fsigned-char").unwrap_or(std::ffi::c_char::MIN == 0),
-            single_precision_constants: self.has("-fsingle-precision-constant"),
+            has_coarray_tokens: is_gnu && self.setting("-fcoarray=") == Some("lib"),
+            unsupported_option: self.unsupported_option(kind.language).map(|(option, _)| option.to_owned()),
+            unsigned_char: self.is_unsigned("char").unwrap_or(std::ffi::c_char::MIN == 0),
+            // clang accepts these two and ignores them.
+            unsigned_bit_fields: is_gnu && self.is_unsigned("bitfields").unwrap_or(false),
+            single_precision_constants: is_gnu && self.is_on("-fsingle-precision-constant"),
+            microsoft_bit_fields: self.switch("-mms-bitfields", "-mno-ms-bitfields").unwrap_or(false),
+            named_anonymous_members: ["-fms-extensions", "-fms-anonymous-structs", "-fplan9-extensions"]
+                .iter()
+                .any(|option| self.is_on(option)),
+            short_enums: self.is_on("-fshort-enums"),
+            zeroes_locals: self.zeroes_automatic_variables(),
             other_long_double: !cfg!(target_arch = "x86_64")
                 || self.last_of(&["-mlong-double-80", "-mlong-double-128"]) == Some("-mlong-double-128"),
             macro_options: macros.map(|option| format!("{}{}", option.name, option.value.display())).collect(),
@@ -54,40 +70,83 @@ impl Flags {
     }
 
     pub fn relaxes_math(&self) -> bool {
-        let implied = self.optimisation() == Some("-Ofast") || self.gpu_options().iter().any(|item| item == "fastmath");
-        self.switch("-ffast-math", "-fno-fast-math").unwrap_or(implied)
+        let chooses = |name: &&str| ["-ffast-math", "-fno-fast-math"].contains(name) || name.starts_with("-ffp-model=");
+        match self.names().rfind(chooses) {
+            Some(last) => ["-ffast-math", "-ffp-model=fast", "-ffp-model=aggressive"].contains(&last),
+            None => self.optimisation() == Some("-Ofast") || self.gpu_switch("fastmath") == Some(true),
+        }
     }
 
     pub fn wraps_integers(&self) -> bool {
-        self.switch("-fwrapv", "-fno-wrapv").unwrap_or(self.has("-fno-strict-overflow"))
+        let last = self.last_of(&["-fwrapv", "-fno-wrapv", "-fstrict-overflow", "-fno-strict-overflow"]);
+        matches!(last, Some("-fwrapv" | "-fno-strict-overflow")) || self.is_on("-fwrapv")
     }
 
     pub fn forbids_contraction(&self) -> bool {
-        self.names().rfind(|name| name.starts_with("-ffp-contract=")) == Some("-ffp-contract=off")
-            || self.gpu_options().iter().any(|item| item == "nofma")
+        let last = self.names().rfind(|name| name.starts_with("-ffp-contract=") || name.starts_with("-ffp-model="));
+        matches!(last, Some("-ffp-contract=off" | "-ffp-model=strict")) || self.gpu_switch("fma") == Some(false)
     }
 
-    /// An option that changes the meaning of data in a way that kernels would not follow, and why it is refused.
-    pub fn unsupported_option(&self) -> Option<(String, &'static str)> {
-        const OTHER_LAYOUTS: &[&str] = &[
-            "-fdefault-real-1",
-            "-freal-4-real-1",
-            "-freal-8-real-",
-            "-finteger-4-integer-8",
-            "-fpack-derived",
-            "-fpack-struct",
-            "-fshort-enums",
-            "-m32",
-            "-mlong-double-64",
-        ];
-        if let Some(item) = self.gpu_options().into_iter().find(|item| item == "managed" || item == "unified") {
-            return Some((format!("-gpu={item}"), "accx keeps host and device memory apart, and moves data by clause"));
+    /// External procedures have the linker names of C functions.
+    pub fn omits_underscores(&self) -> bool {
+        self.is_off("-funderscoring")
+    }
+
+    fn zeroes_automatic_variables(&self) -> bool {
+        self.setting("-ftrivial-auto-var-init=") == Some("zero")
+    }
+
+    /// `-finit-local-zero` sets all four types at the place where it stands.
+    fn initial_values(&self) -> InitialValues {
+        let mut values = InitialValues::default();
+        for name in self.names() {
+            let lower = name.to_ascii_lowercase();
+            match lower.split_once('=').unwrap_or((&lower, "")) {
+                ("-finit-local-zero", _) => {
+                    (values.integer, values.real) = (Some(0), Some(InitialReal::Zero));
+                    (values.logical, values.character) = (Some(false), Some(0));
+                }
+                ("-finit-integer", value) => values.integer = value.parse().ok(),
+                ("-finit-logical", value) => values.logical = value.parse().ok(),
+                ("-finit-character", value) => values.character = value.parse().ok(),
+                ("-finit-real", "zero") => values.real = Some(InitialReal::Zero),
+                ("-finit-real", "inf") => values.real = Some(InitialReal::Infinity),
+                ("-finit-real", "-inf") => values.real = Some(InitialReal::NegativeInfinity),
+                ("-finit-real", _) => values.real = Some(InitialReal::Nan),
+                _ => {}
+            }
         }
-        if self.has("-fd-lines-as-code") {
-            return Some(("-fd-lines-as-code".into(), "accx reads a line that starts with `D` as a comment"));
-        }
-        let name = self.names().find(|name| OTHER_LAYOUTS.iter().any(|prefix| name.starts_with(prefix)))?;
-        Some((name.to_owned(), "kernels would not lay out data as the host does"))
+        InitialValues { covers_components: self.is_on("-finit-derived"), ..values }
+    }
+
+    /// What the last of `-funsigned-WHAT`, `-fsigned-WHAT` and their negations says.
+    fn is_unsigned(&self, what: &str) -> Option<bool> {
+        self.names().rev().find_map(|name| match name.strip_suffix(what)? {
+            "-funsigned-" | "-fno-signed-" => Some(true),
+            "-fsigned-" | "-fno-unsigned-" => Some(false),
+            _ => None,
+        })
+    }
+
+    /// The value of the last option that starts with `prefix`.
+    fn setting(&self, prefix: &str) -> Option<&str> {
+        self.names().rev().find_map(|name| name.strip_prefix(prefix))
+    }
+
+    /// Whether `-fNAME` is given, and no `-fno-NAME` after it.
+    pub fn is_on(&self, option: &str) -> bool {
+        self.switch(option, &option.replacen("-f", "-fno-", 1)) == Some(true)
+    }
+
+    /// Whether `-fno-NAME` is given, and no `-fNAME` after it.
+    fn is_off(&self, option: &str) -> bool {
+        self.switch(option, &option.replacen("-f", "-fno-", 1)) == Some(false)
+    }
+
+    /// Whether the later of `-gpu=ITEM` and `-gpu=noITEM` is the first.
+    fn gpu_switch(&self, item: &str) -> Option<bool> {
+        let items = self.gpu_options();
+        items.iter().rfind(|given| given.strip_prefix("no").unwrap_or(given) == item).map(|given| given == item)
     }
 
     fn switch(&self, on: &str, off: &str) -> Option<bool> {

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::meaning::changes_meaning;
 use super::options::{self, Role};
 use crate::driver::{Failure, Result, process};
 
@@ -43,9 +44,32 @@ impl Flags {
                 value = words.next().ok_or_else(|| Failure::Usage(format!("`{name}` needs a value")))?;
                 own.push(value.clone());
             }
+            if name.starts_with("-stdpar") {
+                return Err(Failure::Usage(format!("`{name}` is not supported: accx offloads only under directives")));
+            }
+            let passed_on = passed_on(&name, &value.to_string_lossy());
             arguments.push(Argument { role, name, value, words: own });
+            arguments.extend(passed_on.iter().filter(|option| changes_meaning(option)).map(|name| implied(name)));
         }
-        Ok(Flags { arguments })
+
+        // Without OpenMP, clang's `--offload-arch` belongs to a CUDA source, which is the compiler's business.
+        let mut flags = Flags { arguments };
+        if !flags.has_openmp() && flags.values("-x").any(|language| language == "cuda") {
+            for argument in flags.arguments.iter_mut().filter(|argument| argument.name == "--offload-arch=") {
+                argument.role = Role::General;
+            }
+        }
+        Ok(flags)
+    }
+
+    /// Notes an option that the compiler follows without being given it.
+    pub(super) fn imply(&mut self, option: &str) {
+        self.arguments.push(implied(option));
+    }
+
+    /// Likewise, for options that those on the command line override.
+    pub(super) fn imply_first(&mut self, options: &[String]) {
+        self.arguments.splice(0..0, options.iter().map(|option| implied(option)));
     }
 
     pub fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = &Argument> {
@@ -101,11 +125,28 @@ impl Flags {
     pub fn include_directories(&self) -> impl Iterator<Item = PathBuf> {
         self.with_role(Role::IncludeDirectory).map(|argument| PathBuf::from(&argument.value))
     }
+}
 
-    /// The comma-separated items of nvfortran's `-gpu=` and `-ta=`.
-    pub fn gpu_options(&self) -> Vec<String> {
-        let lists = ["-gpu=", "-ta=", "-ta:"].into_iter().flat_map(|name| self.values(name));
-        lists.flat_map(|list| list.to_string_lossy().split([',', ':']).map(String::from).collect::<Vec<_>>()).collect()
+fn implied(option: &str) -> Argument {
+    let (name, value) = match options::classify(option.as_bytes()) {
+        Some((_, name, _)) => (name, &option[name.len()..]),
+        None => (option, ""),
+    };
+    Argument { role: Role::Absorbed, name: name.to_owned(), value: value.into(), words: Vec::new() }
+}
+
+/// The options that the compiler proper gets from one that hands them through, or that is GCC's long spelling of one.
+fn passed_on(name: &str, value: &str) -> Vec<String> {
+    match name {
+        "-Xclang" | "-Xflang" | "-Xpreprocessor" => vec![value.to_owned()],
+        "-Wp," => value.split(',').map(String::from).collect(),
+        _ => match name.strip_prefix("--") {
+            Some(long) => match long.strip_prefix("machine-").or(long.strip_prefix("machine=")) {
+                Some(machine) => vec![format!("-m{machine}")],
+                None => vec![format!("-f{long}")],
+            },
+            None => name.strip_prefix("-Xclang=").map(String::from).into_iter().collect(),
+        },
     }
 }
 
@@ -135,7 +176,8 @@ fn respell(word: OsString, is_fortran: bool) -> Vec<OsString> {
         return process::words([option, "-MF", path]);
     }
     match (name, options::from_nvidia(name, is_fortran)) {
-        ("-mp", _) if value.starts_with("gpu") => process::words(["-fopenmp", "-mp=gpu"]),
+        ("-mp", _) if value.split(',').any(|item| item == "gpu") => process::words(["-fopenmp", "-mp=gpu"]),
+        ("-Xopenmp-target", _) => process::words(["-Xopenmp-target"]),
         ("-cudalib" | "-Mcudalib", _) if !value.is_empty() => {
             value.split(',').map(|library| process::joined("-l", library)).collect()
         }
@@ -164,6 +206,6 @@ mod tests {
         let flags = parse("-acc=gpu -fast -r8 -Minfo=accel -ta=tesla:cc80 -gpu=cc90,fastmath -Mipa=fast -module mods");
         assert_eq!(flags.words(&[Role::General]), ["-O3", "-fdefault-real-8", "-fdefault-double-8"]);
         assert_eq!(flags.module_directory(), Some(Path::new("mods")));
-        assert_eq!(flags.gpu_options(), ["cc90", "fastmath", "tesla", "cc80"]);
+        assert_eq!(flags.gpu_options(), ["tesla", "cc80", "cc90", "fastmath"]);
     }
 }

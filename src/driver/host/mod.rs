@@ -3,10 +3,14 @@
 mod compiler;
 mod dialect;
 mod flags;
+mod implied;
 mod indented;
+mod meaning;
+mod offload;
 mod options;
 mod preprocess;
 mod source;
+mod underscoring;
 
 pub use compiler::Compiler;
 pub use flags::Flags;
@@ -14,6 +18,7 @@ pub use indented::unindent_preprocessor_lines;
 pub use options::Role;
 pub use preprocess::{preprocess, preprocessing_flags};
 pub use source::{Preprocessing, SourceKind};
+pub use underscoring::{header_with_underscores, routine_without_interface};
 
 use std::ffi::OsString;
 

@@ -40,8 +40,11 @@ use Shape::*;
 
 /// The first match counts.
 const OPTIONS: &[(Role, Shape, &[&str])] = &[
-    (Absorbed, Alone, &["-fno-openacc", "-noacc", "-cudalib"]),
-    (Absorbed, Joined, &["-fopenacc", "-foffload", "-acc", "-gpu=", "-ta=", "-ta:", "-Minfo", "-Mneginfo", "-mp=gpu"]),
+    (Absorbed, Alone, &["-fno-openacc", "-noacc", "-cudalib", "-mp=gpu"]),
+    (Absorbed, Joined, &["-fopenacc", "-acc", "-gpu=", "-ta=", "-ta:", "-target=", "-Minfo", "-Mneginfo"]),
+    (Absorbed, Joined, &["-foffload=", "-foffload", "-fopenmp-targets=", "--offload-arch="]),
+    (Absorbed, Alone, &["-fopenmp-offload-mandatory", "-fopenmp-force-usm"]),
+    (Absorbed, Separate, &["-Xopenmp-target"]),
     (Stage, Alone, &["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"]),
     (Output, Either, &["-o"]),
     (Language, Either, &["-x"]),
@@ -85,11 +88,13 @@ pub fn from_nvidia(name: &str, is_fortran: bool) -> Option<&'static [&'static st
     Some(match name {
         "-fast" | "-fastsse" | "-O4" => &["-O3"],
         "-mp" => &["-fopenmp"],
+        "-nomp" => &["-fno-openmp"],
         "-module" => &["-J"],
         "-gopt" => &["-g"],
         "-Mfprelaxed" => &["-ffast-math"],
         "-Mnofma" => &["-ffp-contract=off"],
-        "-Kieee" => &["-fno-fast-math"],
+        "-Mfma" => &["-ffp-contract=fast"],
+        "-Mnofprelaxed" | "-Kieee" => &["-fno-fast-math"],
         "-r8" | "-Mr8" if is_fortran => &["-fdefault-real-8", "-fdefault-double-8"],
         "-i8" if is_fortran => &["-fdefault-integer-8"],
         "-Mpreprocess" if is_fortran => &["-cpp"],
@@ -97,6 +102,14 @@ pub fn from_nvidia(name: &str, is_fortran: bool) -> Option<&'static [&'static st
         "-Mfixed" if is_fortran => &["-ffixed-form"],
         "-Mextend" if is_fortran => &["-ffixed-line-length-132"],
         "-Msave" if is_fortran => &["-fno-automatic"],
+        "-Mnosave" if is_fortran => &["-fautomatic"],
+        "-Mnobackslash" if is_fortran => &["-fbackslash"],
+        "-Mbackslash" if is_fortran => &["-fno-backslash"],
+        "-Mdlines" if is_fortran => &["-fd-lines-as-code"],
+        "-Msecond_underscore" if is_fortran => &["-fsecond-underscore"],
+        "-Muchar" if !is_fortran => &["-funsigned-char"],
+        "-Mschar" if !is_fortran => &["-fsigned-char"],
+        "-Mfcon" if !is_fortran => &["-fsingle-precision-constant"],
         "-Mdclchk" if is_fortran => &["-fimplicit-none"],
         "-byteswapio" | "-Mbyteswapio" if is_fortran => &["-fconvert=swap"],
         "-Mipa" | "-Mlist" | "-Mvect" | "-Munroll" | "-Minline" | "-Mautoinline" | "-Mlarge_arrays" | "-Minform"

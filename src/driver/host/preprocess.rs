@@ -35,6 +35,9 @@ pub fn preprocess(
     let uses_cpp = compiler.is_flang() || !compiler.is_installed();
     let mut command = if uses_cpp { cpp(compiler, flags)? } else { compiler.command() };
     command.args(stand_in.map(|_| joined("-I", files::directory_of(path))));
+    if kind.language == Language::Fortran && flags.omits_underscores() {
+        command.arg(joined("-I", cache::fortran_modules(compiler, flags)?));
+    }
     command.arg("-E").args(preprocessing_flags(kind.language, compiler, openmp_target)?);
     command.args(flags.words(&[Role::Preprocessor, Role::IncludeDirectory]));
     if uses_cpp {

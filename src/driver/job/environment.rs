@@ -90,7 +90,10 @@ impl Environment for Files<'_> {
         }
         let [first, last] = own;
         let named = self.job.flags.include_directories().chain(self.job.flags.module_directory().map(PathBuf::from));
-        let directories = [first].into_iter().chain(cache::include_directory().ok()).chain(named);
+        let needs_own_header = self.job.flags.omits_underscores() && name == Path::new(cache::FORTRAN_HEADER);
+        let runtime = needs_own_header.then(|| cache::fortran_modules(&self.job.compiler, &self.job.flags).ok());
+        let directories =
+            [first].into_iter().chain(runtime.flatten()).chain(cache::include_directory().ok()).chain(named);
         find_in(&directories.chain([last, ".".into()]).collect::<Vec<_>>())
             .or_else(|| find_in(self.implicit_directories()))
     }

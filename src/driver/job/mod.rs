@@ -41,6 +41,8 @@ pub struct Loaded {
     pub job: Job,
     original: Vec<u8>,
     pub preprocessed: Option<Vec<u8>>,
+    /// A pragma that device code cannot follow, or such an option in a pragma or an attribute.
+    unsupported_pragma: Option<String>,
     needs_our_preprocessing: bool,
 }
 
@@ -63,7 +65,8 @@ impl Job {
         }
     }
 
-    pub fn load(self, session: &Session) -> Result<Loaded> {
+    pub fn load(mut self, session: &Session) -> Result<Loaded> {
+        self.flags.add_options_of(&self.compiler);
         let original = files::read_source(&self.path)?;
         let mut stand_in = None;
         let preprocessed = match self.kind.preprocessing {
@@ -82,7 +85,15 @@ impl Job {
             Preprocessing::Done => Some(original.clone()),
             Preprocessing::NotWanted => original.starts_with(b"# ").then(|| original.clone()),
         };
-        Ok(Loaded { job: self, original, preprocessed, needs_our_preprocessing: stand_in.is_some() })
+        let c_text = preprocessed.as_ref().filter(|_| self.kind.language == Language::C);
+        let unsupported_pragma = c_text.and_then(|text| self.flags.add_options_in(text));
+        Ok(Loaded {
+            job: self,
+            original,
+            preprocessed,
+            unsupported_pragma,
+            needs_our_preprocessing: stand_in.is_some(),
+        })
     }
 
     /// The host source and the kernels file in `directory`.
@@ -107,7 +118,7 @@ impl Job {
 
 impl Session {
     pub(super) fn translates_openmp(&self, flags: &Flags) -> bool {
-        self.settings.openmp_target || flags.has("-mp=gpu")
+        self.settings.openmp_target || flags.offloads_openmp()
     }
 }
 
@@ -153,9 +164,21 @@ impl Loaded {
     }
 
     fn check_options(&self, output: &Output) -> Result<()> {
-        let Some((option, reason)) = self.job.flags.unsupported_option().filter(|_| !output.kernels.is_empty) else {
-            return Ok(());
-        };
+        let Job { flags, kind, .. } = &self.job;
+        if kind.language == Language::Fortran
+            && flags.omits_underscores()
+            && let Some(routine) = host::routine_without_interface(&output.host.text)
+        {
+            let message = format!("under `-fno-underscoring`, a call to `{routine}` would reach the C function");
+            let record = Record::new(&codes::UNSUPPORTED_OPTION, message).help("add `use openacc` to this file");
+            return Err(record.at(&self.job.path, 1, 1).into());
+        }
+
+        let in_source =
+            self.unsupported_pragma.clone().map(|pragma| (pragma, "kernels do not follow it in the source"));
+        let on_command_line = flags.unsupported_option(kind.language).map(|(name, reason)| (name.to_owned(), reason));
+        let unsupported = on_command_line.or_else(|| flags.unsupported_offload()).or(in_source);
+        let Some((option, reason)) = unsupported.filter(|_| !output.kernels.is_empty) else { return Ok(()) };
         let message = format!("`{option}` cannot be used on a file with device code: {reason}");
         Err(Record::new(&codes::UNSUPPORTED_OPTION, message).at(&self.job.path, 1, 1).into())
     }

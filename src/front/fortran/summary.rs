@@ -32,6 +32,9 @@ pub struct Header {
     pub follows_allocation: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<Version>,
+    /// An option that the module was compiled with, and that device code cannot follow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unsupported_option: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

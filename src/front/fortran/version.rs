@@ -69,7 +69,8 @@ pub fn stamp_modules(
     dialect: &Dialect,
     environment: &dyn Environment,
 ) -> BTreeMap<String, Stamped> {
-    let flags = serde_json::to_vec(&(header.kinds, header.legacy)).expect("flags are plain data");
+    let flags =
+        serde_json::to_vec(&(header.kinds, header.legacy, &header.unsupported_option)).expect("flags are plain data");
     let modules = syntax::modules(source, dialect);
     let mut stamped: BTreeMap<String, Stamped> = BTreeMap::new();
     for module in &modules {

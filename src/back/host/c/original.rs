@@ -26,6 +26,9 @@ impl<'a> Original<'a> {
     /// Gives nothing for a file that renumbers its own lines, or whose meaning depends on the directory that it is in.
     pub fn new(host: &'a HostText, expanded: &'a Expanded, sources: &'a Sources) -> Option<Original<'a>> {
         let file = sources.file(host.file);
+        if hides_comment_or_splice(&file.text) {
+            return None;
+        }
         let mut macros: HashSet<&[u8]> =
             host.macro_options.iter().map(|option| super::macro_name(option).as_bytes()).collect();
         for (id, source) in sources.files() {
@@ -116,6 +119,16 @@ impl<'a> Original<'a> {
             theirs[found..].iter().map(|token| isize::from(token.is("(")) - isize::from(token.is(")"))).sum();
         (found == position || open + left_open <= 0).then(|| theirs[found])
     }
+}
+
+/// Whether the text may have what the lexer does not follow: `??/`, or a line that is joined inside `/*`, `*/` or `//`.
+fn hides_comment_or_splice(text: &[u8]) -> bool {
+    let lines: Vec<&[u8]> = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end).collect();
+    lines.windows(2).any(|pair| match pair {
+        [[.., b'?', b'?', b'/'], _] => true,
+        [[.., b'/' | b'*', b'\\'], [b'/' | b'*' | b'\\', ..]] => true,
+        _ => false,
+    })
 }
 
 /// Each preprocessing directive of a file, with its tokens after the `#`.

@@ -131,7 +131,8 @@ impl Lowerer<'_> {
             next = value.map(|value| value.wrapping_add(1));
         }
         next?;
-        let sizes = [1, 2, 4].into_iter().skip(if tagged.attributes.is_packed { 0 } else { 2 });
+        let sizes =
+            [1, 2, 4].into_iter().skip(if tagged.attributes.is_packed || self.dialect.short_enums { 0 } else { 2 });
         let integer = if least < 0 { Type::Int } else { Type::Unsigned };
         let smallest = sizes.map(integer).find(|ty| holds(ty, least) && holds(ty, greatest)).unwrap_or(integer(8));
         Ok(underlying.unwrap_or(CType::Scalar(smallest)))
@@ -214,12 +215,15 @@ impl Lowerer<'_> {
         let packing = self.directives.packing(body.start);
         self.unit[id].is_packed = tagged.attributes.is_packed || packing == Some(1);
         self.unit[id].alignment = self.alignment(&tagged.attributes)?;
+        let is_microsoft = tagged.attributes.is_microsoft.unwrap_or(self.dialect.microsoft_bit_fields);
         let (mut members, mut alignments) = (Vec::new(), Vec::new());
         for declaration in self.parse(body, |parser, is_typedef| parser.members(body, is_typedef))? {
             let specifiers = &declaration.specifiers;
             let base = self.unevaluated(|this| this.base_type(specifiers, &Declarator::default())).0;
-            let is_anonymous =
-                matches!(&specifiers.base, Base::Tagged(inner) if inner.tag.is_none() && inner.kind != TagKind::Enum);
+            let is_anonymous = match &specifiers.base {
+                Base::Tagged(inner) if inner.tag.is_none() => inner.kind != TagKind::Enum,
+                _ => self.dialect.named_anonymous_members && matches!(base.ty, CType::Record(_)),
+            };
             for declarator in &declaration.declarators {
                 if declarator.name.is_none() && declarator.bit_width.is_none() && !is_anonymous {
                     continue;
@@ -230,6 +234,10 @@ impl Lowerer<'_> {
                 members.extend(self.add_field(id, declarator, declared, packing)?);
                 alignments.resize(self.unit[id].fields.len(), packing);
             }
+        }
+        if is_microsoft && self.unit[id].fields.iter().any(|field| field.bits.is_some()) {
+            let problem = self.unsupported(tagged.at, "a struct with bit-fields in Microsoft's layout");
+            return Err(problem.help("do without `-mms-bitfields` and `ms_struct`, or give the members whole types"));
         }
         self.pack_partly(id, &alignments, &mut members, tagged.at)?;
         if self.field_count(&Type::Record(id)) > FIELD_LIMIT {
@@ -258,6 +266,11 @@ impl Lowerer<'_> {
         let at = declarator.at;
         let ty = match declared.ty {
             CType::Array(element, Extent::Missing) => CType::Array(element, Extent::Constant(0)),
+            CType::Scalar(Type::Int(size))
+                if declarator.bit_width.is_some() && self.dialect.unsigned_bit_fields && !declared.says_signed =>
+            {
+                CType::Scalar(Type::Unsigned(size))
+            }
             ty if ty.is_variable() => return Err(self.unsupported(at, "a struct with a variable-length member")),
             ty => ty,
         };

@@ -59,7 +59,8 @@ impl Lowerer<'_> {
                 _ => return Err(self.invalid(at, "`__auto_type` needs an initial value")),
             },
         };
-        Ok(ty.into())
+        let is_enumeration = matches!(specifiers.base, Base::Tagged(_));
+        Ok(Declared { says_signed: keywords.is_signed == Some(true) || is_enumeration, ..ty.into() })
     }
 
     fn qualify(&mut self, declared: Declared, attributes: &Attributes, at: At) -> Declared {
@@ -72,7 +73,7 @@ impl Lowerer<'_> {
                 is_const: declared.is_const || attributes.is_const,
                 is_restrict: declared.is_restrict || attributes.is_restrict,
                 alignment: declared.alignment.max(alignment),
-                ty: declared.ty,
+                ..declared
             },
             Err(problem) => CType::from(problem).into(),
         }

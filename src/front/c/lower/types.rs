@@ -45,12 +45,14 @@ pub struct Declared {
     pub ty: CType,
     pub is_const: bool,
     pub is_restrict: bool,
+    /// It was declared with the keyword `signed`, or is an enumeration, so that `-funsigned-bitfields` leaves it alone.
+    pub says_signed: bool,
     pub alignment: Option<u64>,
 }
 
 impl From<CType> for Declared {
     fn from(ty: CType) -> Declared {
-        Declared { ty, is_const: false, is_restrict: false, alignment: None }
+        Declared { ty, is_const: false, is_restrict: false, says_signed: false, alignment: None }
     }
 }
 

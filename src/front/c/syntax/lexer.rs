@@ -151,7 +151,8 @@ impl<'t> Iterator for Lexer<'t> {
             [b'L' | b'u' | b'U', b'"' | b'\'', ..] => quoted(rest, 1),
             [b'u', b'8', b'"' | b'\'', ..] => quoted(rest, 2),
             [first, ..] if is_word_byte(*first) => {
-                (TokenKind::Word, rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len()))
+                let ends = |at: &usize| !is_word_byte(rest[*at]) || rest[*at] == b'\\' && splice(&rest[*at..]) > 0;
+                (TokenKind::Word, (1..rest.len()).find(ends).unwrap_or(rest.len()))
             }
             _ => (TokenKind::Punctuator, punctuator_length(rest)),
         };

@@ -77,6 +77,8 @@ pub struct Attributes {
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_packed: bool,
+    /// `ms_struct` or `gcc_struct`.
+    pub is_microsoft: Option<bool>,
     /// The operands of `aligned` and `_Alignas`; `None` asks for the largest alignment.
     pub alignments: Vec<Option<At>>,
     /// Something that device code has no equivalent of.
@@ -125,6 +127,8 @@ impl Attributes {
             let Some(word) = attribute[..name].last() else { continue };
             match word.spelling().trim_matches('_') {
                 "packed" => self.is_packed = true,
+                "ms_struct" => self.is_microsoft = Some(true),
+                "gcc_struct" => self.is_microsoft = Some(false),
                 "aligned" => self.alignments.push(extent(group(attribute, name).0)),
                 "vector_size" | "ext_vector_type" => self.unsupported = Some("a vector type"),
                 "mode" => self.unsupported = Some("a type with the `mode` attribute"),

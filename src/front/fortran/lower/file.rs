@@ -15,7 +15,7 @@ use crate::front::fortran::version::{self, Stamped};
 use crate::front::fortran::visit::{walk, words};
 use crate::front::fortran::{HostText, syntax};
 use crate::front::{CompilerFamily, Environment, Input};
-use crate::ir::{DescriptorLayout, Unit, VarId};
+use crate::ir::{ConstructKind, DescriptorLayout, Field, Type, Unit, VarId};
 use crate::source::{Sources, Span, quoted};
 
 pub fn lower(
@@ -44,6 +44,7 @@ pub fn lower(
         kinds: DefaultKinds::of(input.dialect),
         legacy: input.dialect.legacy,
         follows_allocation,
+        unsupported_option: input.dialect.unsupported_option.clone(),
         ..Header::default()
     };
     let stamped = version::stamp_modules(&source, &header, input.dialect, environment);
@@ -88,6 +89,9 @@ pub fn lower(
         budget: super::EXPANSION_LIMIT + 4 * current.file.source.text.len(),
     };
     let summaries = lowerer.file(&stamped);
+    if input.dialect.has_coarray_tokens {
+        lowerer.refuse_coarray_layouts();
+    }
     lowerer.check_versions(&outline.uses);
     (lowerer.unit, lowerer.host, summaries)
 }
@@ -160,6 +164,20 @@ impl<'a> Lowerer<'a> {
         specification.extend(stamps.iter().map(|(_, stamp)| format!("if (kind({stamp}) == 0) return")));
         let symbol = format!("accx_check_versions_{:016x}", self.file_hash);
         self.host.helpers.push(Helper { symbol, module: None, specification, work: HelperWork::Nothing });
+    }
+
+    /// gfortran's hidden fields move the components of a type that has an allocatable or a pointer one.
+    fn refuse_coarray_layouts(&mut self) {
+        let is_deferred = |field: &Field| matches!(field.ty, Type::Descriptor(..) | Type::Pointer(_));
+        let moved = self.unit.records.iter().find(|record| record.fields.iter().any(is_deferred));
+        let compute = self.unit.constructs.iter().find(|construct| matches!(construct.kind, ConstructKind::Compute(_)));
+        let span = compute.map(|construct| construct.span).or(self.unit.routines.first().map(|routine| routine.span));
+        if let (Some(record), Some(span)) = (moved, span) {
+            let message =
+                format!("`-fcoarray=lib` adds hidden fields to the type `{}`, which device code uses", record.name);
+            let help = "pass its allocatable and pointer components to the device code as arrays, in a file of its own";
+            self.diagnostics.push(codes::UNSUPPORTED_OPTION.at(span, message).help(help));
+        }
     }
 
     /// Finds the locals that nothing names outside compute regions and declarations.

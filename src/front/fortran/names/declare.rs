@@ -144,7 +144,7 @@ impl<'a> Names<'a> {
             implicit: Vec::new(),
             implicit_none: false,
             saves_all: false,
-            private_by_default: false,
+            private_by_default: parsed.header.legacy.modules_are_private,
             access: Default::default(),
             unparsed: Default::default(),
             words: None,

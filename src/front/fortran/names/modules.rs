@@ -33,6 +33,10 @@ impl<'a> Names<'a> {
         let outcome = match self.modules.insert(key.to_owned(), pending) {
             Some(Module::Read(scope)) => Ok(scope),
             Some(Module::Unreadable(why)) => Err(why),
+            // Its `.mod` file has the kinds that the option gave it, and its text does not.
+            Some(Module::Summarised(_, Header { unsupported_option: Some(option), .. }, _)) => {
+                Err(format!("module `{key}` was compiled with `{option}`, which device code does not follow"))
+            }
             Some(Module::Summarised(path, header, text)) => {
                 match header.version.as_ref().and_then(|version| version.changed_use(self.environment)) {
                     Some(used) => Err(format!(

@@ -33,12 +33,14 @@ pub fn expand(
     let copied = expander.copy(input.preprocessed.unwrap_or(input.original), file, Span::new(file, 0..0), 0);
     let text = expander.text;
     let mut text = diagnostics.take(copied).map_or_else(Vec::new, |()| text);
+    let mut unclear = Vec::new();
     if input.dialect.fixed_form {
-        text = fixed_form::to_free_form(&text, input.dialect);
+        (text, unclear) = fixed_form::to_free_form(&text, input.dialect);
     } else if input.dialect.openmp {
         enable_conditional_lines(&mut text);
     }
     let source = Expanded::new(&text, file, sources, &|_| None);
+    report_unclear_directives(&source, &unclear, sources, diagnostics);
     report_near_misses(&source, sources, diagnostics);
     source
 }
@@ -167,6 +169,19 @@ fn enable_conditional_lines(text: &mut [u8]) {
         if let [b'!', b'$', b' ' | b'\t' | b'&', ..] = line[indent..] {
             line[indent..indent + 2].fill(b' ');
         }
+    }
+}
+
+/// `unclear` holds line numbers in order.
+fn report_unclear_directives(source: &Expanded, unclear: &[usize], sources: &Sources, diagnostics: &mut Diagnostics) {
+    let mut start = 0;
+    for (index, line) in source.text.split(|&byte| byte == b'\n').enumerate() {
+        if unclear.binary_search(&index).is_ok() {
+            let message = "the text past the last column may be a sequence number or part of the directive";
+            let problem = codes::SYNTAX.at(source.span(start..start + line.len(), sources), message);
+            diagnostics.push(problem.help("continue the directive on the next line, or put `!` before the number"));
+        }
+        start += line.len() + 1;
     }
 }
 

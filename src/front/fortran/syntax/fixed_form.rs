@@ -7,42 +7,45 @@
 //! ```
 
 use super::fixed_blanks::{Gap, gaps};
+use super::fixed_directives::DirectiveLines;
 use super::token::Literals;
 use crate::front::Dialect;
 
-const CODE_COLUMN: usize = 6;
+pub const CODE_COLUMN: usize = 6;
 const STANDARD_WIDTH: usize = 72;
 
-pub fn to_free_form(text: &[u8], dialect: &Dialect) -> Vec<u8> {
+/// Also gives the directive lines, counted from 0, of which it is unclear where they end.
+pub fn to_free_form(text: &[u8], dialect: &Dialect) -> (Vec<u8>, Vec<usize>) {
     let mut lines: Vec<Vec<u8>> = text.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect();
     let mut statement: Vec<Card> = Vec::new();
-    let mut last_directives: [Option<(usize, usize)>; 2] = [None; 2];
+    let mut directives = DirectiveLines::default();
     for index in 0..lines.len() {
         let line = &mut lines[index];
+        if dialect.d_lines_are_code && matches!(line.first(), Some(b'd' | b'D')) {
+            line[0] = b' ';
+        }
         if let [b'!' | b'c' | b'C' | b'*', b'$', label @ ..] = &line[..]
             && dialect.openmp
             && label.iter().take(3).take_while(|&&byte| byte != b'\t').all(|b| b.is_ascii_digit() || *b == b' ')
         {
             line[..2].fill(b' ');
         }
-        if let Some(api) = directive_api(line) {
-            let (is_continuation, end) = convert_directive(line, dialect);
-            if let Some((previous, end)) = last_directives[api].filter(|_| is_continuation) {
-                continue_directive(&mut lines[previous], end, dialect);
-            }
-            last_directives[api] = Some((index, end));
-        } else if let Some(card) = Card::read(line, index, dialect) {
+        if directives.convert(&mut lines, index, dialect) {
+            continue;
+        }
+        let line = &mut lines[index];
+        if let Some(card) = Card::read(line, index, dialect) {
             if !card.is_continuation {
                 convert_statement(&std::mem::take(&mut statement), &mut lines, dialect);
             }
             statement.push(card);
-            last_directives = [None; 2];
+            directives.end();
         } else {
             convert_comment(line, dialect);
         }
     }
     convert_statement(&statement, &mut lines, dialect);
-    lines.join(&b'\n')
+    (lines.join(&b'\n'), directives.unclear)
 }
 
 /// Where the compiler stops reading `line`.
@@ -50,51 +53,22 @@ pub fn code_end(line: &[u8], dialect: &Dialect) -> usize {
     code_width(dialect).map_or(line.len(), |width| line.len().min(code_start(line).saturating_add(width)))
 }
 
-fn code_width(dialect: &Dialect) -> Option<usize> {
+pub fn code_width(dialect: &Dialect) -> Option<usize> {
     let columns = dialect.fixed_line_length.unwrap_or(STANDARD_WIDTH);
     (columns > 0).then(|| columns.saturating_sub(CODE_COLUMN))
 }
 
 /// A tab in the label field moves to the code, or to the continuation column if a digit follows it.
-fn code_start(line: &[u8]) -> usize {
+pub fn code_start(line: &[u8]) -> usize {
     match line.iter().take(CODE_COLUMN).position(|&byte| byte == b'\t') {
         Some(tab) => tab + 1 + usize::from(matches!(line.get(tab + 1), Some(b'1'..=b'9'))),
         None => line.len().min(CODE_COLUMN),
     }
 }
 
-fn is_continuation(line: &[u8]) -> bool {
+pub fn is_continuation(line: &[u8]) -> bool {
     let start = code_start(line);
     (start == CODE_COLUMN || line[..start].contains(&b'\t')) && !matches!(line[start - 1], b' ' | b'0' | b'\t')
-}
-
-/// 0 for OpenACC and 1 for OpenMP, whose lines may be interleaved.
-fn directive_api(line: &[u8]) -> Option<usize> {
-    let (first, name) = line.get(..5)?.split_first()?;
-    [b"$acc", b"$omp"].iter().position(|api| name.eq_ignore_ascii_case(*api)).filter(|_| b"!cC*".contains(first))
-}
-
-/// Gives whether it continues a directive, and where its text ends.
-fn convert_directive(line: &mut Vec<u8>, dialect: &Dialect) -> (bool, usize) {
-    let (start, end, continues) = (code_start(line), code_end(line, dialect), is_continuation(line));
-    let comment = line[start..end].iter().position(|&byte| byte == b'!').map(|at| start + at);
-    if comment.is_none() && !line[end..].trim_ascii().is_empty() {
-        line.insert(end, b'!');
-    }
-    line[0] = b'!';
-    if start > 5 {
-        line.splice(5..start, [if continues { b'&' } else { b' ' }]);
-    }
-    let end = comment.unwrap_or(end) - start.saturating_sub(CODE_COLUMN);
-    (continues, line[..end].trim_ascii_end().len())
-}
-
-/// Only a line that is full runs on into the next without a blank.
-fn continue_directive(line: &mut Vec<u8>, end: usize, dialect: &Dialect) {
-    if end == CODE_COLUMN || line[end - 1] != b'&' {
-        let is_full = code_width(dialect).is_some_and(|width| end == CODE_COLUMN + width);
-        line.splice(end..end, if is_full { &b"&"[..] } else { b" &" }.iter().copied());
-    }
 }
 
 fn convert_comment(line: &mut Vec<u8>, dialect: &Dialect) {
@@ -165,7 +139,8 @@ fn convert_statement(cards: &[Card], lines: &mut [Vec<u8>], dialect: &Dialect) {
     for (number, card) in cards.iter().enumerate() {
         let (mut blanks_start, mut comment) = (0, card.width);
         // A constant that is continued takes in the blanks up to the last column.
-        let padded = code_width(dialect).filter(|_| number + 1 < cards.len()).unwrap_or(card.width);
+        let is_padded = number + 1 < cards.len() && !dialect.leaves_lines_unpadded;
+        let padded = code_width(dialect).filter(|_| is_padded).unwrap_or(card.width);
         for at in 0..padded {
             let in_literal = literals.is_open();
             let byte = if at < card.width { card.rest[at] } else { b' ' };

@@ -10,6 +10,7 @@ mod executable;
 mod expand;
 mod expression;
 mod fixed_blanks;
+mod fixed_directives;
 mod fixed_form;
 mod module_text;
 mod specification;

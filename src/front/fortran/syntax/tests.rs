@@ -114,7 +114,7 @@ fn expression(text: &str) -> String {
 
 fn to_free_form(text: &str) -> String {
     let dialect = Dialect { fixed_form: true, ..Dialect::default() };
-    String::from_utf8(fixed_form::to_free_form(text.as_bytes(), &dialect)).unwrap()
+    String::from_utf8(fixed_form::to_free_form(text.as_bytes(), &dialect).0).unwrap()
 }
 
 #[test]
@@ -266,7 +266,7 @@ fn fixed_form_columns_become_marks() {
     assert_eq!(to_free_form("      S = 'A\n     +B'"), format!("{:72}&\n     &B'", "      S = 'A"));
     let text = format!("{:72}SEQ1\nC note\n*$acc1copy(a)\n  !$acc wait\n      END", "C$ACC DATA");
     let parsed = Parsed::new(text.as_bytes(), &Dialect { fixed_form: true, ..Dialect::default() }, &[]);
-    assert_eq!(parsed.directives(), ["DATA copy(a)"]);
+    assert_eq!(parsed.directives(), ["DATA copy(a)", "wait"]);
 }
 
 #[test]

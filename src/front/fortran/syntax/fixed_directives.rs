@@ -1,0 +1,134 @@
+//! Converts the directive lines of fixed form to free form.
+//!
+//! Section 2.1 wants the sentinel in column 1, and the language drops what lies past the last column. A directive that
+//! is dropped or cut short changes results without a word, though, so an indented `!$acc` counts, and so does text past
+//! the last column unless it is a sequence number.
+//!
+//! ```text
+//! C$ACC DATA COPY(A)          MAIN0010        !$acc DATA COPY(A) &          !MAIN0010
+//!       !$acc+COPY(B)                               !$acc&COPY(B)
+//! ```
+
+use super::fixed_form::{CODE_COLUMN, code_end, code_start, code_width, is_continuation};
+use crate::front::Dialect;
+
+const SENTINELS: [&[u8]; 2] = [b"$acc", b"$omp"];
+const SEQUENCE_WIDTH: usize = 8;
+
+#[derive(Default)]
+pub struct DirectiveLines {
+    /// For each sentinel, since their lines may be interleaved.
+    latest: [Option<Latest>; 2],
+    /// The lines whose text past the last column can be read in two ways.
+    pub unclear: Vec<usize>,
+}
+
+/// The latest line of a directive that may yet be continued.
+#[derive(Clone, Copy)]
+struct Latest {
+    index: usize,
+    /// Where its text starts and ends.
+    start: usize,
+    end: usize,
+    open_parentheses: isize,
+}
+
+enum Overflow {
+    SequenceNumber,
+    Directive,
+    Unclear,
+}
+
+impl DirectiveLines {
+    /// A statement has come.
+    pub fn end(&mut self) {
+        self.latest = [None; 2];
+    }
+
+    /// Converts a line if it is a directive, and marks the one that it continues.
+    pub fn convert(&mut self, lines: &mut [Vec<u8>], index: usize, dialect: &Dialect) -> bool {
+        let line = &mut lines[index];
+        let Some((api, indent)) = sentinel(line) else { return false };
+        // The host's own OpenMP must mean what it does to the host compiler.
+        let is_ours = api == 0 || dialect.openmp_target;
+        if indent > 0 && !is_ours {
+            return false;
+        }
+
+        let continues = is_continuation(&line[indent..]);
+        let previous = self.latest[api].filter(|_| continues);
+        let open_before = previous.map_or(0, |previous| previous.open_parentheses);
+        let start = indent + code_start(&line[indent..]);
+        let mut end = line[start..].iter().position(|&byte| byte == b'!').map_or(line.len(), |at| start + at);
+        let last_column = code_end(line, dialect).max(start);
+        if last_column < end && !line[last_column..end].trim_ascii().is_empty() {
+            let is_in_list = open_before + nesting(&line[start..last_column]) > 0;
+            match overflow(line[last_column..end].trim_ascii_end(), is_in_list) {
+                Overflow::Directive if is_ours => {}
+                other => {
+                    if is_ours && matches!(other, Overflow::Unclear) {
+                        self.unclear.push(index);
+                    }
+                    line.insert(last_column, b'!');
+                    end = last_column;
+                }
+            }
+        }
+        let open_parentheses = open_before + nesting(&line[start..end]);
+
+        // One blank or `&` replaces column 6, or the tab and digit that stand for it.
+        line[indent] = b'!';
+        let mark = indent + CODE_COLUMN - 1;
+        if start > mark {
+            line.splice(mark..start, [if continues { b'&' } else { b' ' }]);
+            end -= start - mark - 1;
+        }
+        let end = line[..end].trim_ascii_end().len();
+        self.latest[api] = Some(Latest { index, start: mark + 1, end, open_parentheses });
+        if let Some(previous) = previous {
+            mark_as_continued(&mut lines[previous.index], previous, dialect);
+        }
+        true
+    }
+}
+
+/// The sentinel's number and its column, from 0.
+fn sentinel(line: &[u8]) -> Option<(usize, usize)> {
+    let indent = line.len() - line.trim_ascii_start().len();
+    let (first, rest) = line[indent..].split_first()?;
+    let api = SENTINELS.iter().position(|name| rest.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(name)))?;
+    let is_sentinel = match indent {
+        0 => b"!cC*".contains(first),
+        // `!$accumulate` is a comment.
+        _ => *first == b'!' && !rest.get(4).is_some_and(u8::is_ascii_alphabetic),
+    };
+    is_sentinel.then_some((api, indent))
+}
+
+/// What the text past the last column is. Anything else that is taken for part of the directive fails to parse.
+fn overflow(text: &[u8], is_in_list: bool) -> Overflow {
+    let is_plain = text.len() <= SEQUENCE_WIDTH && !text.iter().any(|byte| b"(),&".contains(byte));
+    let fills_field = text.len() == SEQUENCE_WIDTH && text.last().is_some_and(u8::is_ascii_digit);
+    if !is_plain {
+        Overflow::Directive
+    } else if is_in_list {
+        // Here it could also be a name or a number, or the end of one.
+        if fills_field { Overflow::SequenceNumber } else { Overflow::Unclear }
+    } else if text.iter().any(u8::is_ascii_digit) {
+        Overflow::SequenceNumber
+    } else {
+        Overflow::Directive
+    }
+}
+
+fn nesting(text: &[u8]) -> isize {
+    text.iter().map(|&byte| isize::from(byte == b'(') - isize::from(byte == b')')).sum()
+}
+
+/// Only a line that is full runs on into the next without a blank.
+fn mark_as_continued(line: &mut Vec<u8>, Latest { start, end, .. }: Latest, dialect: &Dialect) {
+    if end == start || line[end - 1] != b'&' {
+        let is_full = start == CODE_COLUMN && code_width(dialect).is_some_and(|width| end == CODE_COLUMN + width);
+        line.splice(end..end, if is_full { &b"&"[..] } else { b" &" }.iter().copied());
+    }
+}
