@@ -114,7 +114,8 @@ pub struct Dialect {
 /// What flags make Fortran mean, for codes that were written for older compilers.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Legacy {
-    /// `-ftrivial-auto-var-init=zero`: locals of every type start as zero, unless `initial` says otherwise.
+    /// `-finit-local-zero` or `-ftrivial-auto-var-init=zero`: locals of every type start as zero, unless
+    /// `initial` says otherwise.
     pub zeroes_locals: bool,
     /// `-fbackslash`.
     pub has_escapes: bool,
@@ -128,6 +129,9 @@ pub struct Legacy {
     /// `-fmodule-private`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub modules_are_private: bool,
+    /// The year of gfortran's `-std=`, unless `-fall-intrinsics` is given too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub standard: Option<u16>,
 }
 
 /// What gfortran's `-finit-*` options give to local variables of each type.

@@ -126,3 +126,22 @@ fn fixed_form_options_hold_for_device_code() {
     assert_eq!(project.run("accx gfortran -fd-lines-as-code -fno-pad-source a.f; ./a.out"), "2AB\n");
     assert_eq!(project.run("accx gfortran -fd-lines-as-comments a.f; ./a.out"), "1A \n");
 }
+
+#[test]
+fn a_standard_decides_which_names_are_intrinsic() {
+    let source = "!$acc serial copyout(x)\nx = gamma(3.0)\n!$acc end serial\nprint '(i0)', nint(x)\nend\n\
+                  function gamma(x)\ngamma = 14*x\nend\n";
+    let project = Project::new(&[("a.f90", source)]);
+    assert_eq!(project.run("accx gfortran -std=f2003 a.f90; ./a.out"), "42\n");
+    assert_eq!(project.run("accx gfortran -std=f2008 a.f90; ./a.out"), "2\n");
+}
+
+#[test]
+fn dec_extensions_are_followed_or_refused() {
+    let counter = "do i = 1, 2\n!$acc serial copyout(k)\nk = next()\n!$acc end serial\nend do\nprint '(i0)', k\nend\n\
+                   function next()\ninteger, static :: calls\ncalls = calls + 1\nnext = calls\nend\n";
+    let include = "include &\n'k.inc'\n!$acc serial copyout(y)\ny = x/2\n!$acc end serial\nend\n";
+    let project = Project::new(&[("a.f90", counter), ("b.f90", include), ("k.inc", "integer, parameter :: x = 3\n")]);
+    assert_eq!(project.run("accx gfortran -fdec a.f90; ./a.out"), "2\n");
+    assert_has(&project.expect(1, "accx gfortran -fdec b.f90").1, "an `include` that accx cannot follow");
+}

@@ -35,12 +35,13 @@ impl Flags {
             default_integer_8: self.is_on("-fdefault-integer-8"),
             real_4_is_8: self.has("-freal-4-real-8"),
             legacy: Legacy {
-                zeroes_locals: self.zeroes_automatic_variables(),
+                zeroes_locals: self.zeroes_automatic_variables() || self.has("-finit-local-zero"),
                 has_escapes: self.is_on("-fbackslash"),
                 ignores_sign_of_zero: self.is_off("-fsign-zero"),
                 initial: self.initial_values(),
                 saves_locals: self.is_off("-fautomatic") || self.setting("-fmax-stack-var-size=") == Some("0"),
                 modules_are_private: self.is_on("-fmodule-private"),
+                standard: self.fortran_standard().filter(|_| is_gnu && !self.is_on("-fall-intrinsics")),
             },
             has_coarray_tokens: is_gnu && self.setting("-fcoarray=") == Some("lib"),
             unsupported_option: self.unsupported_option(kind.language).map(|(option, _)| option.to_owned()),
@@ -90,6 +91,13 @@ impl Flags {
     /// External procedures have the linker names of C functions.
     pub fn omits_underscores(&self) -> bool {
         self.is_off("-funderscoring")
+    }
+
+    fn fortran_standard(&self) -> Option<u16> {
+        match self.setting("-std=")?.strip_prefix('f')? {
+            "95" => Some(1995),
+            year => year.trim_end_matches("ts").parse().ok(),
+        }
     }
 
     fn zeroes_automatic_variables(&self) -> bool {

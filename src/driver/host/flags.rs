@@ -143,6 +143,7 @@ fn passed_on(name: &str, value: &str) -> Vec<String> {
         _ => match name.strip_prefix("--") {
             Some(long) => match long.strip_prefix("machine-").or(long.strip_prefix("machine=")) {
                 Some(machine) => vec![format!("-m{machine}")],
+                None if long.starts_with("std=") => vec![format!("-{long}")],
                 None => vec![format!("-f{long}")],
             },
             None => name.strip_prefix("-Xclang=").map(String::from).into_iter().collect(),

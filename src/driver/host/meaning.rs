@@ -103,6 +103,13 @@ const GROUPS: &[Group] = &[
     group(FORTRAN, &["-finit-*"], &["-fno-init-*"], Followed),
     group(FORTRAN, &["-fno-automatic", "-fmax-stack-var-size=*"], &["-fautomatic"], Followed),
     // How Fortran text is read
+    group(FORTRAN, &["-std=*", "-fall-intrinsics"], &[], Followed),
+    group(
+        FORTRAN,
+        &["-falternative-parameter-statement"],
+        &[],
+        Refused("accx gives a constant the type of its name, and not that of its value"),
+    ),
     group(FORTRAN, &["-ffixed-form", "-ffixed-line-length*"], &["-ffree-form"], Followed),
     group(FORTRAN, &["-fd-lines-as-code"], &["-fd-lines-as-comments"], Followed),
     group(FORTRAN, &["-fno-pad-source"], &["-fpad-source"], Followed),

@@ -6,6 +6,7 @@ pub mod host;
 mod lower;
 mod names;
 mod print;
+mod standard;
 mod summary;
 pub mod syntax;
 mod version;

@@ -8,6 +8,7 @@ use super::value::{Value, loaded, zero};
 use crate::diag::{Fallible, codes};
 use crate::front::fortran::ast::{self, Argument, ExprKind, Subscript, TypeBinding};
 use crate::front::fortran::names::{Role, ScopeId, SymbolId};
+use crate::front::fortran::standard;
 use crate::ir::{self, Expr, Projection, RecordId, Type};
 
 #[derive(Clone)]
@@ -118,7 +119,8 @@ impl<'a> Lowerer<'a> {
         let own_name = declared.as_ref().map_or(name, |symbol| &symbol.name);
         let may_be_intrinsic =
             declared.as_ref().is_none_or(|symbol| symbol.is_data() && !symbol.is_procedure() && !symbol.is("dummy"));
-        if may_be_intrinsic && super::intrinsics::is_intrinsic(own_name) {
+        let is_left_out = self.legacy().standard.is_some_and(|year| standard::lacks(year, own_name));
+        if may_be_intrinsic && !is_left_out && super::intrinsics::is_intrinsic(own_name) {
             let is_bits = |argument: &Argument| {
                 matches!(argument.value, Subscript::Value(ast::Expr { kind: ExprKind::Boz(..), .. }))
             };

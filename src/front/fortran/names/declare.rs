@@ -147,6 +147,7 @@ impl<'a> Names<'a> {
             private_by_default: parsed.header.legacy.modules_are_private,
             access: Default::default(),
             unparsed: Default::default(),
+            has_unread_include: false,
             words: None,
         });
         ScopeId(self.scopes.len() as u32 - 1)
@@ -180,6 +181,7 @@ impl<'a> Names<'a> {
                 StmtKind::Format(_) => {}
                 StmtKind::Unparsed if in_specification => {
                     let text = self[scope].parsed.file.source.text.get(stmt.extent.range()).unwrap_or_default();
+                    self[scope].has_unread_include |= words(text).next().is_some_and(|word| word == "include");
                     if looks_like_declaration(text) {
                         self[scope].unparsed.extend(words(text).map(|word| (word, stmt.extent)));
                     }

@@ -60,6 +60,8 @@ pub struct Scope<'a> {
     access: HashMap<&'a str, bool>,
     /// Specification statements that were not understood, by the words in them.
     unparsed: HashMap<String, Extent>,
+    /// It has an `include` that only the compiler can follow, and that may declare any name.
+    has_unread_include: bool,
     /// The words of its own statements, once an internal procedure has asked.
     words: Option<HashSet<String>>,
 }
@@ -247,7 +249,8 @@ impl<'a> Names<'a> {
     pub fn is_saved(&self, id: SymbolId) -> bool {
         let symbol = &self[id];
         let by_default = self[symbol.scope].saves_all && !symbol.is("dummy") && self[symbol.scope].result != Some(id);
-        by_default || symbol.is("save") || symbol.is("data") || symbol.initial.is_some()
+        let has_attribute = symbol.is("save") || symbol.is("static");
+        by_default && !symbol.is("automatic") || has_attribute || symbol.is("data") || symbol.initial.is_some()
     }
 
     pub fn is_public(&self, module: ScopeId, name: &str) -> bool {
@@ -386,6 +389,9 @@ impl<'a> Names<'a> {
     /// What a scope itself declares by a name or takes from modules.
     fn visible(&mut self, scope: ScopeId, name: &str, depth: usize) -> Found {
         let mut found = Found { symbols: self[scope].names.get(name).cloned().unwrap_or_default(), ..Found::default() };
+        if self[scope].has_unread_include && found.symbols.is_empty() {
+            found.unreadable = Some("it may be declared by an `include` that accx cannot follow".into());
+        }
         let uses = self[scope].uses.clone();
         let listed = uses.iter().flat_map(|&statement| {
             statement
