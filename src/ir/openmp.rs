@@ -1,6 +1,6 @@
 //! What OpenMP directives ask for that no OpenACC clause can say. Section numbers are those of OpenMP 5.2.
 
-use super::{HostValue, Private, VarId};
+use super::{HostValue, LoopRequest, Private, VarId};
 
 /// Of a `target` directive of any kind.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,13 @@ pub struct Worksharing {
     /// The program can tell that one thread runs several iterations, so a private copy may carry a value between them.
     pub has_few_threads: bool,
     pub in_order_when: Option<OneThread>,
+}
+
+impl LoopRequest {
+    /// Whether OpenMP may order iterations of this parallel loop, so that a dependence between them need be no race.
+    pub fn may_order_iterations(&self) -> bool {
+        self.in_order_when().is_some() || self.openmp.is_some() && self.gang_chunk.is_some()
+    }
 }
 
 /// Host values that may leave a loop with one thread. They do if there is one team, and that has one thread.

@@ -89,7 +89,7 @@ fn nest(counted: &Loop) -> Vec<&Loop> {
 /// The loop's directive, if it promises that the iterations are independent.
 fn declared_parallel(counted: &Loop, within: ComputeKind) -> Option<&LoopRequest> {
     counted.request.as_deref().filter(|request| match request.independence {
-        _ if request.from_language || within == ComputeKind::Serial => false,
+        _ if request.from_language || request.may_order_iterations() || within == ComputeKind::Serial => false,
         Independence::Unstated => within == ComputeKind::Parallel,
         stated => stated == Independence::Independent,
     })

@@ -114,6 +114,7 @@ impl Function<'_> {
     /// Prints a loop through `print`, and tells the race check of its iterations if it is parallel.
     pub fn checked_loop(&mut self, counted: &Loop, print: impl FnOnce(&mut Self)) {
         let request = counted.request.as_ref().filter(|request| request.independence == Independence::Independent);
+        let request = request.filter(|request| !request.may_order_iterations());
         let Some(request) = request.filter(|_| self.is_checked() && self.has(Sanitizer::Race)) else {
             return print(self);
         };
