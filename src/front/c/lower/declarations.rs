@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::host_variables::HostObject;
 use super::initialisers::Initial;
 use super::names::Symbol;
+use super::operators::zero;
 use super::routines::Function;
 use super::types::{CType, Declared};
 use super::{Lowerer, Mode};
@@ -95,8 +96,12 @@ impl Lowerer<'_> {
         let variable = self.unit.add_local(name, ty.ir(), self.span(at));
         let Some(initialiser) = initialiser else {
             if !ty.is_variable() {
-                self.emit(StmtKind::Declare(variable, None));
+                self.emit(StmtKind::Declare(variable, self.dialect.zeroes_locals.then(|| zero(&ty.ir()))));
                 return Ok((variable, ty));
+            }
+            if self.dialect.zeroes_locals {
+                let problem = self.unsupported(at, "a variable-length array under `-ftrivial-auto-var-init=zero`");
+                return Err(problem.help("give it a constant size, or compile this file without the option"));
             }
             let bounds = ty
                 .shape()

@@ -62,7 +62,7 @@ impl Lowerer<'_> {
             let array = self.give_storage(id, shape)?;
             match &model {
                 Some((source, true)) => self.assign_array(&array, source.clone(), None)?,
-                _ => self.initialise(Value::Array(array.clone()))?,
+                _ => self.initialise_by_default(Value::Array(array.clone()))?,
             }
             allocated.push(id);
         }

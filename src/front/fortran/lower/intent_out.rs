@@ -54,7 +54,7 @@ impl Lowerer<'_> {
         }
         self.when(self.exists(&object), |this| {
             this.stop_if_allocated(object.clone(), name)?;
-            this.initialise(object)
+            this.initialise_by_default(object)
         })
     }
 

@@ -24,6 +24,7 @@ mod host_variables;
 mod intent_out;
 mod intrinsics;
 mod invoke;
+mod legacy_locals;
 mod loops;
 mod masked;
 mod operands;

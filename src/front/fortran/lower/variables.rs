@@ -128,7 +128,10 @@ impl Lowerer<'_> {
     ) -> Fallible<Block> {
         self.frame.prologues.push((scope, Vec::new()));
         let at = self.names[scope].unit.map_or(self.frame.at, |unit| unit.header);
-        let body = self.within(scope, at, |this| this.block(work));
+        let body = self.within(scope, at, |this| {
+            let mut body = this.block(work)?;
+            this.keep_saved_locals(scope, &mut body).map(|()| body)
+        });
         let mut block = self.frame.prologues.pop().map(|(_, prologue)| prologue).unwrap_or_default();
         self.frame.bound.retain(|&symbol, _| self.names[symbol].scope != scope);
         block.extend(body?);
@@ -176,17 +179,29 @@ impl Lowerer<'_> {
                 }
                 None => self.local(name, ty, None),
             };
-            self.initialise(self.whole_variable(place.variable))?;
+            if !self.is_saved_by_flag(id) || matches!(place.ty, Type::View(_)) {
+                self.initialise(self.whole_variable(place.variable))?;
+            }
             place.variable
         };
         self.traits.insert(variable, self.declared_traits(id));
         Ok(self.whole_variable(variable))
     }
 
-    /// Applies default initialisation.
+    /// Gives a new local variable or function result the value that its type or a flag asks for.
     pub(super) fn initialise(&mut self, object: Value) -> Fallible<()> {
-        let zeroed = self.legacy().zeroes_locals.then(|| zero(object.ty()));
-        let Some(value) = self.default_value(object.ty())?.or(zeroed) else { return Ok(()) };
+        let value = self.local_value(object.ty())?;
+        self.fill(object, value)
+    }
+
+    /// Applies default initialisation alone.
+    pub(super) fn initialise_by_default(&mut self, object: Value) -> Fallible<()> {
+        let value = self.default_value(object.ty())?;
+        self.fill(object, value)
+    }
+
+    fn fill(&mut self, object: Value, value: Option<Expr>) -> Fallible<()> {
+        let Some(value) = value else { return Ok(()) };
         self.each_element(object, |this, element| {
             loaded(&element).into_iter().for_each(|place| this.emit(StmtKind::Assign(place.clone(), value.clone())));
             Ok(())
@@ -197,7 +212,10 @@ impl Lowerer<'_> {
         if let Some(&variable) = self.routines.saved.get(&id) {
             return Ok(variable);
         }
-        let initial = self.saved_value(id, &ty)?;
+        let initial = match self.saved_value(id, &ty)? {
+            None => self.local_value(&ty)?,
+            given => given,
+        };
         let variable = self.add_static(&self.names[id].name.clone(), ty, initial, false)?;
         self.routines.saved.insert(id, variable);
         Ok(variable)
