@@ -107,7 +107,5 @@ fn a_stop_is_reported_once_and_fails() {
     };
     let program = Program::build("stop", "gcc", &[]);
     assert_eq!(failure(program.command().output().unwrap()), "accx: solver.f90:12: ERROR STOP 3\n");
-    let message = failure(program.command().arg("heap").output().unwrap());
-    assert!(message.starts_with("accx: solver.f90:34: the device's heap has no room"), "{message}");
     compiles_with_nvcc("stop", "sm_90");
 }

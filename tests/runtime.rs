@@ -175,6 +175,30 @@ fn the_environment_chooses_the_device_and_bad_values_are_refused() {
 }
 
 #[test]
+fn the_users_own_cuda_code_keeps_its_device_and_its_pinned_memory() {
+    assert_says(&run(&mut scenario("cuda", "users_device"), 0), &["starts on 1, leaves 1"]);
+    assert_says(&run(scenario("cuda", "users_device").env("ACC_DEVICE_NUM", "0"), 0), &["starts on 0, leaves 1"]);
+    run(&mut scenario("cuda", "pinned_firstprivate"), 0);
+}
+
+#[test]
+fn a_kernel_that_nothing_waits_for_fails_the_program() {
+    run(&mut scenario("cuda", "unwaited_kernel"), 0);
+    fails(scenario("cuda", "unwaited_kernel").env("MOCK_CUDA_FAULT", "kernel"), &["a kernel failed", "solve_2"]);
+}
+
+#[test]
+fn sizes_may_be_set_as_for_nvidias_compilers() {
+    for target in ["cpu", "cuda"] {
+        let mut command = scenario(target, "stack_size");
+        command.envs([("NV_ACC_CUDA_STACKSIZE", "100KB"), ("NV_ACC_CUDA_HEAPSIZE", "64MB")]);
+        assert_says(&run(&mut command, 0), &["102400 bytes"]);
+        assert_says(&run(command.env("ACCX_STACK_SIZE", "8k"), 0), &["8192 bytes"]);
+        fails(command.env("NV_ACC_CUDA_HEAPSIZE", "64XB"), &["NV_ACC_CUDA_HEAPSIZE is `64XB`"]);
+    }
+}
+
+#[test]
 fn notify_logs_each_action() {
     let expected = "one_launch\n\
         accx: solver.c:1: create `a`, 400 bytes (device 0)\n\

@@ -7,6 +7,7 @@
 #include "accx/descriptor.cuh"
 #include "accx/launch.cuh"
 #include "accx/loops.cuh"
+#include "accx/print.cuh"
 #include "accx/slab.cuh"
 #include "accx/team.cuh"
 

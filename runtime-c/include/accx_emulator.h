@@ -14,6 +14,8 @@ typedef struct accx_coordinates {
 typedef struct accx_emulated_thread {
   accx_coordinates thread, block, block_size, grid_size;
   char *dynamic_shared;
+  size_t shared_bytes;
+  const void *stack_top; /* its frames lie below this */
 } accx_emulated_thread;
 
 extern __thread accx_emulated_thread accx_emulated;
@@ -29,6 +31,16 @@ void accx_emulate_barrier(void);
 /* Waits for the lanes of the warp that `mask` names. Returns what each of them passed, by lane, valid until the
  * caller next waits. */
 const unsigned long long *accx_emulate_exchange(unsigned mask, unsigned long long value);
+
+/* The device's heap. Null if no GPU would have room. */
+void *accx_emulate_allocate(size_t bytes);
+void accx_emulate_release(void *memory);
+
+/* Counts static storage as device memory. */
+void accx_emulate_device_memory(const void *memory, size_t bytes);
+
+/* Ends the program if the running thread could not read `pointer`'s target on a GPU. */
+void accx_emulate_follow(const volatile void *pointer, const char *name, const char *file, int line);
 
 /* Prints a message, with the user's line unless `file` is null, and ends the program with a failure. */
 __attribute__((noreturn)) void accx_emulate_stop(const char *file, int line, const char *format, ...);

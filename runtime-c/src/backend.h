@@ -47,7 +47,30 @@ void accx_backend_describe(int device, accx_properties *properties);
 /* Makes `device` the one that this thread's later calls act on, starting it if need be. */
 void accx_backend_bind(int device);
 
+/* The device that the user's own CUDA code has made current on this thread, or -1. It starts nothing. */
+int accx_backend_users_device(void);
+
+/* These bracket the runtime's use of devices, and nest. The outermost pair gives the thread back the device that it
+ * had, if the user's own code chose that; accx_backend_restore says whether it did. */
+void accx_backend_save(void);
+bool accx_backend_restore(void);
+
 size_t accx_backend_free_memory(void);
+
+/* Gives threads a stack for recursion below a kernel's own frame, and says how much of it they may use. */
+size_t accx_backend_reserve_stack(size_t frame_bytes);
+
+/* Frees the memory that such stacks take. False if they took none. */
+bool accx_backend_release_stack(void);
+
+/* What a thread's stack holds without ACCX_STACK_SIZE, if the device has the memory. */
+#define ACCX_DEFAULT_STACK_BYTES (64 * ACCX_KIB)
+
+/* The most memory that is worth giving to one tier of the arena. */
+extern const size_t accx_backend_most_tier_bytes;
+
+/* Whether kernels run on the host's threads. */
+extern const bool accx_backend_is_emulated;
 
 /* Null if memory is short. Freeing first waits for all of the device's work. */
 void *accx_backend_allocate(size_t bytes);
@@ -60,6 +83,9 @@ extern const bool accx_backend_poisons;
 
 /* Host memory that kernels reach at the same address. It is never freed. */
 void *accx_backend_allocate_pinned(size_t bytes);
+
+/* Whether the device can read `address` by itself, so that an upload from it is not read at once. */
+bool accx_backend_is_pinned(const void *address);
 
 /* Whether `address` is device memory from some other allocator, such as cudaMalloc. */
 bool accx_backend_is_foreign(const void *address);
@@ -74,7 +100,8 @@ void accx_stream_destroy(accx_stream *stream);
 void *accx_stream_native(accx_stream *stream);
 void accx_stream_adopt(accx_stream *stream, void *native);
 
-/* The host's bytes are read before this returns, unless `in_order`: then they are read when the stream gets there. */
+/* The host's bytes are read before this returns, unless `in_order` or they are pinned: then they are read when the
+ * stream gets there. */
 void accx_stream_upload(accx_stream *stream, const accx_copy *copy, bool in_order);
 
 /* `is_awaited` says that the caller will wait for the stream next, so that blocking costs nothing. */
@@ -84,6 +111,7 @@ void accx_stream_download(accx_stream *stream, const accx_copy *copy, bool is_aw
 void accx_stream_move(accx_stream *stream, void *to, const void *from, size_t bytes);
 void accx_stream_fill(accx_stream *stream, void *device, int byte, size_t bytes);
 
+/* If nothing waits for the kernel, it is waited for when the program exits, and its failure is the program's. */
 void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
                         const void *arguments, size_t argument_bytes);
 

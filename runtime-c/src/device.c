@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "arena.h"
 #include "settings.h"
 
 enum { INITIAL_QUEUE = 0, UNSET = INT_MIN };
@@ -22,15 +23,36 @@ typedef void (*declaration)(void);
 static ACCX_LIST(declaration) declarations;
 static atomic_size_t declaration_count;
 
+/* Where a thread starts if nothing of OpenACC's has chosen a device. Each is fixed when it is first known. */
+static _Thread_local int own_start = UNSET;
+static atomic_int main_start = UNSET;
+
+static bool is_main_thread(void) { return syscall(SYS_gettid) == getpid(); }
+
+static void start_on(int device) {
+  own_start = device;
+  if (is_main_thread()) main_start = device;
+}
+
+/* The device of the user's own `cudaSetDevice`, unless ACC_DEVICE_NUM names one. */
+static int starting_device(void) {
+  if (accx_settings()->names_device) return accx_settings()->device_number;
+  if (own_start == UNSET) {
+    int device = accx_backend_users_device();
+    if (device >= 0) start_on(device);
+  }
+  return own_start != UNSET ? own_start : main_start != UNSET ? main_start : 0;
+}
+
 static int chosen(choice what) {
   int value = own_choices[what] != UNSET ? own_choices[what] : main_choices[what];
   if (value != UNSET) return value;
-  return what == ON_HOST ? accx_settings()->starts_on_host : accx_settings()->device_number;
+  return what == ON_HOST ? accx_settings()->starts_on_host : starting_device();
 }
 
 static void choose(choice what, int value) {
   own_choices[what] = value;
-  if (syscall(SYS_gettid) == getpid()) main_choices[what] = value;
+  if (is_main_thread()) main_choices[what] = value;
 }
 
 int accx_chosen_accelerator(void) { return chosen(ACCELERATOR); }
@@ -122,7 +144,9 @@ static void run_declarations(accx_device *device) {
 
 accx_device *accx_device_enter(int number) {
   accx_device *device = find_device(number);
+  if (own_start == UNSET) start_on(starting_device());
   pthread_mutex_lock(&device->lock);
+  accx_backend_save();
   accx_backend_bind(number);
   if (!device->is_open) {
     accx_queues_open(&device->queues, number);
@@ -134,7 +158,8 @@ accx_device *accx_device_enter(int number) {
 
 void accx_device_leave(accx_device *device) {
   pthread_mutex_unlock(&device->lock);
-  /* The user's own CUDA calls expect the current device's context. */
+  if (accx_backend_restore()) return;
+  /* The user's own CUDA calls have chosen no device, so they expect the current one. */
   int current = chosen(ACCELERATOR);
   if (current != device->number && current < ACCX_MAX_DEVICES && devices[current]) accx_backend_bind(current);
 }
@@ -215,11 +240,14 @@ void accx_init(accx_region *region, int type, int has_number, accx_int number) {
 
 static void close_device(accx_device *device) {
   pthread_mutex_lock(&device->lock);
+  accx_backend_save();
   if (device->is_open) {
     accx_backend_bind(device->number);
     accx_queues_close(&device->queues);
     accx_table_clear(&device->table);
     accx_pool_close(&device->pool);
+    accx_arena_close(device->number);
+    accx_backend_release_stack();
     device->is_open = false;
     device->declared = 0;
     device->shutdowns++;

@@ -36,8 +36,11 @@ void accx_note(const char *format, ...) {
   va_end(arguments);
 }
 
+static _Atomic bool is_exiting;
+
+bool accx_is_dying(void) { return is_exiting; }
+
 void accx_die(void) {
-  static bool is_exiting;
   if (is_exiting) _exit(EXIT_FAILURE);
   is_exiting = true;
   exit(EXIT_FAILURE);

@@ -20,6 +20,7 @@ extern _Thread_local const accx_site *accx_here;
 ACCX_FORMAT void accx_error(const char *format, ...);
 ACCX_FORMAT void accx_note(const char *format, ...);
 _Noreturn void accx_die(void);
+bool accx_is_dying(void);
 ACCX_FORMAT _Noreturn void accx_fatal(const char *format, ...);
 
 /* Text for messages, returned by value so that several can stand in one call. */

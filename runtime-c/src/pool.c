@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arena.h"
 #include "settings.h"
 #include "watcher.h"
 
@@ -110,6 +111,9 @@ accx_block *accx_pool_take(accx_pool *pool, accx_activity *queue, size_t bytes) 
   size_t capacity = uses_pool ? capacity_for(bytes) : (bytes + 3) / 4 * 4; /* narrow atomics touch a word */
   accx_block *block = uses_pool ? take_spare(pool, queue, capacity) : NULL;
   if (!block) block = allocate(pool, capacity);
+  /* Kernels that need these again will make do with what is left then. */
+  if (!block && accx_backend_release_stack()) block = allocate(pool, capacity);
+  if (!block && accx_arena_close(queue->owner->device)) block = allocate(pool, capacity);
   if (!block) return NULL;
   block->bytes = bytes;
   block->next = NULL;

@@ -1,6 +1,7 @@
 /* A region's life: its device and queue, its waits, its scratch memory, its kernels and its end. */
 #include "region.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "profile.h"
@@ -147,8 +148,12 @@ void *accx_scratch(accx_region *region, size_t bytes, const void *initial) {
   accx_block *block = accx_region_allocate(region, "private data", bytes);
   release_at_end(region, block);
   if (initial && bytes) {
-    accx_copy copy = accx_plain_copy(initial, block->memory, bytes);
+    /* The host may change its variable as soon as the directive returns, and pinned memory would be read later. */
+    bool is_read_later = !accx_queue_is_synchronous(region->queue) && accx_backend_is_pinned(initial);
+    void *pageable = is_read_later ? memcpy(accx_new(bytes), initial, bytes) : NULL;
+    accx_copy copy = accx_plain_copy(pageable ? pageable : initial, block->memory, bytes);
     accx_stream_upload(accx_queue_issue(region->queue), &copy, false);
+    free(pageable);
   }
   return block->memory;
 }

@@ -34,10 +34,14 @@ static size_t bytes(const char *name) {
   long long count = strtoll(value, &end, 10);
   const char *unit = *end ? strchr(UNITS, toupper((unsigned char)*end)) : NULL;
   int shift = unit ? 10 * (int)(unit - UNITS + 1) : 0;
-  if (end[unit != NULL] || count < 1 || count > PTRDIFF_MAX >> shift)
-    accx_fatal("%s is `%s`, but must be a size such as 4096, 512M or 2G", name, value);
+  const char *rest = end + (unit != NULL);
+  if ((*rest && strcasecmp(rest, "B")) || count < 1 || count > PTRDIFF_MAX >> shift)
+    accx_fatal("%s is `%s`, but must be a size such as 4096, 64KB, 512M or 2G", name, value);
   return (size_t)count << shift;
 }
+
+/* `other_name` is what NVIDIA's compilers call the variable. */
+static size_t bytes_of_either(const char *name, const char *other_name) { return bytes(text(name) ? name : other_name); }
 
 static bool is_on(const char *name, bool otherwise) { return number(name, 0, INT_MAX, otherwise) != 0; }
 
@@ -66,12 +70,14 @@ static void read_settings(void) {
   settings = (accx_environment){
       .starts_on_host = type && names_the_host(type),
       .device_number = number("ACC_DEVICE_NUM", 0, INT_MAX, 0),
+      .names_device = text("ACC_DEVICE_NUM"),
       .uses_pool = is_on("ACCX_POOL", true),
       .is_synchronous = is_on("ACCX_SYNCHRONOUS", false),
       .copy_threads = number("ACCX_COPY_THREADS", 1, ACCX_MAX_COPY_THREADS, 0),
       .cpu_devices = number("ACCX_CPU_DEVICES", 1, ACCX_MAX_DEVICES, 1),
       .cpu_memory = bytes("ACCX_CPU_MEMORY"),
-      .heap_bytes = bytes("ACCX_HEAP_SIZE"),
+      .heap_bytes = bytes_of_either("ACCX_HEAP_SIZE", "NV_ACC_CUDA_HEAPSIZE"),
+      .stack_bytes = bytes_of_either("ACCX_STACK_SIZE", "NV_ACC_CUDA_STACKSIZE"),
       .times = is_on("ACCX_TIME", is_on("NV_ACC_TIME", is_on("PGI_ACC_TIME", false))),
       .notifies = is_on("ACCX_NOTIFY", false),
       .trace = text("ACCX_TRACE"),

@@ -6,12 +6,14 @@
 typedef struct {
   bool starts_on_host; /* ACC_DEVICE_TYPE */
   int device_number;   /* ACC_DEVICE_NUM */
+  bool names_device;   /* whether that is set */
   bool uses_pool;      /* ACCX_POOL */
   bool is_synchronous; /* ACCX_SYNCHRONOUS */
   int copy_threads;    /* ACCX_COPY_THREADS; 0 if not set */
   int cpu_devices;     /* ACCX_CPU_DEVICES */
   size_t cpu_memory;   /* ACCX_CPU_MEMORY; 0 if not set */
   size_t heap_bytes;   /* ACCX_HEAP_SIZE; 0 if not set */
+  size_t stack_bytes;  /* ACCX_STACK_SIZE; 0 if not set */
   bool times;          /* ACCX_TIME */
   bool notifies;       /* ACCX_NOTIFY */
   const char *trace;   /* ACCX_TRACE, or null */

@@ -20,7 +20,7 @@ mod report;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use cli::{Cli, Settings};
+use cli::{Cli, Command, Settings};
 use failure::Failure;
 use report::Reporter;
 
@@ -35,7 +35,10 @@ struct Session {
 
 /// Runs accx with a command line, whose first word is the program's name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let Cli { settings, command } = Cli::from_arguments(arguments);
+    let Cli { mut settings, command } = Cli::from_arguments(arguments);
+    if settings.target.is_none() && matches!(command, Command::Run(_)) {
+        settings.target = Some(commands::available_target(&settings));
+    }
     job::silence_translator_panics();
     process::set_verbose(settings.verbose);
     let session = Session { reporter: Reporter::new(&settings), settings, modules: Default::default() };

@@ -72,7 +72,10 @@ impl Unit {
             StmtKind::Goto(label) => format!("goto {}", self.label(*label)),
             StmtKind::Label(label) => format!("{}:", self.label(*label)),
             StmtKind::Return(value) => format!("return{}", after(" ", value)),
-            StmtKind::Print(format, values) => format!("print {} ({})", quoted(format), list(values, expr)),
+            StmtKind::Print(stream, format, values) => {
+                let name = if *stream == Stream::Error { "print to stderr" } else { "print" };
+                format!("{name} {} ({})", quoted(format), list(values, expr))
+            }
             StmtKind::Stop(format, values) => format!("stop {} ({})", quoted(format), list(values, expr)),
             StmtKind::Collective(team, Collective::Barrier) => format!("{team:?} barrier"),
             StmtKind::Collective(team, Collective::Broadcast(id)) => format!("{team:?} broadcast {}", self.name(*id)),

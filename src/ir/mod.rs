@@ -6,6 +6,7 @@
 mod construct;
 mod dump;
 mod expr;
+mod format;
 mod intrinsic;
 mod openmp;
 mod stmt;
@@ -15,7 +16,9 @@ mod visit;
 
 use std::ops::{Index, IndexMut};
 
-pub use self::{construct::*, expr::*, intrinsic::*, openmp::*, stmt::*, types::*, validate::validate, visit::*};
+pub use self::{
+    construct::*, expr::*, format::*, intrinsic::*, openmp::*, stmt::*, types::*, validate::validate, visit::*,
+};
 use crate::source::Span;
 
 macro_rules! handles {

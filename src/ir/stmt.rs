@@ -38,14 +38,21 @@ pub enum StmtKind {
     Goto(LabelId),
     Label(LabelId),
     Return(Option<Expr>),
-    /// C's `printf`, with its arguments already promoted.
-    Print(Vec<u8>, Vec<Expr>),
+    /// C's `fprintf`, with its arguments already promoted and in the order that the format takes them.
+    Print(Stream, Vec<u8>, Vec<Expr>),
     /// Ends the program with a failure, printing a message as `Print` does.
     Stop(Vec<u8>, Vec<Expr>),
     /// Added by `plan`: something that every thread of a team does together.
     Collective(Team, Collective),
     /// Added by `plan`, in a launcher's steps: starts the region's kernel with this number.
     Launch(usize),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stream {
+    #[default]
+    Output,
+    Error,
 }
 
 impl Stmt {

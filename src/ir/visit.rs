@@ -68,7 +68,7 @@ macro_rules! accessors {
                     }
                     StmtKind::While(repeat) => all.push(&$($mut)? repeat.condition),
                     StmtKind::Switch(switch) => all.push(&$($mut)? switch.value),
-                    StmtKind::Print(_, values) | StmtKind::Stop(_, values) => all.extend(values),
+                    StmtKind::Print(_, _, values) | StmtKind::Stop(_, values) => all.extend(values),
                     StmtKind::Collective(_, Collective::Reduce { target, .. }) => all.extend(target.$subscripts()),
                     _ => {}
                 }

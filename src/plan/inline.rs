@@ -34,7 +34,7 @@ impl Planner<'_> {
         });
     }
 
-    fn instantiate(&mut self, call: &Call, span: Span) -> Block {
+    pub(super) fn instantiate(&mut self, call: &Call, span: Span) -> Block {
         let Routine { name, parameters, body, level, .. } = self.unit[call.routine].clone();
         let mut body = body.unwrap_or_default();
         let effects = self.scan().block(&body);

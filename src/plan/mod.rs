@@ -4,6 +4,7 @@
 //! The passes run in the order of [`Planner::region`]. All of them rewrite IR, so the back end only prints.
 
 mod attributes;
+mod automatics;
 mod captures;
 mod coarsen;
 mod extents;
@@ -29,6 +30,7 @@ mod scalars;
 mod schedule;
 mod scratch;
 mod split;
+mod stacks;
 mod stride;
 mod sweep;
 mod tally;
@@ -40,7 +42,7 @@ mod wrap;
 use std::collections::BTreeMap;
 
 use self::attributes::Attributes;
-pub use self::{options::*, region::*, scratch::localise_scratch, split::assign_all};
+pub use self::{options::*, region::*, scratch::localise_scratch, split::assign_all, stacks::Needs};
 use crate::analysis::effects::{Callees, Scan, Variables};
 use crate::diag::{Code, Diagnostics};
 use crate::ir::*;
@@ -53,6 +55,8 @@ pub struct Plan {
     pub callees: Callees,
     /// Host variables that `plan` added, each standing for a section of a pointer's target.
     pub sections: Variables,
+    /// Routines' locals that are too large for a thread's stack.
+    pub in_arena: Variables,
 }
 
 pub fn plan(unit: &mut Unit, options: &Options, diagnostics: &mut Diagnostics) -> Plan {
@@ -70,13 +74,15 @@ pub fn plan(unit: &mut Unit, options: &Options, diagnostics: &mut Diagnostics) -
         }
     }
     planner.each_routine(Planner::schedule_routine);
+    let mut in_arena = Variables::new();
+    planner.each_routine(|planner, routine, body| in_arena.extend(planner.move_to_arena(routine, body)));
     if options.wraps_integers {
         planner.each_routine(|_, _, body| wrap::wrap_integers(body));
         for Region { steps, kernels, .. } in regions.values_mut() {
             kernels.iter_mut().map(|kernel| &mut kernel.body).chain([steps]).for_each(wrap::wrap_integers);
         }
     }
-    Plan { regions, callees: planner.callees, sections: planner.sections }
+    Plan { regions, callees: planner.callees, sections: planner.sections, in_arena }
 }
 
 struct Planner<'a> {

@@ -16,6 +16,8 @@ pub struct Options {
     pub wraps_integers: bool,
     /// nvfortran's `-acc`: `default(none)` asks for no clause on a scalar.
     pub excuses_scalars: bool,
+    /// The cpu target: kernels check that the pointers they follow are the device's.
+    pub checks_addresses: bool,
     /// `--dump-ir`.
     pub dumps_ir: bool,
 }

@@ -112,6 +112,7 @@ impl Planner<'_> {
             .any(|counted| scheduled_levels(counted).iter().any(|&level| level != Level::Gang));
         let mode = has_teams.then_some(Team::Gang);
         let partials = scheduler.add_reductions(&mut body, mode);
+        scheduler.inline_automatic_arrays(&mut body, mode);
         let homes = scheduler.find_homes(&mut body, mode, &partials);
         scheduler.synchronise(&mut body, mode, &homes);
         if let Geometry::Nest { covers, threads, is_given, .. } = &mut geometry {
@@ -205,6 +206,20 @@ impl Scheduler<'_, '_> {
 
     pub fn references(&self, counted: &Loop) -> References {
         References::of(counted, &self.effects.declared, &self.values)
+    }
+
+    /// Takes account of the locals of code that is added to the kernel.
+    pub fn add_locals(&mut self, block: &[Stmt]) {
+        let effects = self.planner.scan().block(block);
+        walk(block, &mut |stmt| {
+            if let StmtKind::Declare(local, Some(value)) = &stmt.kind
+                && !effects.assigned.contains(local)
+                && !effects.escaped.contains(local)
+            {
+                self.constants.insert(*local, value.clone());
+            }
+        });
+        self.effects.declared.extend(effects.declared);
     }
 
     /// The launcher's version of a count.

@@ -41,6 +41,28 @@ template <class T, class F> T update(T *address, F new_from_old) {
 
 }  // namespace accx::emulation
 
+// AddressSanitizer moves locals off the stack, where they could not be told from the host's memory.
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define ACCX_LOCALS_MAY_MOVE
+#endif
+#elif defined __SANITIZE_ADDRESS__
+#define ACCX_LOCALS_MAY_MOVE
+#endif
+
+namespace accx {
+
+// An element that is reached through a pointer which may hold a host address. A GPU would fault on one.
+template <class T> T &followed(T &element, [[maybe_unused]] const char *name, [[maybe_unused]] const char *file = __builtin_FILE(),
+                               [[maybe_unused]] int line = __builtin_LINE()) {
+#ifndef ACCX_LOCALS_MAY_MOVE
+  accx_emulate_follow(&element, name, file, line);
+#endif
+  return element;
+}
+
+}  // namespace accx
+
 inline void __syncthreads() { accx_emulate_barrier(); }
 inline void __syncwarp(unsigned mask = ~0u) { accx_emulate_exchange(mask, 0); }
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_ACQ_REL); }

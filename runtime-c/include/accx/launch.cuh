@@ -14,8 +14,6 @@ template <class Op, class T> struct partials_for {
   T *target;
 };
 
-enum class owner { gang, worker, thread };
-
 template <class T> struct slab_for {
   owner each;
   long long elements;
@@ -23,6 +21,11 @@ template <class T> struct slab_for {
 
 template <class Op, class T> struct tally_for {
   const char *begin, *end;
+};
+
+// `needs` is a set of ACCX_NEEDS_ARENA and the like.
+struct services_for {
+  int needs;
 };
 
 template <class Op, class T> static __global__ void __launch_bounds__(1024) finish_reduction(const T *values, unsigned count, T *target) {
@@ -50,12 +53,13 @@ class scratch {
   template <class Op, class T> void count(partials_for<Op, T>) { reductions++, partial_bytes += aligned(sizeof(T)); }
   template <class T> void count(slab_for<T> wanted) { slab_bytes += block_bytes(wanted); }
   template <class Op, class T> void count(tally_for<Op, T> data) { tally_bytes += aligned(data.end - data.begin); }
+  void count(services_for wanted) { needs = wanted.needs, shared_offset = service_bytes(needs, launch.threads()); }
 
   // Scratch is reserved for each block, so only as many start as the device holds at once.
   template <class Kernel> void reserve(Kernel kernel) {
     const long long sharers = max(least_resident_threads / launch.threads(), least_resident_blocks);
     const bool is_global = slab_bytes && slab_bytes * sharers > accx_device_limits(region)->shared_bytes_per_multiprocessor;
-    launch.geometry.shared_bytes = tally_bytes + (is_global ? 0 : slab_bytes);
+    launch.geometry.shared_bytes = shared_offset + tally_bytes + (is_global ? 0 : slab_bytes);
     if (launch.may_shrink && launch.blocks() > 1 && (reductions || tally_bytes || is_global || launch.is_blind)) {
       const long long resident = 1LL * accx_device_limits(region)->multiprocessors *
                                  resident_blocks(kernel, launch.threads(), launch.geometry.shared_bytes);
@@ -71,9 +75,12 @@ class scratch {
       values = reinterpret_cast<char *>(counters) + ACCX_COUNTER_BYTES;
     }
     if (is_global) global = static_cast<char *>(accx_scratch(region, launch.blocks() * slab_bytes, nullptr));
+    if (needs) services = accx_services_for(region, needs, needs & ACCX_NEEDS_STACK ? frame_bytes(kernel) : 0);
   }
 
   template <class A> const A &provide(const A &argument) { return argument; }
+
+  accx_services provide(services_for) { return services; }
 
   template <class Op, class T> reduction<Op, T> provide(partials_for<Op, T> wanted) {
     const reduction<Op, T> result = {{finishes_later ? nullptr : counters++, reinterpret_cast<T *>(values)}, wanted.target, unsigned(launch.blocks())};
@@ -82,7 +89,7 @@ class scratch {
   }
 
   template <class T> slab<T> provide(slab_for<T> wanted) {
-    const slab<T> result = {global ? global + slab_offset : nullptr, slab_offset, slab_bytes, max(wanted.elements, 1LL)};
+    const slab<T> result = {global ? global + slab_offset : nullptr, shared_offset + slab_offset, slab_bytes, max(wanted.elements, 1LL)};
     slab_offset += block_bytes(wanted);
     return result;
   }
@@ -90,7 +97,7 @@ class scratch {
   // A kernel has slabs or tallies, never both.
   template <class Op, class T> tally<Op, T> provide(tally_for<Op, T> data) {
     const size_t bytes = data.end - data.begin;
-    const tally<Op, T> result = {reinterpret_cast<T *>(const_cast<char *>(data.begin)), unsigned(bytes / sizeof(T)), unsigned(slab_offset)};
+    const tally<Op, T> result = {reinterpret_cast<T *>(const_cast<char *>(data.begin)), unsigned(bytes / sizeof(T)), unsigned(shared_offset + slab_offset)};
     slab_offset += aligned(bytes);
     return result;
   }
@@ -111,6 +118,9 @@ class scratch {
   accx_region *region;
   shape &launch;
   size_t reductions = 0, partial_bytes = 0, slab_bytes = 0, tally_bytes = 0, slab_offset = 0;
+  size_t shared_offset = 0;  // where slabs and tallies start, after the services
+  int needs = 0;
+  accx_services services = {};
   bool finishes_later = false;
   unsigned *counters = nullptr;
   char *values = nullptr, *global = nullptr;

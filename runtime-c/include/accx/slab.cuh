@@ -30,21 +30,20 @@ template <class T> struct slab {
 // A team's array whose size only the kernel knows. Every thread of the team constructs it.
 template <class Team, class T> class team_array {
  public:
-  ACCX_DEVICE explicit team_array(long long count, const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
-    if (Team::leads() && !(heap = static_cast<T *>(heap_allocate(max(count, 1LL) * sizeof(T)))))
-      stop(file, line, "the device's heap has no room for a private array of %lld elements\n  raise ACCX_HEAP_SIZE\n", count);
-    heap = Team::broadcast(heap);
-  }
+  ACCX_DEVICE explicit team_array(long long count, const char *file = __builtin_FILE(), int line = __builtin_LINE())
+      : storage(Team::leads() ? max(count, 1LL) : 0, file, line, is_gang(static_cast<Team *>(nullptr)) ? owner::gang : owner::worker),
+        shared(Team::broadcast(storage.data())) {}
 
-  ACCX_DEVICE ~team_array() {
-    Team::barrier();
-    if (Team::leads()) heap_release(heap);
-  }
+  ACCX_DEVICE ~team_array() { Team::barrier(); }
 
-  ACCX_DEVICE T *data() const { return heap; }
+  ACCX_DEVICE T *data() const { return shared; }
 
  private:
-  T *heap = nullptr;
+  ACCX_DEVICE static bool is_gang(gang *) { return true; }
+  ACCX_DEVICE static bool is_gang(void *) { return false; }
+
+  arena_array<T> storage;
+  T *shared;
 };
 
 }  // namespace accx

@@ -12,6 +12,12 @@
 #define ACCX_DEVICE __device__ __forceinline__
 #define ACCX_HOST_DEVICE __host__ __device__ __forceinline__
 
+#ifdef ACCX_CPU_TARGET
+#define ACCX_OUT_OF_LINE __attribute__((noinline))
+#else
+#define ACCX_OUT_OF_LINE __device__ __noinline__
+#endif
+
 // Unrolls the next loop for a GPU. It would only slow the host compiler down.
 #ifdef __CUDA_ARCH__
 #define ACCX_UNROLL _Pragma("unroll")
@@ -29,6 +35,7 @@ namespace accx {
 // Returns null, or what went wrong. A kernel that has barriers or shuffles is `Cooperative`.
 template <bool Cooperative, class... P, class... A>
 const char *start_kernel(void (*kernel)(P...), const accx_geometry &geometry, void *, A... arguments) {
+  static_assert((sizeof(P) + ... + 0) <= 32764, "a kernel uses more variables than CUDA can pass to it");
   const auto call = [&] { kernel(arguments...); };
   using Call = decltype(call);
   return accx_emulate(&geometry, Cooperative, [](const void *call) { (*static_cast<Call *>(call))(); }, &call);
@@ -36,6 +43,9 @@ const char *start_kernel(void (*kernel)(P...), const accx_geometry &geometry, vo
 
 // How many blocks one multiprocessor holds at a time.
 template <class... P> int resident_blocks(void (*)(P...), int, size_t) { return 1; }
+
+// The size of a kernel's own stack frame.
+template <class... P> size_t frame_bytes(void (*)(P...)) { return 0; }
 
 inline char *dynamic_shared() { return accx_emulated.dynamic_shared; }
 
@@ -107,6 +117,12 @@ const char *start_kernel(void (*kernel)(P...), const accx_geometry &geometry, vo
 
 template <class... P> int resident_blocks(void (*kernel)(P...), int threads, size_t shared_bytes) {
   return detail::resident_blocks(reinterpret_cast<const void *>(kernel), threads, shared_bytes);
+}
+
+template <class... P> size_t frame_bytes(void (*kernel)(P...)) {
+  cudaFuncAttributes attributes = {};
+  cudaFuncGetAttributes(&attributes, kernel);
+  return attributes.localSizeBytes;
 }
 
 ACCX_DEVICE char *dynamic_shared() {

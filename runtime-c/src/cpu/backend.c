@@ -3,13 +3,21 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "accx_emulator.h"
+#include "cpu/addresses.h"
 #include "cpu/stream.h"
 #include "settings.h"
+#include "watcher.h"
 
 const char accx_runtime_for_cpu_target = 0;
 const bool accx_backend_poisons = true;
+const bool accx_backend_is_emulated = true;
+/* Few threads run at once, and larger arrays come from the emulator's heap. */
+const size_t accx_backend_most_tier_bytes = 2 * ACCX_MIB;
 
 enum { ALIGNMENT = 256 };
+#define MOST_STACK_BYTES (504 * ACCX_KIB)
+#define LARGEST_SLOT_BYTES (128 * ACCX_MIB)
 
 static _Thread_local int bound;
 static atomic_size_t used[ACCX_MAX_DEVICES];
@@ -39,22 +47,60 @@ void accx_backend_describe(int device, accx_properties *properties) {
 
 void accx_backend_bind(int device) { bound = device; }
 
+int accx_backend_users_device(void) { return -1; }
+
+void accx_backend_save(void) {}
+
+bool accx_backend_restore(void) { return false; }
+
+size_t accx_backend_reserve_stack(size_t frame_bytes) {
+  (void)frame_bytes;
+  size_t bytes = accx_settings()->stack_bytes ? accx_settings()->stack_bytes : ACCX_DEFAULT_STACK_BYTES;
+  /* Checks enlarge the frames. */
+  return ACCX_MIN(accx_is_sanitized ? 8 * bytes : bytes, MOST_STACK_BYTES);
+}
+
+bool accx_backend_release_stack(void) { return false; }
+
+/* A GPU with much memory has room for this in its arena, and for more only in a heap that the user has enlarged. */
+void *accx_emulate_allocate(size_t bytes) {
+  void *memory = bytes > ACCX_MAX(accx_settings()->heap_bytes, LARGEST_SLOT_BYTES) ? NULL : malloc(bytes);
+  if (memory) accx_emulate_device_memory(memory, bytes);
+  return memory;
+}
+
+void accx_emulate_release(void *memory) {
+  accx_cpu_forget_memory(memory);
+  free(memory);
+}
+
 size_t accx_backend_free_memory(void) { return capacity() - used[bound]; }
 
 void *accx_backend_allocate(size_t bytes) {
   void *memory;
   if (bytes > accx_backend_free_memory() || posix_memalign(&memory, ALIGNMENT, bytes)) return NULL;
   used[bound] += bytes;
+  accx_emulate_device_memory(memory, bytes);
   return memory;
 }
 
 void accx_backend_free(void *memory, size_t bytes) {
   accx_cpu_finish_all_streams();
   used[bound] -= bytes;
+  accx_cpu_forget_memory(memory);
   free(memory);
 }
 
-void *accx_backend_allocate_pinned(size_t bytes) { return accx_new(bytes); }
+void *accx_backend_allocate_pinned(size_t bytes) {
+  void *memory = accx_new(bytes);
+  accx_emulate_device_memory(memory, bytes);
+  return memory;
+}
+
+bool accx_backend_is_pinned(const void *address) {
+  (void)address;
+  return false;
+}
 
 bool accx_backend_is_foreign(const void *address) {
   (void)address;

@@ -35,6 +35,7 @@ static struct {
   const launch *launch;
   accx_fiber scheduler, fibers[MAX_THREADS];
   accx_coordinates coordinates[MAX_THREADS];
+  const void *stack_tops[MAX_THREADS];
   warp warps[MAX_THREADS / WARP_SIZE];
   unsigned created, running;
 } block = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -74,6 +75,7 @@ const unsigned long long *accx_emulate_exchange(unsigned mask, unsigned long lon
 
 /* A fiber serves the same thread of every block. */
 static void run_fiber(void) {
+  accx_emulated.stack_top = block.stack_tops[block.running] = __builtin_frame_address(0);
   for (;;) {
     block.launch->body(block.launch->arguments);
     block.warps[block.running / WARP_SIZE].live &= ~(1u << block.running % WARP_SIZE);
@@ -107,6 +109,7 @@ static void run_warp(unsigned number, bool reversed) {
       own->runnable &= ~(1u << lane);
       block.running = number * WARP_SIZE + lane;
       accx_emulated.thread = block.coordinates[block.running];
+      accx_emulated.stack_top = block.stack_tops[block.running];
       accx_fiber_switch(&block.scheduler, &block.fibers[block.running]);
     }
   }
@@ -203,6 +206,8 @@ const char *accx_emulate(const accx_geometry *geometry, int cooperative, void (*
   const launch launch = {body, arguments, threads[0] * threads[1] * threads[2], order_is_reversed};
   accx_emulated.grid_size = (accx_coordinates){grid[0], grid[1], grid[2]};
   accx_emulated.block_size = (accx_coordinates){threads[0], threads[1], threads[2]};
+  accx_emulated.stack_top = __builtin_frame_address(0);
+  accx_emulated.shared_bytes = geometry->shared_bytes;
   accx_emulated.dynamic_shared = geometry->shared_bytes ? malloc(geometry->shared_bytes) : NULL;
   if (geometry->shared_bytes && !accx_emulated.dynamic_shared) return "no memory for a block's shared memory";
 

@@ -6,7 +6,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "cpu/addresses.h"
 #include "watcher.h"
 
 typedef struct task {
@@ -48,6 +50,8 @@ struct accx_timer {
 /* Recursive, because a kernel may exit and an exit handler may call the runtime. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static accx_stream *streams;
+static bool is_in_kernel, is_exiting;
+static size_t queued_uploads; /* those that read the host's memory when they run */
 
 static void finish(accx_stream *stream, uint64_t tasks);
 
@@ -55,7 +59,10 @@ static void run_kernel(const task *work) {
   const accx_site *outer = accx_here;
   accx_here = work->launch.site;
   ACCX_WATCH(kernel_starts);
+  accx_cpu_forget_recent_addresses();
+  is_in_kernel = true;
   const char *problem = work->launch.start(work->launch.arguments, &work->launch.geometry, NULL);
+  is_in_kernel = false;
   ACCX_WATCH(kernel_ended);
   if (problem) accx_fatal("the kernel failed: %s", problem);
   accx_here = outer;
@@ -77,6 +84,8 @@ static void run(const task *work) {
     }
     break;
   case DOWNLOAD:
+    /* At exit its variable may be gone. It is dropped, unless an upload may be waiting to read what it writes. */
+    if (is_exiting && !queued_uploads) break;
     ACCX_WATCH(will_download, copy);
     ACCX_EACH_RUN(at, copy) memcpy(copy->host + at, copy->device + at, copy->width);
     break;
@@ -103,6 +112,7 @@ static void finish(accx_stream *stream, uint64_t tasks) {
     stream->first = work->next;
     stream->finished++;
     run(work);
+    queued_uploads -= work->kind == UPLOAD;
     free(work->payload);
     free(work);
   }
@@ -117,6 +127,7 @@ static void submit(accx_stream *stream, task work) {
     *(stream->first ? &stream->last->next : &stream->first) = kept;
     stream->last = kept;
     stream->queued++;
+    queued_uploads += work.kind == UPLOAD;
   }
   pthread_mutex_unlock(&lock);
 }
@@ -171,9 +182,30 @@ void accx_stream_fill(accx_stream *stream, void *device, int byte, size_t bytes)
   submit(stream, (task){.kind = FILL, .fill = {device, byte, bytes}});
 }
 
+static pid_t launching_process;
+
+static void finish_at_exit(void) {
+  if (accx_is_dying() || getpid() != launching_process) return;
+  pthread_mutex_lock(&lock);
+  /* If a kernel is what ends the program, nothing after it runs. */
+  if (!is_in_kernel) {
+    is_exiting = true;
+    accx_cpu_finish_all_streams();
+    is_exiting = false;
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+static void register_exit_handler(void) {
+  launching_process = getpid();
+  atexit(finish_at_exit);
+}
+
 void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
                         const void *arguments, size_t argument_bytes) {
   task work = {.kind = LAUNCH, .launch = {kernel, *geometry, start, arguments}};
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (!stream->is_synchronous) pthread_once(&once, register_exit_handler);
   if (!stream->is_synchronous && argument_bytes)
     work.launch.arguments = work.payload = memcpy(accx_new(argument_bytes), arguments, argument_bytes);
   submit(stream, work);

@@ -1,14 +1,25 @@
 /* The cuda target's devices and memory. Each device's primary context is used, as the CUDA runtime and libraries do. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
 
+#include "accx_services.h"
 #include "cuda/driver.h"
 #include "settings.h"
 
 const char accx_runtime_for_cuda_target = 0;
 const bool accx_backend_poisons = false;
+const bool accx_backend_is_emulated = false;
+const size_t accx_backend_most_tier_bytes = 1024 * ACCX_MIB;
 
 _Thread_local int accx_cuda_bound;
+_Atomic bool accx_cuda_is_exiting;
+
+/* The context that the runtime last left current on this thread, and the user's own while the runtime is at work. */
+static _Thread_local CUcontext left_current, users_context;
+static _Thread_local int save_depth;
 
 /* Never released: kernels and the user's own CUDA code live in them, also after acc_shutdown. */
 static _Atomic CUcontext contexts[ACCX_MAX_DEVICES];
@@ -63,6 +74,68 @@ void accx_backend_bind(int device) {
   ACCX_CUDA(cuCtxGetCurrent, &current);
   if (current != context) ACCX_CUDA(cuCtxSetCurrent, context);
   accx_cuda_bound = device;
+  if (!users_context) left_current = context;
+}
+
+/* Null unless the thread's context is one that the user's own code made current. */
+static CUcontext find_users_context(void) {
+  CUcontext current = NULL;
+  accx_cuda.cuCtxGetCurrent(&current);
+  return current == left_current ? NULL : current;
+}
+
+int accx_backend_users_device(void) {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  if (!library) return -1;
+  dlclose(library);
+  int count = accx_backend_count();
+  CUdevice current;
+  if (!count || !find_users_context() || accx_cuda.cuCtxGetDevice(&current) != CUDA_SUCCESS) return -1;
+  for (int device = 0; device < count; device++)
+    if (handle_of(device) == current) return device;
+  return -1;
+}
+
+void accx_backend_save(void) {
+  if (save_depth++ == 0) users_context = find_users_context();
+}
+
+bool accx_backend_restore(void) {
+  if (--save_depth > 0 || !users_context) return false;
+  if (users_context != contexts[accx_cuda_bound]) ACCX_CUDA(cuCtxSetCurrent, users_context);
+  users_context = NULL;
+  return true;
+}
+
+void accx_cuda_synchronise(void) {
+  accx_cuda_check(accx_cuda.cuCtxSynchronize(), "cuCtxSynchronize");
+  accx_output_flush();
+}
+
+static pid_t launching_process;
+
+/* It takes no lock, since other threads may still be at work. A forked child cannot use its parent's contexts. */
+static void finish_devices(void) {
+  if (accx_is_dying() || getpid() != launching_process) return;
+  accx_cuda_is_exiting = true;
+  for (int device = 0; device < ACCX_MAX_DEVICES; device++) {
+    if (!contexts[device] || accx_cuda.cuCtxSetCurrent(contexts[device]) != CUDA_SUCCESS) continue;
+    /* Only a kernel's failure counts: the user may have ended the context with cudaDeviceReset. */
+    CUresult result = accx_cuda.cuCtxSynchronize();
+    if (accx_cuda_is_kernel_failure(result)) accx_cuda_fail(result, "cuCtxSynchronize");
+  }
+  accx_output_flush();
+  accx_cuda_is_exiting = false;
+}
+
+static void register_exit_handler(void) {
+  launching_process = getpid();
+  atexit(finish_devices);
+}
+
+void accx_cuda_finish_at_exit(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, register_exit_handler);
 }
 
 size_t accx_backend_free_memory(void) {
@@ -81,7 +154,7 @@ void *accx_backend_allocate(size_t bytes) {
 
 void accx_backend_free(void *memory, size_t bytes) {
   (void)bytes;
-  accx_cuda_check(accx_cuda.cuCtxSynchronize(), "cuCtxSynchronize");
+  accx_cuda_synchronise();
   ACCX_CUDA(cuMemFree, accx_cuda_address(memory));
 }
 
@@ -103,7 +176,7 @@ static unsigned memory_type(const void *address) {
 
 bool accx_backend_is_foreign(const void *address) { return memory_type(address) == CU_MEMORYTYPE_DEVICE; }
 
-bool accx_cuda_is_pinned(const void *address) { return memory_type(address) != 0; }
+bool accx_backend_is_pinned(const void *address) { return memory_type(address) != 0; }
 
 void *accx_backend_native_device(void) {
   static _Thread_local CUdevice handle;

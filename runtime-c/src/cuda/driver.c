@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "output.h"
 #include "settings.h"
 
 accx_cuda_functions accx_cuda;
@@ -68,8 +69,9 @@ void accx_backend_explain_absence(void) {
 
 void accx_cuda_fail(CUresult result, const char *function) {
   const accx_site *kernel = accx_cuda_last_kernel;
-  if (!kernel || result < CUDA_ERROR_ILLEGAL_ADDRESS || result > CUDA_ERROR_LAUNCH_FAILED)
+  if (!kernel || !accx_cuda_is_kernel_failure(result))
     accx_fatal("%s failed: %s (CUDA error %d)", function, describe(result), result);
+  accx_output_salvage();
   accx_error("a kernel failed: %s (CUDA error %d)", describe(result), result);
   accx_note("the last kernel started was %s, at %s", kernel->what, accx_site_phrase(kernel).text);
   if (!accx_settings()->is_synchronous) accx_note("help: set ACCX_SYNCHRONOUS=1 to be sure which kernel it was");

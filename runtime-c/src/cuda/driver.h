@@ -11,10 +11,12 @@ typedef struct CUevent_st *CUevent;
 
 enum {
   CUDA_SUCCESS = 0,
+  CUDA_ERROR_INVALID_VALUE = 1,
   CUDA_ERROR_OUT_OF_MEMORY = 2,
   CUDA_ERROR_NO_DEVICE = 100,
   CUDA_ERROR_NOT_READY = 600,
   CUDA_ERROR_ILLEGAL_ADDRESS = 700,
+  CUDA_ERROR_CONTEXT_IS_DESTROYED = 709,
   CUDA_ERROR_LAUNCH_FAILED = 719,
 
   CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
@@ -27,6 +29,7 @@ enum {
   CU_MEMORYTYPE_HOST = 1,
   CU_MEMORYTYPE_DEVICE = 2,
 
+  CU_LIMIT_STACK_SIZE = 0,
   CU_LIMIT_MALLOC_HEAP_SIZE = 2,
   CU_STREAM_DEFAULT = 0,
   CU_EVENT_DEFAULT = 0,
@@ -63,6 +66,8 @@ typedef struct {
   F(cuDevicePrimaryCtxRetain, "", CUcontext *, CUdevice)                   \
   F(cuCtxGetCurrent, "", CUcontext *)                                      \
   F(cuCtxSetCurrent, "", CUcontext)                                        \
+  F(cuCtxGetDevice, "", CUdevice *)                                        \
+  F(cuCtxGetLimit, "", size_t *, int)                                      \
   F(cuCtxSetLimit, "", int, size_t)                                        \
   F(cuCtxSynchronize, "", void)                                            \
   F(cuMemGetInfo, "_v2", size_t *, size_t *)                               \
@@ -101,6 +106,11 @@ extern accx_cuda_functions accx_cuda;
 /* Calls a driver function, whose failure is fatal. */
 #define ACCX_CUDA(name, ...) accx_cuda_check(accx_cuda.name(__VA_ARGS__), #name)
 
+static inline bool accx_cuda_is_kernel_failure(CUresult result) {
+  return result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED &&
+         result != CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
 _Noreturn void accx_cuda_fail(CUresult result, const char *function);
 
 static inline void accx_cuda_check(CUresult result, const char *function) {
@@ -115,8 +125,14 @@ extern _Thread_local int accx_cuda_bound;
 
 static inline CUdeviceptr accx_cuda_address(const void *address) { return (uintptr_t)address; }
 
-/* Whether the driver knows `address` as pinned host memory, device memory or managed memory. */
-bool accx_cuda_is_pinned(const void *address);
+/* Waits for all of the bound device's work, and prints its output. */
+void accx_cuda_synchronise(void);
+
+/* Has every device's work waited for when the program exits. */
+void accx_cuda_finish_at_exit(void);
+
+/* Set once the program is exiting, when the variables that queued downloads would write may be gone. */
+extern _Atomic bool accx_cuda_is_exiting;
 
 struct accx_stream {
   CUstream native;

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "accx_services.h"
 #include "cuda/driver.h"
 #include "settings.h"
 
@@ -18,7 +19,7 @@ accx_stream *accx_stream_create(bool is_synchronous) {
 
 void accx_stream_destroy(accx_stream *stream) {
   /* The user may have destroyed a stream of their own by now, so it is not named. */
-  accx_cuda_check(accx_cuda.cuCtxSynchronize(), "cuCtxSynchronize");
+  accx_cuda_synchronise();
   if (stream->owns_native) ACCX_CUDA(cuStreamDestroy, stream->native);
   if (stream->tail) ACCX_CUDA(cuEventDestroy, stream->tail);
   for (int i = 0; i < 2; i++)
@@ -49,6 +50,8 @@ void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx
   const char *problem = start(arguments, geometry, stream->native);
   if (!problem) {
     atomic_store_explicit(&accx_cuda_last_kernel, kernel, memory_order_relaxed);
+    /* The CUDA runtime has registered its own exit handlers by now, so this one runs before them. */
+    accx_cuda_finish_at_exit();
     return;
   }
   accx_stream_wait(stream); /* if an earlier kernel is to blame, this reports it */
@@ -68,12 +71,16 @@ void accx_stream_join(accx_stream *stream, accx_stream *other) {
   ACCX_CUDA(cuStreamWaitEvent, stream->native, other->tail, 0);
 }
 
-void accx_stream_wait(accx_stream *stream) { ACCX_CUDA(cuStreamSynchronize, stream->native); }
+void accx_stream_wait(accx_stream *stream) {
+  ACCX_CUDA(cuStreamSynchronize, stream->native);
+  accx_output_flush();
+}
 
 bool accx_stream_is_idle(accx_stream *stream) {
   CUresult result = accx_cuda.cuStreamQuery(stream->native);
   if (result == CUDA_ERROR_NOT_READY) return false;
   accx_cuda_check(result, "cuStreamQuery");
+  accx_output_flush();
   return true;
 }
 

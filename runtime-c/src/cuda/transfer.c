@@ -139,7 +139,7 @@ static void download_share(void *context, int member, int members) {
 }
 
 static void copy_now(accx_stream *stream, direction way, const accx_copy *copy) {
-  if (!is_contiguous(copy) || copy->width < LEAST_STAGED_BYTES || accx_cuda_is_pinned(copy->host)) {
+  if (!is_contiguous(copy) || copy->width < LEAST_STAGED_BYTES || accx_backend_is_pinned(copy->host)) {
     copy_direct(stream, way, copy, NULL);
     return;
   }
@@ -167,9 +167,14 @@ static void bounce_share(void *context, int member, int members) {
   }
 }
 
+static atomic_size_t queued_uploads;
+
 /* Runs on the driver's thread, where CUDA must not be called. */
 static void run_bounce(void *context) {
-  accx_team_run(bounce_share, context, ((bounce *)context)->copy.width / BYTES_PER_MEMBER);
+  const bounce *job = context;
+  /* At exit a download is dropped, unless an upload may be waiting to read what it writes. */
+  if (!accx_cuda_is_exiting || queued_uploads) accx_team_run(bounce_share, context, job->copy.width / BYTES_PER_MEMBER);
+  if (job->way == UP) queued_uploads--;
   free(context);
 }
 
@@ -180,6 +185,7 @@ static void queue_bounce(accx_stream *stream, direction way, const accx_copy *co
   if (!*buffer) *buffer = accx_backend_allocate_pinned(is_large ? LARGE_BOUNCE_BYTES : SMALL_BOUNCE_BYTES);
   bounce *job = accx_new(sizeof *job);
   *job = (bounce){way, *copy, *buffer};
+  if (way == UP) queued_uploads++;
   if (way == DOWN) copy_direct(stream, way, copy, *buffer);
   ACCX_CUDA(cuLaunchHostFunc, stream->native, run_bounce, job);
   if (way == UP) copy_direct(stream, way, copy, *buffer);
@@ -202,7 +208,7 @@ static void copy_bounced(accx_stream *stream, direction way, accx_copy copy) {
 }
 
 static void copy_in_order(accx_stream *stream, direction way, const accx_copy *copy) {
-  if (accx_cuda_is_pinned(copy->host))
+  if (accx_backend_is_pinned(copy->host))
     copy_direct(stream, way, copy, NULL);
   else
     copy_bounced(stream, way, *copy);

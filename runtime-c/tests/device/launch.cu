@@ -1,5 +1,4 @@
-// Starting kernels: coordinates, arguments, shared memory, the limits of a launch, and automatic arrays.
-#include "accx/automatic.cuh"
+// Starting kernels: coordinates, arguments, shared memory, and the limits of a launch.
 #include "support.cuh"
 
 struct arguments {
@@ -19,14 +18,6 @@ __global__ void reverse_in_shared(int count) {
   for (int i = threadIdx.x; i < count; i += blockDim.x) values[i] = i + blockIdx.x;
   __syncthreads();
   for (int i = threadIdx.x; i < count; i += blockDim.x) CHECK(values[count - 1 - i] == count - 1 - i + int(blockIdx.x));
-}
-
-__global__ void use_automatic_arrays() {
-  const int count = int(threadIdx.x) * 20 - 20;
-  accx::automatic<double> storage(count);
-  for (int i = 0; i < count; i++) storage.data()[i] = i * threadIdx.x;
-  __syncthreads();
-  for (int i = 0; i < count; i++) CHECK(storage.data()[i] == i * threadIdx.x);
 }
 
 __global__ void shuffle() {
@@ -50,7 +41,6 @@ int main() {
     finish();
   }
   run(shuffle, {1}, {64});
-  run(use_automatic_arrays, {3}, {40});
 
   const accx_geometry refused[] = {{{0, 1, 1}, {1, 1, 1}, 0},  {{1, 65536, 1}, {1, 1, 1}, 0},
                                    {{1, 1, 1}, {33, 32, 1}, 0}, {{1, 1, 1}, {1, 1, 65}, 0},

@@ -38,7 +38,7 @@ struct CUstream_st {
 
 struct CUctx_st {
   struct CUstream_st legacy; /* and, after it, every stream of the context */
-  size_t used;
+  size_t used, stack_bytes;
 };
 
 struct CUevent_st {
@@ -173,7 +173,21 @@ CUresult cuDeviceGetCount(int *count) { return *count = DEVICES, CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice *device, int number) { return *device = number, number >= DEVICES; }
 CUresult cuDeviceGetAttribute(int *value, int which, CUdevice device) { return *value = which, device >= DEVICES; }
 CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device) { return *bytes = DEVICE_BYTES, device >= DEVICES; }
-CUresult cuCtxSetLimit(int which, size_t bytes) { return !current || which != CU_LIMIT_MALLOC_HEAP_SIZE || !bytes; }
+CUresult cuCtxGetDevice(CUdevice *device) { return current ? *device = (int)(current - contexts), CUDA_SUCCESS : 1; }
+
+CUresult cuCtxGetLimit(size_t *bytes, int which) {
+  CALL_IN_CONTEXT;
+  REQUIRE(which == CU_LIMIT_STACK_SIZE);
+  *bytes = current->stack_bytes ? current->stack_bytes : 1024;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetLimit(int which, size_t bytes) {
+  CALL_IN_CONTEXT;
+  REQUIRE(bytes && (which == CU_LIMIT_MALLOC_HEAP_SIZE || which == CU_LIMIT_STACK_SIZE));
+  if (which == CU_LIMIT_STACK_SIZE) current->stack_bytes = bytes;
+  return CUDA_SUCCESS;
+}
 
 CUresult cuGetErrorString(CUresult result, const char **text) {
   *text = result == CUDA_ERROR_NO_DEVICE ? "no CUDA-capable device is detected" : "an illegal memory access";

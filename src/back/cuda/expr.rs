@@ -263,17 +263,45 @@ impl Function<'_> {
         let binding = self.binding(place.variable);
         match &place.ty {
             _ if place.path.is_empty() && binding.is_indirect => Text::new(Postfix, &binding.name),
-            Type::Array(..) => self.cast(&place.ty.clone().pointer(), self.place(place)),
-            _ => Text::new(Prefix, format!("&{}", self.place(place).at(Postfix))),
+            Type::Array(..) => self.cast(&place.ty.clone().pointer(), self.unread_place(place)),
+            _ => Text::new(Prefix, format!("&{}", self.unread_place(place).at(Postfix))),
         }
     }
 
     fn place(&self, place: &Place) -> Text {
+        self.checked_place(place, place.path.len())
+    }
+
+    /// A place whose address is all that is wanted, so that its last pointer is not followed.
+    fn unread_place(&self, place: &Place) -> Text {
+        let (unit, mut last_pointer) = (self.unit(), 0);
+        let mut ty = &unit[place.variable].ty;
+        for (position, projection) in place.path.iter().enumerate() {
+            if matches!(ty, Type::Pointer(_) | Type::Descriptor(..)) {
+                last_pointer = position;
+            }
+            ty = match (projection, ty) {
+                (Projection::Field(field), Type::Record(record)) => &unit[*record].fields[*field].ty,
+                _ => ty.element().unwrap_or(&Type::Opaque),
+            };
+        }
+        self.checked_place(place, last_pointer)
+    }
+
+    /// What a C++ reference is bound to.
+    pub fn referent(&self, place: &Place) -> String {
+        self.unread_place(place).text
+    }
+
+    /// Pointers are checked in the first `checked_steps` projections.
+    fn checked_place(&self, place: &Place, checked_steps: usize) -> Text {
         let (unit, binding) = (self.unit(), self.binding(place.variable));
         let (mut text, mut ty) = (binding.name.clone(), &unit[place.variable].ty);
         // A dereference waits, since a field may follow it.
         let mut is_pointer = binding.is_indirect;
-        for projection in &place.path {
+        let mut name = unit[place.variable].name.clone();
+        for (step, projection) in place.path.iter().enumerate() {
+            let is_checked = step < checked_steps && self.may_follow_host_address(place, step, ty);
             let was_pointer = std::mem::take(&mut is_pointer);
             if was_pointer && !matches!(projection, Projection::Field(_)) {
                 text = format!("(*{text})");
@@ -282,12 +310,13 @@ impl Function<'_> {
             match (projection, ty) {
                 (Projection::Field(position), Type::Record(record)) => {
                     text += &format!("{access}{}", self.file.records[record].fields[*position]);
+                    name = format!("{}` of `{name}", unit[*record].fields[*position].name);
                     ty = &unit[*record].fields[*position].ty;
                     continue;
                 }
                 (Projection::Field(position), _) => text += &format!("{access}{}", ["re", "im"][*position]),
                 (Projection::Deref(offset), Type::Pointer(target))
-                    if offset.as_int() == Some(0) && matches!(**target, Type::Record(_)) =>
+                    if !is_checked && offset.as_int() == Some(0) && matches!(**target, Type::Record(_)) =>
                 {
                     is_pointer = true;
                 }
@@ -309,6 +338,9 @@ impl Function<'_> {
                         _ => format!("({list})"),
                     };
                 }
+            }
+            if is_checked {
+                text = self.followed(&text, &name);
             }
             ty = ty.element().unwrap_or(&Type::Opaque);
         }

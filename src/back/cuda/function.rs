@@ -56,6 +56,8 @@ pub struct Function<'a> {
     pub measured: Variables,
     pub homes: &'a BTreeMap<VarId, Home>,
     pub is_launcher: bool,
+    /// It may call itself, so its frame must stay small.
+    pub is_recursive: bool,
     /// The grid is as large as the kernel's nest whenever `Fit` is compact.
     pub covers: bool,
     pub frames: Vec<Frame>,
@@ -82,6 +84,7 @@ impl<'a> Function<'a> {
             measured,
             homes: &NO_HOMES,
             is_launcher: false,
+            is_recursive: false,
             covers: false,
             frames: Vec::new(),
             labels: BTreeMap::new(),

@@ -6,7 +6,7 @@ use super::locals::without_empty_extents;
 use super::parameters::{Aliasing, Parameter, Part, Uses};
 use crate::analysis::effects::Variables;
 use crate::ir::*;
-use crate::plan::{Geometry, Home, Kernel, Size, Tally};
+use crate::plan::{Geometry, Home, Kernel, Needs, Size, Tally};
 
 /// The block that a kernel is compiled for if its size is a run-time value; it leaves each thread 128 registers.
 const THREADS_IF_UNKNOWN: i64 = 512;
@@ -28,6 +28,7 @@ pub struct Signature<'a> {
     pub is_template: bool,
     pub is_cooperative: bool,
     pub uses: Uses,
+    pub needs: Needs,
     pub variant: Option<Box<Signature<'a>>>,
 }
 
@@ -101,6 +102,7 @@ impl<'a> File<'a> {
             most_threads,
             is_template: kernel.is_specialised && gains,
             is_cooperative,
+            needs: self.plan.kernel_needs(self.unit, kernel),
             uses,
         }
     }
@@ -176,6 +178,8 @@ impl<'a> File<'a> {
             parameters.push(format!("accx::tally<{op}, {}> {tally}", self.type_name(element)));
             tallies.push((data, tally));
         }
+        let services = (!signature.needs.is_empty()).then(|| function.names.fresh("services"));
+        parameters.extend(services.iter().map(|services| format!("accx_services {services}")));
         function.mark(kernel.span);
         let least_blocks = kernel.resident_blocks.map_or(String::new(), |blocks| format!(", {blocks}"));
         let template = if signature.is_template { "template <class Fit> " } else { "" };
@@ -185,6 +189,9 @@ impl<'a> File<'a> {
             " {",
         );
         function.begin_checked_kernel(&kernel.body);
+        if let Some(services) = services {
+            function.code.line(format!("accx::use_services({services});"));
+        }
         function.declare_homes();
         tallies.iter().for_each(|(data, tally)| function.code.line(format!("{data} = {tally}.open({data});")));
         function.block(&kernel.body);

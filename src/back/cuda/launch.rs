@@ -64,6 +64,9 @@ impl Launches<'_> {
         let mut arguments = ["region", "kernel_site", "shape", &version].map(String::from).to_vec();
         arguments.extend(signature.parameters.iter().map(|parameter| function.argument(parameter)));
         arguments.extend(scratch_arguments(function, signature));
+        if !signature.needs.is_empty() {
+            arguments.push(function.request_services(&signature.needs));
+        }
         let launch = if signature.is_cooperative { "accx::launch<accx::cooperative>" } else { "accx::launch" };
         if !is_template || is_compact.is_empty() {
             return function.code.list(launch, &arguments, ";");

@@ -78,6 +78,7 @@ impl Function<'_> {
     pub fn declare(&mut self, variable: VarId, value: Option<&Expr>, may_be_skipped: bool, stmt: &Stmt) {
         let ty = &self.unit()[variable].ty;
         if self.homes.contains_key(&variable)
+            || self.file.plan.in_arena.contains(&variable)
             || self.is_launcher && self.bindings.get(&variable).is_some_and(|binding| binding.storage.is_some())
         {
             return;
@@ -140,6 +141,7 @@ impl Function<'_> {
             (None, Some(buffer)) => {
                 return self.code.line(format!("{} = {buffer}.reserve<{element}>(region, {count});", binding.name));
             }
+            (None, None) if self.is_recursive => format!("accx::arena_array<{element}>"),
             (None, None) => format!("accx::automatic<{element}>"),
         };
         let name = self.names.fresh(&format!("{}_storage", binding.name));

@@ -1,7 +1,9 @@
 //! Prints the kernels file: records, routines, kernels, and a launcher for each directive.
 //!
-//! Every decision was made by `plan`. The text is the same for both targets and on every run.
+//! Every decision was made by `plan`. The text is the same on every run, and for both targets except that the cpu
+//! target checks the addresses that kernels follow.
 
+mod addresses;
 mod atomic;
 mod code;
 mod expr;
@@ -16,6 +18,7 @@ mod parameters;
 mod region;
 mod routine;
 mod sanitize;
+mod services;
 mod stmt;
 mod types;
 
@@ -24,6 +27,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::Xxh3;
 
+use self::addresses::AddressChecks;
 use self::code::Code;
 use self::function::Function;
 use self::kernel::Signature;
@@ -99,6 +103,7 @@ pub struct File<'a> {
     pub routines: BTreeMap<RoutineId, (String, Vec<Parameter>)>,
     /// Variables that something may take a pointer or reference to.
     lent: Variables,
+    address_checks: AddressChecks,
 }
 
 impl<'a> File<'a> {
@@ -114,6 +119,7 @@ impl<'a> File<'a> {
             statics,
             routines,
             lent: Variables::new(),
+            address_checks: AddressChecks::default(),
         };
         let regions = plan.regions.values();
         let mut blocks: Vec<&Block> = regions
@@ -138,6 +144,8 @@ impl<'a> File<'a> {
             .map(|&variable| &unit[variable].ty)
             .chain(reached.iter().flat_map(|&routine| &unit[routine].result));
         all_types.for_each(|ty| types::collect_records(unit, ty, &mut records));
+        let used_records: Vec<RecordId> = records.iter().copied().collect();
+        file.address_checks = AddressChecks::new(unit, plan, options, &variables, &used_records);
 
         // Launchers' own names would hide a global's.
         let mut names = Namer::default();
@@ -185,6 +193,7 @@ impl<'a> File<'a> {
             let declaration = self.declaration(&locals::without_empty_extents(ty), name);
             code.line(format!("static __device__ {}{declaration}{value};", if is_const { "const " } else { "" }));
         }
+        self.register_statics(code);
         self.routines.keys().for_each(|&routine| self.declare_routine(routine, code));
         if !provides.is_empty() || !requires.is_empty() {
             code.line("");

@@ -11,6 +11,7 @@ use super::function::Function;
 use super::launcher::Launcher;
 use super::names::identifier;
 use super::parameters::{Parameter, Part};
+use super::services::needs_symbol;
 use super::types::pointee;
 use crate::ir::*;
 use crate::plan::{Access, Capture, Lookup, Sanitizer};
@@ -78,6 +79,7 @@ impl File<'_> {
         code.list(&head, &parameters, ";");
         if let (None, Some(symbol)) = (body, symbol) {
             code.line(format!("extern \"C\" __attribute__((weak)) void {}();", globals_symbol(symbol)));
+            code.line(format!("extern \"C\" __attribute__((weak)) const accx_routine {};", needs_symbol(symbol)));
         }
     }
 
@@ -89,6 +91,7 @@ impl File<'_> {
         function.mark(*span);
         function.code.list(&head, &parameters, " {");
         function.begin_checked_routine(body);
+        function.begin_frame(routine);
         function.block(body);
         function.code.close();
         function.code.text + &symbol.as_ref().map_or(String::new(), |symbol| self.export(routine, symbol))
@@ -128,6 +131,7 @@ impl File<'_> {
         function.code.list(&head, &parameters, " {");
         function.code.list(&format!("return {name}"), &arguments, ";");
         function.code.close();
+        self.describe_routine(routine, symbol, &mut function.code);
         function.code.text + &self.define_globals_function(routine, symbol, &kept, &store)
     }
 
@@ -193,7 +197,7 @@ impl Function<'_> {
             let ty = &self.unit()[parameter].ty;
             match argument {
                 Argument::Value(value) => arguments.push(self.value(value)),
-                Argument::Reference(place) => arguments.push(self.lvalue(place)),
+                Argument::Reference(place) => arguments.push(self.referent(place)),
                 Argument::View(base, axes) => {
                     arguments.push(self.exact(&base.clone().convert(&pointee(ty).pointer())));
                     arguments.push(format!("{}::of({})", self.file.layout_type(ty, "accx::general"), self.axes(axes)));

@@ -64,7 +64,7 @@ impl Function<'_> {
             StmtKind::Label(label) => format!("{}:", self.label(*label)),
             StmtKind::Return(None) => "return".to_owned(),
             StmtKind::Return(Some(value)) => format!("return {}", self.value(value)),
-            StmtKind::Print(format, values) => format!("printf({})", self.formatted(format, values)),
+            StmtKind::Print(stream, format, values) => self.print_call(*stream, format, values),
             StmtKind::Stop(format, _) if self.is_launcher => {
                 format!("accx_fail(region, {})", quoted(format.trim_ascii_end()))
             }
@@ -98,10 +98,7 @@ impl Function<'_> {
     }
 
     fn formatted(&self, format: &[u8], values: &[Expr]) -> String {
-        let argument = |value: &Expr| match &value.kind {
-            ExprKind::Text(bytes) => quoted(bytes),
-            _ => self.exact(value),
-        };
+        let argument = |value: &Expr| self.variadic_argument(value);
         std::iter::once(quoted(format)).chain(values.iter().map(argument)).collect::<Vec<_>>().join(", ")
     }
 

@@ -108,6 +108,8 @@ fn link_device_code(session: &Session, flags: &Flags, inputs: &[PathBuf], scratc
         return Ok(None);
     }
     let object = scratch.join("device-link.o");
+    // The runtime sizes the stack of a kernel that recurses.
+    command.arg("-Xnvlink=--suppress-stack-size-warning");
     command.args(["-dlink", "-Xcompiler=-fPIC", "-o"]).arg(&object).args(cuda::user_flags(&session.settings, flags)?);
     command.args(cuda::library_directory(&cuda::nvcc()?).map(|directory| joined("-L", directory)));
     process::run_step(&mut command, "link the device code; is each `routine` defined in one of the files?")?;

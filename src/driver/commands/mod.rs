@@ -9,6 +9,7 @@ mod wrapper;
 
 use clap::CommandFactory;
 
+pub use self::run::available_target;
 use super::cli::{Cli, Command};
 use super::{Result, Session, files};
 

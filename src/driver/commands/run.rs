@@ -21,7 +21,7 @@ pub fn run(session: &Session, arguments: &Run) -> Result<()> {
     let Some(linker) = jobs.iter().min_by_key(|job| job.kind.language != Language::Fortran).cloned() else {
         return Err(Failure::Usage("name a source file to run".into()));
     };
-    let target = session.settings.target.unwrap_or_else(|| available_target(&session.settings));
+    let target = session.settings.target.unwrap_or_default();
 
     let sources = batch::load(session, jobs)?.into_iter().flatten().enumerate();
     let units: Vec<_> =
@@ -42,7 +42,8 @@ pub fn run(session: &Session, arguments: &Run) -> Result<()> {
     process::launch(&mut command, |command| Err(command.exec()))
 }
 
-fn available_target(settings: &Settings) -> Target {
+/// What `run` builds for if no target is named.
+pub fn available_target(settings: &Settings) -> Target {
     let reason = if settings.sanitize.iter().any(|&check| check != Sanitizer::Bounds) {
         "the race and stale checks need it"
     } else if cuda::nvcc().is_err() {

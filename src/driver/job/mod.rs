@@ -8,6 +8,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::thread;
 
+use super::cli::Target;
 use super::host::{self, Compiler, Flags, Preprocessing, SourceKind};
 use super::report::Record;
 use super::{Failure, Result, Session, files};
@@ -139,6 +140,7 @@ impl Loaded {
             no_fused_multiply_add: self.job.flags.forbids_contraction(),
             wraps_integers: self.job.flags.wraps_integers(),
             excuses_scalars: self.job.flags.has("-acc"),
+            checks_addresses: session.settings.target == Some(Target::Cpu),
             dumps_ir: session.settings.dump_ir,
         };
         let (mut translation, reads) = self

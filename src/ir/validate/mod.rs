@@ -210,7 +210,7 @@ impl<'a> Validator<'a> {
                 require!(value.is_none() || routine.result.is_some(), "the routine has no result");
                 value.iter().zip(&routine.result).try_for_each(|(value, ty)| self.typed(value, ty))
             }
-            StmtKind::Print(_, values) | StmtKind::Stop(_, values) => values.iter().try_for_each(|value| {
+            StmtKind::Print(_, _, values) | StmtKind::Stop(_, values) => values.iter().try_for_each(|value| {
                 let is_promoted =
                     matches!(value.ty, Type::Int(4..) | Type::Unsigned(4..) | Type::F64 | Type::Pointer(_));
                 require!(is_promoted, "an argument of type {} is not promoted", self.unit.dump_type(&value.ty));

@@ -74,7 +74,7 @@ fn subscripts() {
         (vec![p.at(i).set(q.at(i + 1))], IfDisjoint),
         (vec![if_less(a.at(i), 0, vec![stmt(StmtKind::Break(LabelId(0)))], Vec::new())], Suspected),
         (vec![if_less(a.at(i), 0, vec![stmt(StmtKind::Continue(LabelId(0)))], Vec::new())], Independent),
-        (vec![stmt(StmtKind::Print(Vec::new(), Vec::new()))], Suspected),
+        (vec![stmt(StmtKind::Print(Stream::Output, Vec::new(), Vec::new()))], Suspected),
     ];
     for (body, expected) in cases {
         assert_eq!(answer(&unit, &i.over(0, n, &body[..]), &[t]), expected, "{}", unit.dump_block(&body));

@@ -6,7 +6,7 @@ use super::types::CType;
 use crate::diag::Fallible;
 use crate::front::c::syntax::ast;
 use crate::front::c::syntax::lexer::At;
-use crate::ir::{BinaryOp, Expr, ExprKind, Intrinsic, StmtKind, Type};
+use crate::ir::{BinaryOp, Expr, Intrinsic, Type};
 
 /// `acc_device_host` in openacc.h.
 const HOST_DEVICE_TYPE: i64 = 2;
@@ -23,7 +23,7 @@ impl Lowerer<'_> {
         let name = name.strip_prefix("__builtin_").unwrap_or(name);
         if let Some(statement) = self.output(name, arguments)? {
             self.emit(statement);
-            if is_used && matches!(name, "printf" | "fprintf" | "puts" | "fputs" | "putchar") {
+            if is_used && matches!(name, "printf" | "fprintf" | "puts" | "fputs" | "putchar" | "fputc" | "putc") {
                 return Err(self.unsupported(at, &format!("the result of `{name}`")));
             }
             return Ok(Some(Value::void()));
@@ -65,36 +65,6 @@ impl Lowerer<'_> {
             }
             _ => return self.math_call(name, arguments, at),
         }))
-    }
-
-    fn output(&mut self, name: &str, arguments: &[ast::Expr]) -> Fallible<Option<StmtKind>> {
-        let is_terminal = |stream: &ast::Expr| matches!(stream.name(), Some("stdout" | "stderr"));
-        let mut values = |arguments: &[ast::Expr]| {
-            arguments.iter().map(|argument| self.variadic_argument(argument)).collect::<Fallible<Vec<_>>>()
-        };
-        let (format, arguments) = match (name, arguments) {
-            ("printf", [format, arguments @ ..]) => (format, values(arguments)?),
-            ("fprintf", [stream, format, arguments @ ..]) if is_terminal(stream) => (format, values(arguments)?),
-            ("puts", [_]) => return Ok(Some(StmtKind::Print(b"%s\n".into(), values(arguments)?))),
-            ("fputs", [_, stream]) if is_terminal(stream) => {
-                return Ok(Some(StmtKind::Print(b"%s".into(), values(&arguments[..1])?)));
-            }
-            ("putchar", [_]) => return Ok(Some(StmtKind::Print(b"%c".into(), values(arguments)?))),
-            ("exit" | "_Exit", [_]) => {
-                return Ok(Some(StmtKind::Stop(b"exit(%d) in device code\n".into(), values(arguments)?)));
-            }
-            ("abort" | "trap", []) => return Ok(Some(StmtKind::Stop(b"abort() in device code\n".into(), Vec::new()))),
-            ("__assert_fail", [_, _, _, _]) => {
-                let mut parts = values(arguments)?;
-                parts.rotate_left(1);
-                return Ok(Some(StmtKind::Stop(b"%s:%u: %s: Assertion `%s' failed.\n".into(), parts)));
-            }
-            _ => return Ok(None),
-        };
-        match self.value(format)?.ir.kind {
-            ExprKind::Text(format) => Ok(Some(StmtKind::Print(format, arguments))),
-            _ => Err(self.unsupported(format.at, "a format that is not a string literal")),
-        }
     }
 }
 

@@ -27,6 +27,7 @@ mod names;
 mod objects;
 mod operands;
 mod operators;
+mod output;
 mod records;
 mod reduced_parts;
 mod routines;
