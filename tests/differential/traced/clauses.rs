@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::interpret::{Access, Trace, Use, View};
-use super::tree::{Construct, Id, Region, names_in};
+use super::tree::{Construct, Id, Kind, Name, Region, names_in, walk};
 use super::{Builder, Theme};
 use crate::writer::Lines;
 
@@ -69,7 +69,7 @@ impl Builder<'_> {
         }
 
         self.writer.rng.restart(&[key, 0]);
-        let plan = self.plan(&sections);
+        let plan = self.plan(regions, &sections);
         let cells = BTreeSet::from_iter(sections.iter().flatten().flat_map(|section| self.cells(section)));
         let mut is_partial = false;
         if plan == Plan::Resident {
@@ -103,11 +103,14 @@ impl Builder<'_> {
         }
     }
 
-    fn plan(&mut self, sections: &[Vec<Section>]) -> Plan {
+    fn plan(&mut self, regions: &[Region], sections: &[Vec<Section>]) -> Plan {
         let plan = self.writer.pick(&[Plan::Sections, Plan::Sections, Plan::Implicit, Plan::Resident]);
         let plan = if self.is_plain() && !self.writer.rarely(5) { Plan::Implicit } else { plan };
         if plan == Plan::Implicit {
-            let Some(excuse) = sections.iter().find_map(|sections| self.doubt(sections)) else { return plan };
+            let Some(excuse) = regions.iter().zip(sections).find_map(|(region, sections)| self.doubt(region, sections))
+            else {
+                return plan;
+            };
             // Each stop costs a new run of the program.
             if self.writer.rarely(10) {
                 self.excuse = Some(excuse);
@@ -123,15 +126,20 @@ impl Builder<'_> {
     }
 
     /// Why accx may be unable to copy these names of one variable implicitly.
-    fn doubt(&self, sections: &[Section]) -> Option<&'static str> {
-        let names = Vec::from_iter(sections.iter().map(|section| &self.names[section.name]));
-        let has_scalar = names.iter().any(|name| name.extents.is_empty());
-        if names
-            .iter()
-            .any(|name| name.is_unsized && !name.extents.is_empty() && (!self.is_plain() || name.text.contains("->")))
+    fn doubt(&self, region: &Region, sections: &[Section]) -> Option<&'static str> {
+        if region.construct == Construct::Host {
+            return None;
+        }
+        let mut takes_addresses = false;
+        walk(&region.body, &mut |kind| takes_addresses |= matches!(kind, Kind::Call(_) | Kind::Alias { .. }));
+
+        let names = sections.iter().map(|section| &self.names[section.name]);
+        let (scalars, arrays): (Vec<&Name>, Vec<&Name>) = names.partition(|name| name.extents.is_empty());
+        if arrays.iter().any(|array| array.is_unsized && (!self.is_plain() || array.text.contains("->")))
+            || takes_addresses && scalars.iter().any(|scalar| scalar.is_unsized)
         {
-            Some("an array's extent is unknown")
-        } else if has_scalar && names.iter().any(|name| !name.extents.is_empty()) {
+            Some("the extent of what a name reaches is unknown")
+        } else if !scalars.is_empty() && !arrays.is_empty() {
             Some("an array is partly present")
         } else {
             None

@@ -333,13 +333,21 @@ impl<'a> Machine<'a> {
 
         let (first, before_limit) = (self.evaluate(&counted.first)?, self.accesses.len());
         let mut last = self.evaluate(&counted.last)?;
+        if let Some(array) = counted.counter.as_ref().and_then(|counter| counter.array) {
+            // Every value of a pointer index is in its array, or just past it.
+            let start = Place { name: array, subscripts: vec![Expr::Literal(first)] };
+            self.view(&Part { start, count: Some(Expr::Literal(last + 1 - first)), step: 1 })?;
+        }
         let mut iterations = vec![self.accesses.len()];
         let mut value = first;
         loop {
             self.statement = number;
             self.memory[index] = Some(value);
             if self.is_c && value != first {
-                last = self.evaluate(&counted.last)?;
+                let earlier = std::mem::replace(&mut last, self.evaluate(&counted.last)?);
+                if last != earlier && counted.counter.as_ref().is_some_and(|counter| counter.array.is_some()) {
+                    return self.fault();
+                }
             }
             let remaining = (last - value) * counted.step.signum();
             let is_missed = remaining < -1 && counted.counter.as_ref().is_some_and(|counter| counter.tests_equality);
@@ -368,7 +376,7 @@ impl<'a> Machine<'a> {
         let Some(directive) = directive else { return Ok(()) };
         let (limit, body) = self.accesses[before_limit..].split_at(iterations[0] - before_limit);
         let changes = |cell: usize| body.iter().any(|access| access.cell == cell && access.writes());
-        if self.is_c && limit.iter().any(|access| changes(access.cell)) {
+        if self.is_c && limit.iter().any(|access| access.usage != Use::Address && changes(access.cell)) {
             return Err(Fault::Directive(number));
         }
         if directive.is_independent && !self.is_independent(counted, &iterations, &privates) {

@@ -25,6 +25,9 @@ use tree::{Block, Construct, Id, Kind, Name, Region, Role, names_in};
 use crate::program::Case;
 use crate::writer::{Lines, Writer, braces, indent};
 
+/// Before the invalid ones are dropped.
+const REGIONS_IN_A_CASE: usize = 6;
+
 /// What a case has more of than usual.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Theme {
@@ -103,7 +106,8 @@ pub fn case(writer: &mut Writer, flag: Option<&'static str>, tag: usize) -> Case
     let mut builder = Builder { writer, theme, flag, tag, names: Vec::new(), statements: 0, frame, text, excuse: None };
     let locals = builder.locals();
     let scope = builder.lay_out(&locals);
-    let mut regions = Vec::from_iter((0..5).filter_map(|_| builder.part(|builder| builder.region(&scope))));
+    let mut regions =
+        Vec::from_iter((0..REGIONS_IN_A_CASE).filter_map(|_| builder.part(|builder| builder.region(&scope))));
 
     let (traces, memory) = builder.repair(&mut regions, &locals);
     let used = Vec::from_iter(regions.iter().flat_map(|region| names_in(&region.body)));

@@ -99,20 +99,31 @@ impl Printer<'_> {
                 let lines = [self.local(*name, extent.as_ref(), value), self.block(body)].concat();
                 self.scope(lines)
             }
-            Kind::Alias { name, part, is_pointer, body } => {
-                let (text, selector, body) = (&self.names[*name].text, self.part(part), self.block(body));
-                let start = if self.writer.is_c() {
-                    vec![format!("int *{text} = {selector};")]
-                } else if *is_pointer {
-                    let shape = if part.count.is_some() { "(:)" } else { "" };
-                    vec![format!("integer, pointer :: {text}{shape}"), format!("{text} => {selector}")]
-                } else {
-                    return enclose(&format!("associate ({text} => {selector})"), body, "end associate");
-                };
-                self.scope([start, body].concat())
-            }
+            Kind::Alias { name, part, is_pointer, body } => self.alias(&self.names[*name], part, *is_pointer, body),
             Kind::Call(routine) => self.call(routine),
         }
+    }
+
+    fn alias(&mut self, name: &Name, part: &Part, is_pointer: bool, body: &[Statement]) -> Lines {
+        let target = &self.names[part.start.name];
+        let (ty, text, selector) = match name.parent().zip(target.parent()) {
+            Some((text, parent)) => {
+                let address = if target.text.contains('.') { "&" } else { "" };
+                (self.writer.either("type(pair)", "struct pair"), text, format!("{address}{parent}"))
+            }
+            None => (self.writer.either("integer", "int"), name.text.as_str(), self.part(part)),
+        };
+
+        let body = self.block(body);
+        let start = if self.writer.is_c() {
+            vec![format!("{ty} *{text} = {selector};")]
+        } else if is_pointer {
+            let shape = if part.count.is_some() { "(:)" } else { "" };
+            vec![format!("{ty}, pointer :: {text}{shape}"), format!("{text} => {selector}")]
+        } else {
+            return enclose(&format!("associate ({text} => {selector})"), body, "end associate");
+        };
+        self.scope([start, body].concat())
     }
 
     fn scope(&self, lines: Lines) -> Lines {
@@ -122,8 +133,7 @@ impl Printer<'_> {
     /// Declares a variable and gives it a value.
     fn local(&self, name: Id, extent: Option<&Expr>, value: &Expr) -> Lines {
         let (Name { text, is_target, .. }, value) = (&self.names[name], self.value(value));
-        let (parent, target) =
-            (text.strip_suffix(self.writer.either("%x", ".x")), if *is_target { ", target" } else { "" });
+        let (parent, target) = (self.names[name].parent(), if *is_target { ", target" } else { "" });
         match (self.writer.is_c(), parent, extent.map(|extent| self.value(extent))) {
             (true, Some(parent), _) => vec![format!("struct pair {parent} = {{{value}, 1}};")],
             (true, _, Some(extent)) => {
@@ -173,7 +183,8 @@ impl Printer<'_> {
         let variable = counter.as_ref().map_or(&self.names[*index].text, |counter| &counter.variable);
         let bound = |value: &Expr| match counter {
             None | Some(Counter { ty: "int", .. }) => self.value(value),
-            Some(Counter { ty, bias: "", .. }) => format!("({ty}){}", self.operand(value)),
+            Some(Counter { array: Some(_), bias, .. }) => format!("{bias} + {}", self.operand(value)),
+            Some(Counter { ty, bias, .. }) if bias.is_empty() => format!("({ty}){}", self.operand(value)),
             Some(Counter { ty, bias, .. }) => {
                 let sum = format!("{bias} + {}", self.operand(value));
                 self.writer.either(format!("int({sum}, kind({variable}))"), format!("({ty})({sum})"))

@@ -81,7 +81,7 @@ impl Builder<'_> {
 
     pub fn block(&mut self, scope: &Scope) -> Block {
         let mut scope = scope.clone();
-        let count = self.writer.pick(if scope.depth == 0 { &[1, 1, 2] } else { &[1, 2, 2, 3][..] });
+        let count = self.writer.pick(if scope.depth == 0 { &[1, 1, 1, 1, 2] } else { &[1, 1, 2, 2, 2][..] });
         let mut block = Vec::new();
         for _ in 0..count {
             block.extend(
@@ -210,11 +210,14 @@ impl Builder<'_> {
 
     fn alias(&mut self, scope: &mut Scope, part: Part) -> Kind {
         let (is_target, is_array) = (self.names[part.start.name].is_target, part.count.is_some());
+
+        // The second name of a local struct is for the whole of it.
+        let is_member = self.names[part.start.name].parent().is_some();
         let name = self.declare(Name {
-            text: self.fresh("q"),
+            text: self.fresh("q") + if is_member { self.writer.either("%x", "->x") } else { "" },
             extents: if is_array { vec![8] } else { Vec::new() },
             lower: self.writer.either(1, 0),
-            is_indirect: self.writer.is_c() && !is_array,
+            is_indirect: self.writer.is_c() && !is_array && !is_member,
             is_target,
             ..Name::default()
         });
@@ -272,9 +275,10 @@ impl Builder<'_> {
 
     fn counted(&mut self, scope: &mut Scope, body: impl FnOnce(&mut Self, &Scope) -> Block) -> Kind {
         let mut index = scope.indices[scope.enclosing.len()];
-        let counter = self.counter();
+        let counter = self.counter(scope);
         if let Some(Counter { variable, ty, bias, .. }) = &counter {
-            let text = match (*ty, *bias) {
+            let text = match (*ty, bias.as_str()) {
+                ("int *", _) => format!("(int)({variable} - {bias})"),
                 ("int", "") => variable.clone(),
                 (_, "") => format!("(int){variable}"),
                 _ => {
@@ -285,7 +289,12 @@ impl Builder<'_> {
         }
 
         let is_unit = counter.as_ref().is_some_and(|counter| counter.tests_equality);
-        let step = self.writer.pick(if is_unit { &[1, -1][..] } else { &[1, 1, 1, 1, 1, 1, -1, 2, -2] });
+        let is_pointer = counter.as_ref().is_some_and(|counter| counter.array.is_some());
+        let step = if is_pointer {
+            1
+        } else {
+            self.writer.pick(if is_unit { &[1, -1][..] } else { &[1, 1, 1, 1, 1, 1, -1, 2, -2] })
+        };
         let (low, high) = (Expr::Literal(self.writer.pick(&[0, 0, 0, 1])), self.limit(scope).plus(-1));
         let (first, last) = if step > 0 { (low, high) } else { (high, low) };
 
@@ -300,7 +309,9 @@ impl Builder<'_> {
         let ends_construct =
             scope.construct == Construct::Kernels || scope.construct == Construct::ParallelLoop && scope.depth == 0;
         let has_gangs = counted.directive.as_ref().is_some_and(|directive| directive.clauses.contains("gang"));
-        if has_gangs && !ends_construct && !counted.reductions(&self.names).is_empty() {
+        let reductions = Vec::from_iter(counted.reductions(&self.names));
+        let has_two_operators = reductions.windows(2).any(|pair| pair[0].0 == pair[1].0);
+        if has_two_operators || has_gangs && !ends_construct && !reductions.is_empty() {
             counted.directive = None;
         }
         if counted.counter.is_none() {
@@ -309,7 +320,13 @@ impl Builder<'_> {
         Kind::Loop(counted)
     }
 
-    fn counter(&mut self) -> Option<Counter> {
+    fn counter(&mut self, scope: &Scope) -> Option<Counter> {
+        let array = self.writer.pick(&scope.arrays);
+        if self.writer.is_c() && self.names[array].extents.len() == 1 && !self.is_plain() && self.writer.rarely(12) {
+            let (bias, tests_equality) = (self.names[array].text.clone(), self.writer.rng.bool());
+            return Some(Counter { variable: self.fresh("at"), ty: "int *", bias, array: Some(array), tests_equality });
+        }
+
         let is_unusual = !self.is_plain() && self.writer.rarely(if self.theme == Theme::LoopEdges { 4 } else { 16 });
         let (ty, bias, tests_equality) = if is_unusual {
             self.writer.pick(self.writer.either(&FORTRAN_COUNTERS[..], &C_COUNTERS))
@@ -318,7 +335,7 @@ impl Builder<'_> {
         } else {
             return None;
         };
-        Some(Counter { variable: self.fresh("i"), ty, bias, tests_equality })
+        Some(Counter { variable: self.fresh("i"), ty, bias: bias.into(), array: None, tests_equality })
     }
 
     /// Notes in `inner` the levels that the directive uses up.

@@ -117,8 +117,11 @@ impl Builder<'_> {
         if self.writer.is_c() || !self.sometimes(4, Theme::Arguments) {
             self.text.work.declarations.push(self.writer.either(format!("integer :: {text}"), format!("int {text};")));
         }
-        let sizes =
-            [("n", &[6, 5, 7, 4, 7, 10, 37, 1, 0][..]), ("m", &[3, 2, 4, 3, 1, 0]), ("inc", &[1, -1, 2, -2, -1])];
+        let sizes = [
+            ("n", &[6, 5, 7, 4, 6, 5, 7, 3, 10, 10, 37, 37, 1, 0][..]),
+            ("m", &[3, 2, 4, 3, 2, 4, 1, 0]),
+            ("inc", &[1, -1, 2, -2, -1]),
+        ];
         let [n, m, stride] = sizes.map(|(text, values)| self.size(text, values));
 
         self.variable(true);

@@ -42,6 +42,13 @@ pub struct Name {
     pub is_restricted: bool,
 }
 
+impl Name {
+    /// The name of the `pair` whose member this is, if it is one.
+    pub fn parent(&self) -> Option<&str> {
+        [".x", "%x", "->x"].into_iter().find_map(|member| self.text.strip_suffix(member))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Op {
     Add,
@@ -195,7 +202,9 @@ pub struct Loop {
 pub struct Counter {
     pub variable: String,
     pub ty: &'static str,
-    pub bias: &'static str,
+    pub bias: String,
+    /// The array that it runs through, if it is a pointer. The bias is then that array's name.
+    pub array: Option<Id>,
     /// The loop's test is `!=`, so the index may wrap.
     pub tests_equality: bool,
 }
@@ -292,8 +301,9 @@ pub fn names_in(block: &[Statement]) -> BTreeSet<Id> {
             Kind::Update { target, value, .. } => (places, values) = (vec![target], vec![value]),
             Kind::Move { target, source, value } => (parts, values) = (vec![target, source], vec![value]),
             Kind::If(condition, _) | Kind::ExitIf(condition) => values.push(condition),
-            Kind::Loop(Loop { index, first, last, .. }) => {
+            Kind::Loop(Loop { index, counter, first, last, .. }) => {
                 names.insert(*index);
+                names.extend(counter.as_ref().and_then(|counter| counter.array));
                 values = vec![first, last];
             }
             Kind::Local { extent, value, .. } => values.extend(extent.iter().chain([value])),
