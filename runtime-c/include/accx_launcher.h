@@ -61,9 +61,10 @@ enum {
   ACCX_PRESENT = 1 << 3,    /* must be present, or be a device address already */
   ACCX_IF_PRESENT = 1 << 4, /* no_create, if_present, and a member attached only if its target is there */
   ACCX_FINALIZE = 1 << 5,
-  ACCX_IMPLICIT = 1 << 6, /* no clause asked for it, so a part that is present will do for the whole */
+  ACCX_IMPLICIT = 1 << 6, /* no clause asked for it, so the parts that are present are joined for the region */
   ACCX_RESULT = 1 << 7,   /* a scalar that one thread touches: if absent, pinned host memory may stand in */
   ACCX_FOREVER = 1 << 8,  /* declare: never unmapped */
+  ACCX_DECLARED_SIZE = 1 << 9, /* its slowest extent is one that the program need not keep to */
 };
 
 /* Data actions (§2.7). An absent or empty input is skipped. A strided section maps the bytes that it spans, so that

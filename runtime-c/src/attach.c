@@ -87,9 +87,30 @@ void accx_detach_pointer(accx_region *region, accx_slot slot, bool finalizes, bo
   accx_ranges_remove(&table->attachments, attached.begin);
 }
 
+/* A stored pointer holds one address, so it cannot reach sections of its target that were mapped apart. Gives true if
+ * there are such sections, and the directive's clauses have attached the one that they name. */
+static bool is_attached_to_section(accx_region *region, const char *name, const accx_input *target) {
+  accx_table *table = &region->device->table;
+  const accx_mapping *last = target->origin ? accx_ranges_find(&table->origins, (uintptr_t)target->origin, 1) : NULL;
+  if (!last || last->joined_in) return false;
+  const accx_mapping *other = last->older ? last->older : accx_table_find(table, target->origin, 1);
+  if (!other) return false;
+
+  const accx_mapping *named = NULL;
+  bool names_several = false;
+  for (size_t i = 0; i < region->references.count; i++) {
+    const accx_reference *reference = &region->references.items[i];
+    if (reference->origin != target->origin) continue;
+    names_several |= named && named != reference->mapping;
+    named = reference->mapping;
+  }
+  if (named && !names_several) return true;
+  accx_fail_mapped_apart(name, other, last);
+}
+
 void accx_attach(accx_region *region, const char *name, accx_slot slot, const accx_input *target, int action) {
-  (void)name;
   if (!accx_region_device(region)) return;
+  if (action & ACCX_IMPLICIT && is_attached_to_section(region, name, target)) return;
   accx_attach_pointer(region, slot, target, ACCX_FOR_REGION, action & ACCX_IF_PRESENT);
   accx_flush_pointers(region);
 }

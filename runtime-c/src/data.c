@@ -1,158 +1,5 @@
 /* The data actions (§2.7), which directives and API routines share. */
-#include <string.h>
-
-#include "profile.h"
 #include "region.h"
-#include "watcher.h"
-
-static accx_mapping *add_mapping(accx_region *region, const char *name, char *host, size_t bytes, char *origin,
-                                 accx_block *block) {
-  accx_device *device = region->device;
-  accx_mapping *mapping = accx_table_add(&device->table, host, bytes, origin);
-  mapping->name = name;
-  mapping->site = region->site;
-  mapping->made_by = region->serial;
-  mapping->only_user = region->queue;
-  mapping->storage = block ? ACCX_IN_BLOCK : ACCX_IN_SLOT;
-  mapping->device = block ? block->memory : accx_pool_take_slot(&device->pool);
-  mapping->block = block;
-  if (block) block->mapping = mapping;
-  ACCX_WATCH(mapped, mapping);
-  accx_notify_mapping(region->queue, region->site, "create", name, bytes);
-  return mapping;
-}
-
-static void end_mapping(accx_region *region, accx_mapping *mapping) {
-  accx_device *device = region->device;
-  accx_notify_mapping(region->queue, region->site, "delete", mapping->name, mapping->bytes);
-  if (mapping->block)
-    accx_pool_release(&device->pool, &device->queues, mapping->block, mapping->only_user);
-  else
-    *ACCX_PUSH(region->results) =
-        (accx_result){mapping->host, mapping->device, mapping->returns_result ? mapping->bytes : 0};
-  accx_table_remove(&device->table, mapping);
-}
-
-static accx_mapping *create(accx_region *region, const char *name, const accx_input *data, const accx_section *section,
-                            int action, accx_lifetime lifetime) {
-  bool is_pinned = action & ACCX_RESULT && !(action & ACCX_FOREVER) && lifetime == ACCX_FOR_REGION &&
-                   section->span <= ACCX_SLOT_BYTES && !section->rank && accx_queue_is_synchronous(region->queue) &&
-                   !accx_queues_will_write(&region->device->queues, section->begin, section->span) && !accx_watching;
-  accx_block *block = is_pinned ? NULL : accx_region_allocate(region, name, section->span);
-  accx_mapping *mapping = add_mapping(region, name, section->begin, section->span, data->origin, block);
-  if (is_pinned) {
-    memcpy(mapping->device, mapping->host, mapping->bytes);
-    if (action & ACCX_ZERO) memset(mapping->device, 0, mapping->bytes);
-    mapping->is_filled = true;
-  } else if (action & ACCX_ZERO) {
-    accx_stream_fill(accx_queue_issue(region->queue), mapping->device, 0, mapping->bytes);
-  }
-  return mapping;
-}
-
-/* Whether this directive made the mapping, and nothing depends yet on where its device copy is. */
-static bool is_movable(const accx_region *region, const accx_mapping *mapping) {
-  return mapping->made_by == region->serial && mapping->storage == ACCX_IN_BLOCK && !mapping->has_escaped &&
-         !mapping->is_located && !region->pieces.count &&
-         !accx_ranges_find(&region->device->table.attachments, (uintptr_t)mapping->host, mapping->bytes);
-}
-
-/* Clauses of one directive may overlap, as two rows of a Fortran matrix do. They get one mapping that spans them all.
- * Null if an older mapping is in the way. */
-static accx_mapping *merge(accx_region *region, const char *name, const accx_input *data, const accx_section *section) {
-  accx_table *table = &region->device->table;
-  uintptr_t begin = (uintptr_t)section->begin, end = begin + section->span;
-  ACCX_EACH_RANGE(part, &table->mappings, begin, end) {
-    if (!is_movable(region, part.value)) return NULL;
-    begin = ACCX_MIN(begin, part.begin);
-    end = ACCX_MAX(end, part.end);
-  }
-  accx_block *block = accx_region_allocate(region, name, end - begin);
-  size_t structured = 0, dynamic = 0;
-  ACCX_EACH_RANGE(part, &table->mappings, begin, end) {
-    accx_mapping *old = part.value;
-    accx_stream_move(accx_queue_issue(region->queue), block->memory + (part.begin - begin), old->device, old->bytes);
-    structured += old->structured;
-    dynamic += old->dynamic;
-    end_mapping(region, old);
-  }
-  accx_mapping *whole = add_mapping(region, name, (char *)begin, end - begin, data->origin, block);
-  whole->structured = structured;
-  whole->dynamic = dynamic;
-  for (size_t i = 0; i < region->references.count; i++) {
-    accx_reference *reference = &region->references.items[i];
-    if (accx_mapping_holds(whole, reference->section.begin, 1)) reference->mapping = whole;
-  }
-  return whole;
-}
-
-/* Whether the section is one record of which only members are mapped, as after `copyin(s.n, s.scale)`. A large record
- * with one mapped member is left alone: that member is all that the region can mean. */
-static bool is_in_pieces(const accx_table *table, const accx_input *data, const accx_section *section) {
-  uintptr_t begin = (uintptr_t)section->begin, end = begin + section->span;
-  if (section->span != (size_t)data->element_bytes || accx_ranges_find(&table->attachments, begin, section->span))
-    return false;
-  size_t pieces = 0;
-  ACCX_EACH_RANGE(piece, &table->mappings, begin, end) {
-    if (piece.begin < begin || piece.end > end) return false;
-    pieces++;
-  }
-  return pieces > 1 || section->span <= 64 * ACCX_KIB;
-}
-
-/* A kernel has one address for a record, so for the region a mapping of all of it takes the place of its pieces. */
-static accx_mapping *join(accx_region *region, const char *name, const accx_input *data, const accx_section *section,
-                          int action) {
-  accx_table *table = &region->device->table;
-  size_t first = region->pieces.count;
-  ACCX_EACH_RANGE(piece, &table->mappings, (uintptr_t)section->begin, section->begin + section->span) {
-    *ACCX_PUSH(region->pieces) = (accx_piece){piece.value, NULL, action & ACCX_OUT};
-    accx_table_set_aside(table, piece.value);
-  }
-  accx_mapping *whole = create(region, name, data, section, 0, ACCX_FOR_REGION);
-  accx_transfer(region, name, whole, section, ACCX_IN);
-  for (size_t i = first; i < region->pieces.count; i++) {
-    accx_mapping *piece = region->pieces.items[i].mapping;
-    region->pieces.items[i].whole = whole;
-    accx_mapping_use(piece, region->queue);
-    accx_stream_move(accx_queue_issue(region->queue), accx_mapping_translate(whole, piece->host), piece->device,
-                     piece->bytes);
-  }
-  whole->structured = 1;
-  whole->is_filled = true;
-  whole->shadow_state = ACCX_SHADOW_STALE;
-  return whole;
-}
-
-static void copy_out(accx_region *region, accx_mapping *mapping, const char *begin, const char *end) {
-  accx_section section;
-  accx_section_of_bytes(begin, (size_t)(end - begin), &section);
-  if (section.span) accx_transfer(region, mapping->name, mapping, &section, ACCX_OUT);
-}
-
-/* Each piece gets its part of the whole, and the host gets what lies between them. */
-void accx_split_records(accx_region *region) {
-  const accx_piece *pieces = region->pieces.items;
-  for (size_t first = 0, last; first < region->pieces.count; first = last) {
-    accx_mapping *whole = pieces[first].whole;
-    const char *gap = whole->host;
-    for (last = first; last < region->pieces.count && pieces[last].whole == whole; last++) {
-      accx_mapping *piece = pieces[last].mapping;
-      accx_stream_move(accx_queue_issue(region->queue), piece->device, accx_mapping_translate(whole, piece->host),
-                       piece->bytes);
-      piece->shadow_state = ACCX_SHADOW_STALE;
-      if (pieces[last].copies_out) copy_out(region, whole, gap, piece->host);
-      gap = piece->host + piece->bytes;
-    }
-    if (pieces[first].copies_out) {
-      copy_out(region, whole, gap, whole->host + whole->bytes);
-      accx_queue_wait(region->queue, NULL);
-    }
-    end_mapping(region, whole);
-    for (size_t i = first; i < last; i++) accx_table_put_back(&region->device->table, pieces[i].mapping);
-  }
-  region->pieces.count = 0;
-}
 
 /* Keeps the part of the section that the mapping holds; of an open one, the rest of the mapping. */
 static void narrow(accx_section *section, const accx_mapping *mapping) {
@@ -173,22 +20,97 @@ static accx_mapping *find_or_create(accx_region *region, const char *name, const
     if (accx_table_is_empty_section(&device->table, section)) return NULL;
     if (action & ACCX_PRESENT || section->is_open) accx_fail_not_present(&device->table, name, section);
     accx_table_note_empty(&device->table, data->origin, false);
-    return create(region, name, data, section, action, lifetime);
+    return accx_mapping_create(region, name, data->origin, section, action, lifetime);
   }
   if (!section->is_open && accx_mapping_holds(mapping, section->begin, section->span)) return mapping;
-  if (action & ACCX_IMPLICIT && !section->is_open) {
-    /* Two pointers, or two dummies, may be overlapping parts of one array. */
-    accx_mapping *merged = action & (ACCX_PRESENT | ACCX_IF_PRESENT) ? NULL : merge(region, name, data, section);
-    if (merged) return merged;
-    if (is_in_pieces(&device->table, data, section)) return join(region, name, data, section, action);
-  }
-  if (section->is_open || action & (ACCX_IMPLICIT | ACCX_IF_PRESENT)) {
+  if (section->is_open || action & ACCX_IF_PRESENT) {
     narrow(section, mapping);
     return mapping;
   }
-  mapping = action & ACCX_PRESENT ? NULL : merge(region, name, data, section);
+  /* Clauses of one directive may overlap, as two rows of a Fortran matrix do. */
+  bool is_implicit = action & ACCX_IMPLICIT;
+  if (action & ACCX_PRESENT && !is_implicit) accx_fail_partly_present(&device->table, name, section);
+  mapping = accx_mapping_gather(region, name, data->origin, section, action, is_implicit);
   if (!mapping) accx_fail_partly_present(&device->table, name, section);
   return mapping;
+}
+
+/* A transfer of the sections that accx_parts_select picks. */
+typedef struct {
+  accx_region *region;
+  const char *name;
+  accx_mapping *mapping;
+  int direction;
+} selected_transfer;
+
+static void transfer_selected(const accx_section *section, void *context) {
+  const selected_transfer *job = context;
+  accx_transfer(job->region, job->name, job->mapping, section, job->direction);
+}
+
+static void zero_under(const selected_transfer *job, const accx_section *section, int rank, const char *host) {
+  if (!rank) {
+    char *device = accx_mapping_translate(job->mapping, host);
+    accx_stream_fill(accx_queue_issue(job->region->queue), device, 0, section->width);
+    return;
+  }
+  struct accx_step step = section->steps[rank - 1];
+  for (size_t i = 0; i < step.count; i++) zero_under(job, section, rank - 1, host + i * step.stride);
+}
+
+static void zero_selected(const accx_section *section, void *context) {
+  const selected_transfer *job = context;
+  job->mapping->shadow_state = ACCX_SHADOW_STALE;
+  zero_under(job, section, section->rank, section->begin);
+}
+
+/* The part that an entry action counts in, made and filled if need be. Null if the action only asks what is there. */
+static accx_part *enter_part(accx_region *region, const char *name, accx_mapping *mapping, const accx_section *section,
+                             int action) {
+  accx_part *part = accx_part_holding(mapping, section);
+  if (!part && action & (ACCX_PRESENT | ACCX_IF_PRESENT)) {
+    accx_share share = action & ACCX_PRESENT ? accx_parts_share(mapping, section, 0) : ACCX_ALL;
+    if (share != ACCX_ALL) accx_fail_in_holes(name, section, mapping, share == ACCX_SOME);
+    return NULL;
+  }
+  selected_transfer job = {region, name, mapping, ACCX_IN};
+  if (!part && action & ACCX_ZERO && mapping->made_by != region->serial)
+    accx_parts_select(mapping, section, 0, false, zero_selected, &job);
+  if (!part) part = accx_part_add(mapping, section, region->serial);
+  if (action & ACCX_IN && part->made_by == region->serial)
+    accx_parts_select(mapping, section, region->serial, false, transfer_selected, &job);
+  return part;
+}
+
+static accx_reference *add_reference(accx_region *region, const char *name, const char *origin, accx_mapping *mapping,
+                                     accx_part *part, const accx_section *section, int action) {
+  accx_reference *reference = ACCX_PUSH(region->references);
+  reference->mapping = mapping, reference->part = part, reference->name = name, reference->origin = origin;
+  reference->copies_out = action & ACCX_OUT;
+  reference->is_implicit_array = action & ACCX_IMPLICIT && !(action & ACCX_RESULT);
+  reference->is_counted = true, reference->ends_mapping = false;
+  accx_section_copy(&reference->section, section);
+  return reference;
+}
+
+void accx_refer(accx_region *region, const char *name, const char *origin, accx_mapping *mapping,
+                const accx_section *section, int action, accx_lifetime lifetime) {
+  accx_part *part = NULL;
+  if (mapping->has_parts) {
+    part = enter_part(region, name, mapping, section, action);
+  } else if (action & ACCX_IN && mapping->made_by == region->serial && !mapping->is_filled) {
+    accx_transfer(region, name, mapping, section, ACCX_IN);
+    mapping->is_filled = section->width == mapping->bytes;
+  }
+  accx_mapping_use(mapping, region->queue);
+  if (lifetime == ACCX_UNTIL_DETACHED && !(action & ACCX_FOREVER)) {
+    mapping->dynamic++;
+    if (part) part->dynamic++;
+    return;
+  }
+  mapping->structured++;
+  if (part) part->structured++;
+  if (!(action & ACCX_FOREVER)) add_reference(region, name, origin, mapping, part, section, action);
 }
 
 static void enter(accx_region *region, const char *name, const accx_input *data, int action, accx_lifetime lifetime) {
@@ -198,29 +120,15 @@ static void enter(accx_region *region, const char *name, const accx_input *data,
     if (!(action & (ACCX_IMPLICIT | ACCX_PRESENT))) accx_table_note_empty(&region->device->table, data->origin, true);
     return;
   }
+  bool is_open = section.is_open;
   accx_mapping *mapping = find_or_create(region, name, data, &section, action, lifetime);
   if (!mapping) return;
+  if (is_open && mapping->parts) accx_section_copy(&section, &mapping->parts->section);
 
   /* An array of pointers is never transferred: attaching its rows fills it. */
   size_t rows = accx_input_rows(data);
-  if (action & ACCX_IN && !rows && mapping->made_by == region->serial && !mapping->is_filled) {
-    accx_transfer(region, name, mapping, &section, ACCX_IN);
-    mapping->is_filled = section.width == mapping->bytes;
-  }
-  accx_mapping_use(mapping, region->queue);
-  if (action & ACCX_FOREVER) {
-    mapping->structured++;
-    lifetime = ACCX_UNTIL_DETACHED;
-  } else if (lifetime == ACCX_UNTIL_DETACHED) {
-    mapping->dynamic++;
-  } else {
-    mapping->structured++;
-    accx_reference *reference = ACCX_PUSH(region->references);
-    reference->mapping = mapping, reference->name = name, reference->origin = data->origin;
-    reference->copies_out = action & ACCX_OUT && !rows;
-    reference->is_implicit_array = action & ACCX_IMPLICIT && !(action & ACCX_RESULT);
-    memcpy(&reference->section, &section, offsetof(accx_section, steps) + (size_t)section.rank * sizeof *section.steps);
-  }
+  accx_refer(region, name, data->origin, mapping, &section, rows ? action & ~(ACCX_IN | ACCX_OUT) : action, lifetime);
+  if (action & ACCX_FOREVER) lifetime = ACCX_UNTIL_DETACHED;
 
   /* Rows may overlap and so be merged, which must be over before any is attached. */
   accx_input row;
@@ -243,14 +151,58 @@ void accx_enter(accx_region *region, const char *name, const accx_input *data, i
   if (accx_region_device(region)) enter(region, name, data, action, ACCX_UNTIL_DETACHED);
 }
 
-/* Every counter drops before anything is copied, so that the clauses that name one mapping add up. */
+/* Copies back what the reference names and nothing refers to any more. Gives whether there was any. */
+static bool copy_out(accx_region *region, const accx_reference *reference) {
+  accx_mapping *mapping = reference->mapping;
+  if (mapping->has_parts) {
+    if (!reference->part || !accx_part_is_unreferenced(reference->part)) return false;
+    selected_transfer job = {region, reference->name, mapping, ACCX_OUT};
+    accx_parts_select(mapping, &reference->section, 0, false, transfer_selected, &job);
+    return true;
+  }
+  if (!accx_mapping_is_unreferenced(mapping)) return false;
+  if (mapping->storage == ACCX_IN_SLOT)
+    mapping->returns_result = true;
+  else if (mapping->original && !reference->section.rank &&
+           !accx_ranges_find(&region->device->table.attachments, (uintptr_t)mapping->host, mapping->bytes))
+    accx_transfer_changes(region, reference->name, mapping, &reference->section);
+  else
+    accx_transfer(region, reference->name, mapping, &reference->section, ACCX_OUT);
+  return true;
+}
+
+/* Copies back for the references to joined mappings, or for the others. */
+static void copy_all_out(accx_region *region, size_t count, bool joined) {
+  accx_reference *references = region->references.items;
+  bool must_wait = false;
+  for (size_t i = 0; i < count; i++) {
+    const accx_mapping *mapping = references[i].mapping;
+    if (mapping && mapping->is_joined == joined && references[i].copies_out && copy_out(region, &references[i]))
+      must_wait |= references[i].is_implicit_array;
+  }
+  /* No clause warned the user of that copy, and a local work array may be gone before their `wait`. */
+  if (must_wait && !accx_queue_is_synchronous(region->queue)) accx_queue_wait(region->queue, NULL);
+  for (size_t i = 0; i < count; i++) {
+    accx_mapping *mapping = references[i].mapping;
+    if (!mapping || mapping->is_joined != joined) continue;
+    if (mapping->has_parts) accx_parts_remove_unreferenced(mapping);
+    if (joined) references[i].mapping = NULL;
+  }
+}
+
+/* Every counter drops before anything is copied, so that the clauses that name one mapping add up in any order. */
 void accx_unmap_all(accx_region *region) {
   accx_reference *references = region->references.items;
   size_t count = region->references.count;
   bool ends_any = false;
   for (size_t i = 0; i < count; i++) {
-    references[i].mapping->structured--;
-    ends_any |= references[i].ends_mapping = accx_mapping_is_unreferenced(references[i].mapping);
+    accx_reference *reference = &references[i];
+    if (reference->is_counted) {
+      reference->mapping->structured--;
+      if (reference->part) reference->part->structured--;
+      reference->ends_mapping = accx_mapping_is_unreferenced(reference->mapping);
+    }
+    ends_any |= reference->ends_mapping || (reference->part && accx_part_is_unreferenced(reference->part));
   }
   for (size_t i = 0; i < region->attachments.count; i++) {
     accx_region_attachment attached = region->attachments.items[i];
@@ -258,34 +210,43 @@ void accx_unmap_all(accx_region *region) {
   }
   accx_flush_pointers(region);
   region->references.count = region->attachments.count = 0;
+  if (region->pieces.count) {
+    copy_all_out(region, count, true);
+    accx_split_joined(region);
+  }
   if (!ends_any) return;
 
-  bool must_wait = false;
-  for (size_t i = 0; i < count; i++) {
-    accx_mapping *mapping = references[i].mapping;
-    if (!references[i].copies_out || !accx_mapping_is_unreferenced(mapping)) continue;
-    must_wait |= references[i].is_implicit_array;
-    if (mapping->storage == ACCX_IN_SLOT)
-      mapping->returns_result = true;
-    else
-      accx_transfer(region, references[i].name, mapping, &references[i].section, ACCX_OUT);
-  }
-  /* No clause warned the user of that copy, and a local work array may be gone before their `wait`. */
-  if (must_wait && !accx_queue_is_synchronous(region->queue)) accx_queue_wait(region->queue, NULL);
+  copy_all_out(region, count, false);
   for (size_t i = 0; i < count; i++)
-    if (references[i].ends_mapping) end_mapping(region, references[i].mapping);
+    if (references[i].ends_mapping) accx_mapping_end(region, references[i].mapping);
 }
 
-/* The mapping that holds all of the section, or null if none holds any. An open section becomes the rest of it. */
-static accx_mapping *find_whole(accx_table *table, const char *name, const accx_input *data,
-                                accx_section *section) {
+/* The mapping that spans all of the section, or null if none has any of it. An open section becomes the rest of it. */
+static accx_mapping *find_whole(accx_table *table, const char *name, const accx_input *data, accx_section *section) {
   accx_mapping *mapping = accx_table_find_section(table, section, data->origin);
   if (!mapping) return NULL;
-  if (section->is_open)
-    narrow(section, mapping);
-  else if (!accx_mapping_holds(mapping, section->begin, section->span))
-    accx_fail_partly_present(table, name, section);
+  if (section->is_open) narrow(section, mapping);
+  bool is_spanned = accx_mapping_holds(mapping, section->begin, section->span);
+  if (mapping->has_parts && !(is_spanned && accx_part_holding(mapping, section)) &&
+      accx_parts_share(mapping, section, 0) == ACCX_NONE) {
+    const char *after = mapping->host + mapping->bytes, *end = section->begin + section->span;
+    if (after >= end || !accx_table_find(table, after, (size_t)(end - after))) return NULL;
+  }
+  if (!is_spanned) accx_fail_partly_present(table, name, section);
   return mapping;
+}
+
+/* Lowers the dynamic counters. The copy and the deletion wait for accx_unmap_all. */
+static void leave(accx_region *region, const char *name, accx_mapping *mapping, accx_part *part,
+                  const accx_section *section, int action) {
+  size_t least = mapping->storage == ACCX_BORROWED; /* only acc_unmap_data ends such a mapping */
+  size_t held = part ? part->dynamic : mapping->dynamic - least;
+  size_t released = action & ACCX_FINALIZE ? held : ACCX_MIN(held, 1);
+  mapping->dynamic -= released;
+  if (part) part->dynamic -= released;
+  accx_reference *reference = add_reference(region, name, NULL, mapping, part, section, action);
+  reference->is_counted = false;
+  reference->ends_mapping = released && accx_mapping_is_unreferenced(mapping);
 }
 
 void accx_exit(accx_region *region, const char *name, const accx_input *data, int action) {
@@ -306,14 +267,22 @@ void accx_exit(accx_region *region, const char *name, const accx_input *data, in
     accx_input_row(data, i, &row);
     accx_exit(region, name, &row, action);
   }
+  if (rows) action &= ~ACCX_OUT;
 
   accx_mapping *mapping = find_whole(&device->table, name, data, &section);
-  size_t least = mapping && mapping->storage == ACCX_BORROWED; /* only acc_unmap_data ends such a mapping */
-  if (!mapping || mapping->dynamic == least) return;
-  mapping->dynamic = action & ACCX_FINALIZE ? least : mapping->dynamic - 1;
-  if (!accx_mapping_is_unreferenced(mapping)) return;
-  if (action & ACCX_OUT && !rows) accx_transfer(region, name, mapping, &section, ACCX_OUT);
-  end_mapping(region, mapping);
+  if (!mapping) return;
+  accx_part *holder = accx_part_holding(mapping, &section);
+  if (!mapping->has_parts || holder) {
+    leave(region, name, mapping, holder, &section, action);
+    return;
+  }
+  bool holds_any = false;
+  for (accx_part *part = mapping->parts; part; part = part->next) {
+    if (!accx_section_holds(&section, &part->section)) continue;
+    leave(region, name, mapping, part, &part->section, action);
+    holds_any = true;
+  }
+  if (!holds_any) accx_fail_in_holes(name, &section, mapping, true);
 }
 
 void accx_update(accx_region *region, const char *name, const accx_input *data, int action) {
@@ -331,8 +300,14 @@ void accx_update(accx_region *region, const char *name, const accx_input *data, 
   if (rows) return;
 
   accx_mapping *mapping = find_whole(&device->table, name, data, &section);
-  if (mapping)
-    accx_transfer(region, name, mapping, &section, action & ACCX_IN ? ACCX_IN : ACCX_OUT);
-  else if (!(action & ACCX_IF_PRESENT) && !accx_is_device_address(device, section.begin))
-    accx_fail_not_present(&device->table, name, &section);
+  selected_transfer job = {region, name, mapping, action & ACCX_IN ? ACCX_IN : ACCX_OUT};
+  if (!mapping) {
+    if (!(action & ACCX_IF_PRESENT) && !accx_is_device_address(device, section.begin))
+      accx_fail_not_present(&device->table, name, &section);
+  } else if (action & ACCX_IN || accx_mapping_has_all(mapping, &section)) {
+    transfer_selected(&section, &job);
+  } else {
+    /* The holes between the parts hold no values. */
+    accx_parts_select(mapping, &section, 0, true, transfer_selected, &job);
+  }
 }

@@ -1,9 +1,10 @@
 /* Where a kernel, or `host_data`, finds a variable on the device. */
+#include "accx_footprint.h"
 #include "region.h"
 #include "watcher.h"
 
-/* The operand of an open data construct that names part of the variable, innermost first. */
-static accx_mapping *find_enclosing(const accx_region *region, const accx_input *variable, const accx_section *whole) {
+/* Inner constructs come first. */
+accx_mapping *accx_find_enclosing(const accx_region *region, const accx_input *variable, const accx_section *whole) {
   const char *begin = whole->begin, *end = begin + whole->span;
   const accx_reference *nearest_above = NULL;
   for (const accx_region *data = *accx_open_data_constructs(); data; data = data->next) {
@@ -22,14 +23,18 @@ static accx_mapping *find_enclosing(const accx_region *region, const accx_input 
   return is_unmapped && nearest_above ? nearest_above->mapping : NULL;
 }
 
-/* A kernel has one address for the variable, so it cannot reach pieces that were mapped apart. */
-static void refuse_pieces(const accx_table *table, const char *name, const accx_section *whole,
+/* One address cannot reach pieces of a variable that were mapped apart. */
+static void refuse_pieces(const accx_table *table, const char *name, const accx_section *whole, const char *origin,
                           const accx_mapping *first) {
+  const accx_mapping *other = whole->is_open ? accx_ranges_find(&table->origins, (uintptr_t)origin, 1) : NULL;
+  if (other == first) other = other->older;
+  if (other) accx_fail_mapped_apart(name, first, other);
   const char *after = first->host + first->bytes, *end = whole->begin + whole->span;
   if (after < end && accx_table_find(table, after, (size_t)(end - after))) accx_fail_partly_present(table, name, whole);
 }
 
 static accx_window mapped_window(accx_region *region, accx_mapping *mapping, const accx_input *variable, int flags) {
+  if (mapping->joined_in) mapping = mapping->joined_in;
   accx_mapping_use(mapping, region->queue);
   if (flags & ACCX_WRITES && mapping->written_by != region->serial) {
     bool is_current = mapping->shadow_state == ACCX_SHADOW_CURRENT && !region->has_launched;
@@ -51,10 +56,11 @@ static accx_window locate(accx_region *region, const char *name, const accx_inpu
   const accx_input *named = section && section->base ? section : variable;
   accx_section sought;
   accx_section_of(named, &sought);
-  accx_mapping *mapping = flags & ACCX_ENCLOSED && named == variable ? find_enclosing(region, variable, &sought) : NULL;
+  bool is_enclosed = flags & ACCX_ENCLOSED && named == variable;
+  accx_mapping *mapping = is_enclosed ? accx_find_enclosing(region, variable, &sought) : NULL;
   if (!mapping) {
     mapping = accx_table_find_section(&device->table, &sought, named->origin);
-    if (mapping && named == variable) refuse_pieces(&device->table, name, &sought, mapping);
+    if (mapping && named == variable) refuse_pieces(&device->table, name, &sought, NULL, mapping);
   }
   if (mapping) return mapped_window(region, mapping, variable, flags);
 
@@ -76,6 +82,12 @@ accx_window accx_locate(accx_region *region, const char *name, const accx_input 
   return window;
 }
 
+accx_window accx_locate_at(accx_region *region, const accx_input *variable, const char *anchor, int flags) {
+  accx_window window = mapped_window(region, accx_table_find_recent(&region->device->table, anchor, 1), variable, flags);
+  if (accx_is_sanitized) *ACCX_PUSH(region->windows) = window;
+  return window;
+}
+
 void accx_expose(accx_device *device, accx_mapping *mapping) {
   if (mapping) accx_mapping_escape(mapping);
   device->queues.synchronous->is_exposed = true;
@@ -91,6 +103,9 @@ void *accx_use_device(const char *file, int line, const char *name, int if_prese
     accx_section section;
     accx_section_of(variable, &section);
     accx_mapping *mapping = accx_table_find_section(&device->table, &section, address);
+    if (mapping && mapping->has_parts && !section.is_open && accx_parts_share(mapping, &section, 0) == ACCX_NONE)
+      mapping = NULL;
+    if (mapping) refuse_pieces(&device->table, name, &section, address, mapping);
     if (mapping)
       address = accx_mapping_translate(mapping, address);
     else if (!if_present && section.span && !accx_is_device_address(device, section.begin))

@@ -37,6 +37,8 @@ static void forget_origin(accx_table *table, const accx_mapping *mapping) {
 static void forget(void *mapping) {
   ACCX_WATCH(unmapped, mapping);
   free(((accx_mapping *)mapping)->shadow);
+  free(((accx_mapping *)mapping)->original);
+  accx_parts_clear(mapping);
 }
 
 void accx_table_set_aside(accx_table *table, const accx_mapping *mapping) {
@@ -53,6 +55,7 @@ void accx_table_remove(accx_table *table, accx_mapping *mapping) {
   accx_table_set_aside(table, mapping);
   if (mapping->storage == ACCX_BORROWED) accx_ranges_remove(&table->borrowed, (uintptr_t)mapping->device);
   ACCX_EACH_RANGE(attached, &table->attachments, host, host + mapping->bytes) {
+    if (mapping->is_joined) break; /* its attachments go back to its pieces */
     free(attached.value);
     accx_ranges_remove(&table->attachments, attached.begin);
   }
@@ -81,9 +84,8 @@ void accx_table_clear(accx_table *table) {
 }
 
 accx_mapping *accx_table_find_section(accx_table *table, const accx_section *section, const char *origin) {
-  struct accx_find *recent = &table->recent[(uint64_t)(uintptr_t)section->begin * 0x9e3779b97f4a7c15 >> 59];
-  if (recent->mapping && recent->sought == section->begin) return recent->mapping;
-  accx_mapping *mapping = accx_table_find(table, section->begin, ACCX_MAX(section->span, 1));
-  if (mapping && mapping->host <= section->begin) *recent = (struct accx_find){section->begin, mapping};
-  return mapping || !section->is_open ? mapping : accx_ranges_find(&table->origins, (uintptr_t)origin, 1);
+  accx_mapping *mapping = accx_table_find_recent(table, section->begin, ACCX_MAX(section->span, 1));
+  if (mapping || !section->is_open) return mapping;
+  mapping = accx_ranges_find(&table->origins, (uintptr_t)origin, 1);
+  return mapping && mapping->joined_in ? mapping->joined_in : mapping;
 }

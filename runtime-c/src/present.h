@@ -25,9 +25,15 @@ typedef struct accx_mapping {
   bool returns_result : 1; /* its slot is copied to the host after the region's wait */
   bool is_located : 1;     /* a launcher has its device address */
   bool has_escaped : 1;    /* its device address is known to code that the runtime does not see */
+  bool is_guessed : 1;     /* its size is a footprint or a declared size, which the variable may exceed */
+  bool is_joined : 1;      /* it stands in for older mappings until its region ends */
+  bool has_parts : 1;      /* only the bytes in `parts` are present */
 
   accx_block *block;
+  struct accx_part *parts;
+  struct accx_mapping *joined_in; /* what stands in for it while it is set aside */
   char *shadow;
+  char *original; /* the host's bytes when it was made, if only changes to them may be copied back */
   const char *name;
   const accx_site *site;
 
@@ -72,6 +78,15 @@ static inline accx_mapping *accx_table_find(const accx_table *table, const void 
   return accx_ranges_find(&table->mappings, (uintptr_t)host, bytes);
 }
 
+/* The same, for an address that is likely to be sought again. */
+static inline accx_mapping *accx_table_find_recent(accx_table *table, const char *host, size_t bytes) {
+  struct accx_find *recent = &table->recent[(uint64_t)(uintptr_t)host * 0x9e3779b97f4a7c15 >> 59];
+  if (recent->mapping && recent->sought == host) return recent->mapping;
+  accx_mapping *mapping = accx_table_find(table, host, bytes);
+  if (mapping && mapping->host <= host) *recent = (struct accx_find){host, mapping};
+  return mapping;
+}
+
 /* The first mapping that overlaps the section or, if its extent is not known, the newest made through `origin`. */
 accx_mapping *accx_table_find_section(accx_table *table, const accx_section *section, const char *origin);
 
@@ -106,9 +121,15 @@ static inline void accx_mapping_escape(accx_mapping *mapping) {
   mapping->shadow_state = ACCX_SHADOW_STALE;
 }
 
+/* Whether two operands, such as `a(1:n)` and `a`, differ at most in their last subscripts. */
+bool accx_name_one_variable(const char *one, const char *other);
+
 /* The errors of §2.7.3, with the mappings that help to explain them. */
 _Noreturn void accx_fail_not_present(const accx_table *table, const char *name, const accx_section *section);
 _Noreturn void accx_fail_partly_present(const accx_table *table, const char *name, const accx_section *section);
+_Noreturn void accx_fail_in_holes(const char *name, const accx_section *section, const accx_mapping *mapping,
+                                  bool is_partly_present);
+_Noreturn void accx_fail_mapped_apart(const char *name, const accx_mapping *one, const accx_mapping *other);
 _Noreturn void accx_fail_out_of_memory(const accx_table *table, const accx_pool *pool, const char *name, size_t bytes);
 
 #endif

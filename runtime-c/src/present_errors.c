@@ -18,8 +18,7 @@ static void note_mapping(const char *label, const accx_mapping *mapping) {
             (void *)mapping->host, (void *)(mapping->host + mapping->bytes), accx_site_phrase(mapping->site).text);
 }
 
-/* Whether two operands, such as `a(1:n)` and `a`, differ at most in their last subscripts. */
-static bool name_one_variable(const char *one, const char *other) {
+bool accx_name_one_variable(const char *one, const char *other) {
   size_t common = 0;
   while (one[common] && one[common] == other[common] && !strchr("([", one[common])) common++;
   return strchr("([", one[common]) && strchr("([", other[common]);
@@ -35,7 +34,7 @@ void accx_fail_not_present(const accx_table *table, const char *name, const accx
   if (!below && !above) accx_note("nothing is mapped on this device");
   ACCX_EACH_RANGE(range, &table->mappings, 0, UINTPTR_MAX) {
     const accx_mapping *mapping = range.value;
-    if (mapping == below || mapping == above || !name_one_variable(name, mapping->name)) continue;
+    if (mapping == below || mapping == above || !accx_name_one_variable(name, mapping->name)) continue;
     note_mapping("same name", mapping);
     break;
   }
@@ -54,6 +53,23 @@ void accx_fail_partly_present(const accx_table *table, const char *name, const a
   if (overlaps > MOST_LISTED) accx_note("and %zu more", overlaps - MOST_LISTED);
   accx_note("help: map all of it at once, or name only the part that is mapped");
   accx_note("help: if that mapping is of memory that has since been freed, `exit data` is missing for it");
+  accx_die();
+}
+
+void accx_fail_in_holes(const char *name, const accx_section *section, const accx_mapping *mapping,
+                        bool is_partly_present) {
+  accx_error("`%s` is %s present on the device", name, is_partly_present ? "only partly" : "not");
+  note_request(section);
+  note_mapping("it has elements between those of", mapping);
+  accx_note("help: map it too, or map the whole array");
+  accx_die();
+}
+
+void accx_fail_mapped_apart(const char *name, const accx_mapping *one, const accx_mapping *other) {
+  accx_error("`%s` points to sections that were mapped apart, and one device address cannot reach them all", name);
+  note_mapping("one section", one);
+  note_mapping("another", other);
+  accx_note("help: map them as one section, or name the one that is used in a clause here");
   accx_die();
 }
 

@@ -61,7 +61,6 @@ static void leave_device(accx_region *region) {
 void accx_end(accx_region *region) {
   if (region->device) {
     accx_unmap_all(region);
-    accx_split_records(region);
     leave_device(region);
   }
   accx_here = region->outer_site;

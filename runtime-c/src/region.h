@@ -2,11 +2,14 @@
 #ifndef ACCX_REGION_H
 #define ACCX_REGION_H
 #include "device.h"
+#include "parts.h"
 
-/* A structured reference, and what to copy out if it is the last. */
+/* A reference that ends with the region, and what to copy out if it is the last. */
 typedef struct {
   accx_mapping *mapping;
+  accx_part *part; /* null if the mapping has none */
   const char *name, *origin;
+  bool is_counted; /* it is in the structured counters; `exit data` has lowered the dynamic ones instead */
   bool copies_out, is_implicit_array, ends_mapping;
   accx_section section;
 } accx_reference;
@@ -16,10 +19,10 @@ typedef struct {
   bool is_implicit;
 } accx_region_attachment;
 
-/* A mapped member of a record, set aside while a region uses a mapping of all of the record. */
+/* A mapping that is set aside while a region uses a larger one in its place. */
 typedef struct {
-  accx_mapping *mapping, *whole;
-  bool copies_out;
+  accx_mapping *mapping;
+  bool is_shared; /* other queues have used it */
 } accx_piece;
 
 /* A finished region's pinned scalar, to be read after its wait. */
@@ -81,6 +84,13 @@ void accx_transfer(accx_region *region, const char *name, accx_mapping *mapping,
 /* One transfer between any host and device memory. */
 void accx_transfer_raw(accx_region *region, const char *name, const accx_copy *copy, int direction);
 
+/* speculation.c. Narrows a range of addresses to the readable pages around `inside`. */
+void accx_keep_readable(uintptr_t *begin, uintptr_t *end, uintptr_t inside);
+
+/* The second copies back the bytes of a contiguous section that differ from those that the first saw. */
+void accx_remember_original(accx_region *region, accx_mapping *mapping);
+void accx_transfer_changes(accx_region *region, const char *name, accx_mapping *mapping, const accx_section *section);
+
 /* scalars.c: keeps the shadow true when `bytes` at `value` are written to the device's copy of `host`. */
 void accx_shadow_write(const accx_region *region, accx_mapping *mapping, const char *host, const void *value,
                        size_t bytes);
@@ -92,14 +102,31 @@ void accx_attach_pointer(accx_region *region, accx_slot slot, const accx_input *
 void accx_detach_pointer(accx_region *region, accx_slot slot, bool finalizes, bool is_implicit);
 void accx_flush_pointers(accx_region *region);
 
-/* data.c: drops the region's structured references and attachments. */
+/* mapping.c. A new mapping has no references yet. */
+accx_mapping *accx_mapping_create(accx_region *region, const char *name, char *origin, const accx_section *section,
+                                  int action, accx_lifetime lifetime);
+void accx_mapping_end(accx_region *region, accx_mapping *mapping);
+
+/* One mapping that spans the section and the mappings that overlap it. Null if one of those is older than the
+ * directive, unless `may_join`. accx_split_joined gives the older ones their data and their place back. */
+accx_mapping *accx_mapping_gather(accx_region *region, const char *name, char *origin, const accx_section *section,
+                                  int action, bool may_join);
+void accx_split_joined(accx_region *region);
+
+/* data.c: an entry action on a section that the mapping spans. */
+void accx_refer(accx_region *region, const char *name, const char *origin, accx_mapping *mapping,
+                const accx_section *section, int action, accx_lifetime lifetime);
+
+/* Drops the region's references and attachments, and ends the mappings that nothing else refers to. */
 void accx_unmap_all(accx_region *region);
-void accx_split_records(accx_region *region); /* then puts its `pieces` back */
 
 /* host.c: keeps a region that fell back until the host has run it. */
 void accx_hand_to_host(accx_region *region);
 
-/* locate.c: marks a mapping whose device address the user gets, and whose device other code may now give work. */
+/* locate.c: the mapping of the operand of an open data construct that names part of the variable, or null. */
+accx_mapping *accx_find_enclosing(const accx_region *region, const accx_input *variable, const accx_section *whole);
+
+/* Marks a mapping whose device address the user gets, and whose device other code may now give work. */
 void accx_expose(accx_device *device, accx_mapping *mapping);
 
 #endif

@@ -19,6 +19,12 @@ typedef struct {
 /* If the input has an indirect dimension, the section is the slowest array of pointers. */
 void accx_section_of(const accx_input *input, accx_section *section);
 void accx_section_of_bytes(const void *begin, size_t bytes, accx_section *section);
+
+/* Copies only the steps in use. */
+static inline void accx_section_copy(accx_section *to, const accx_section *from) {
+  __builtin_memcpy(to, from, offsetof(accx_section, steps) + (size_t)from->rank * sizeof *from->steps);
+}
+
 size_t accx_section_bytes(const accx_section *section);
 
 /* Sets `base` from the origin and the lower bounds, which count from element 0. */

@@ -8,4 +8,6 @@ pub mod effects;
 
 pub mod flow;
 
+pub mod footprint;
+
 pub mod reduction;

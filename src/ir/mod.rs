@@ -152,7 +152,7 @@ pub struct HostVariable {
     pub declared: bool,
     /// It may lie in read-only memory, so it is never copied back.
     pub is_constant: bool,
-    /// An array whose slowest extent says nothing of its size: `a(*)`, and the older `a(1)`.
+    /// An array whose slowest extent says nothing of its size: `a(*)`, the older `a(1)`, and C's parameter `a[n]`.
     pub is_unbounded: bool,
 }
 

@@ -2,9 +2,10 @@
 
 use super::attributes::Attributes;
 use super::rewrite::loops;
-use super::{Access, Capture, Geometry, Lookup, Planner, Region, extents};
+use super::{Access, Capture, Cover, Geometry, Lookup, Neighbours, Planner, Region};
 use crate::analysis::effects::{Effects, Variables};
 use crate::analysis::flow;
+use crate::analysis::footprint::{Comparison, Footprints, footprints, has_reliable_size};
 use crate::diag::codes;
 use crate::ir::*;
 
@@ -59,11 +60,10 @@ impl Planner<'_> {
         for kernel in &region.kernels {
             in_launcher.extend(kernel.estimates().into_iter().flat_map(|estimate| self.scan().expr(estimate).free()));
         }
-        for variable in
-            effects.free().into_iter().filter(|&variable| self.unit[variable].host().is_some()).collect::<Vec<_>>()
-        {
-            let unit = &*self.unit;
-            let (ty, is_written) = (&unit[variable].ty, effects.writes(variable));
+        let captured: Variables =
+            effects.free().into_iter().filter(|&variable| self.unit[variable].host().is_some()).collect();
+        for &variable in &captured {
+            let (unit, ty) = (&*self.unit, &self.unit[variable].ty);
             // A kernel reads a mapped scalar in its queue's order, where the launcher would have to wait for it.
             if ty.is_scalar()
                 && attributes.is_mapped(unit, variable)
@@ -73,12 +73,25 @@ impl Planner<'_> {
             {
                 region.resident.insert(variable);
             }
+        }
+
+        let holds = |variable: VarId| {
+            let ty = &self.unit[variable].ty;
+            captured.contains(&variable)
+                && (ty.is_scalar() || matches!(ty, Type::Pointer(_)))
+                && !effects.assigned.contains(&variable)
+                && !region.resident.contains(&variable)
+        };
+        let touched = footprints(self.scan(), &whole, &holds);
+        for variable in captured {
+            let unit = &*self.unit;
+            let (ty, is_written) = (&unit[variable].ty, effects.writes(variable));
             let access = match ty {
                 _ if !effects.touches(variable) => Access::Shape,
                 _ if attributes.snapshots.contains(&variable) => Access::Snapshot,
                 Type::Pointer(_) if !exposed.contains(&variable) => Access::HostValue,
                 _ if !ty.is_scalar() || region.resident.contains(&variable) => {
-                    Access::Device(self.lookup(variable, region, &whole, &effects, attributes))
+                    Access::Device(self.lookup(variable, region, &whole, &effects, &touched, attributes))
                 }
                 _ if attributes.is_shared(unit, variable) => Access::LatestValue,
                 _ => Access::HostValue,
@@ -86,6 +99,7 @@ impl Planner<'_> {
             self.remark_on_capture(variable, &access, is_written, attributes);
             region.captures.push(Capture { variable, access, is_written });
         }
+        region.neighbours = neighbours(self.unit, &touched);
     }
 
     fn lookup(
@@ -94,6 +108,7 @@ impl Planner<'_> {
         region: &Region,
         whole: &Block,
         effects: &Effects,
+        touched: &Footprints,
         attributes: &Attributes,
     ) -> Lookup {
         let unit = &*self.unit;
@@ -112,36 +127,49 @@ impl Planner<'_> {
             ..Lookup::default()
         };
         let is_pointer = matches!(ty, Type::Pointer(_));
-        let is_found =
-            clause.is_some_and(|visible| visible.is_own || (is_section || is_pointer) && !visible.is_conditional);
-        if is_found || lookup.is_device_pointer || lookup.is_optional {
+        if is_pointer {
+            let is_used = is_followed(whole, variable) || effects.used_by_callees.contains(&variable);
+            lookup.is_optional |= !is_used || !touched.of.contains_key(&variable);
+        }
+        if lookup.is_device_pointer || lookup.is_optional {
             return lookup;
         }
-        if is_pointer || unit[variable].host().is_some_and(|host| host.is_unbounded) {
-            let holds = |other: VarId| {
-                unit[other].host().is_some()
-                    && !effects.assigned.contains(&other)
-                    && !region.resident.contains(&other)
-                    && !attributes.is_mapped(unit, other)
-            };
-            lookup.touched = extents::touched(self.scan(), whole, variable, &holds);
-            lookup.is_open = !is_pointer && lookup.touched.is_empty() && is_swept(whole, variable);
-        }
-        if is_pointer {
-            lookup.is_optional = attributes.is_firstprivate(variable)
-                || !is_followed(whole, variable) && !effects.used_by_callees.contains(&variable);
-            if lookup.touched.is_empty() || lookup.is_optional {
-                lookup.touched.clear();
-                return lookup;
-            }
-        }
+
         let is_named = action.is_some() || attributes.naming(variable).next().is_some();
-        lookup.implicit = Some(match attributes.default {
+        let action = match attributes.default {
             Some(DefaultData::Present) if !ty.is_scalar() && !is_named => DataAction::Present,
             _ if effects.writes(variable) && !unit[variable].host().is_some_and(|host| host.is_constant) => {
                 DataAction::Copy
             }
             _ => DataAction::CopyIn,
+        };
+        let is_found =
+            clause.is_some_and(|visible| visible.is_own || (is_section || is_pointer) && !visible.is_conditional);
+        // A firstprivate pointer may hold an address that only the program understands.
+        lookup.is_optional = is_pointer && attributes.is_firstprivate(variable);
+        lookup.implicit = (!is_found && !lookup.is_optional).then_some(action);
+
+        let is_all_mapped =
+            has_reliable_size(unit, variable) && clause.is_some_and(|visible| !is_section && !visible.is_conditional);
+        if ty.is_scalar() || is_all_mapped {
+            return lookup;
+        }
+        let footprint = touched.of.get(&variable).cloned().unwrap_or_default();
+        // A check sees only accesses by the variable's own name.
+        let can_guard = ty.element().is_some_and(|element| *element != Type::Opaque)
+            && !effects.escaped.contains(&variable)
+            && !effects.used_by_callees.contains(&variable)
+            && !(is_pointer && effects.assigned.contains(&variable))
+            && !footprint.is_flexible;
+        let sections = attributes.naming(variable).filter(|visible| visible.clause.operand.part == Part::Section);
+        lookup.cover = Some(Cover {
+            action,
+            has_sections: sections.count() > 1,
+            // Sections in clauses say what the region uses.
+            is_guarded: can_guard && !footprint.is_certain() && !(is_found && is_section),
+            has_other_routes: effects.is_indirect
+                || effects.free().iter().any(|&used| attributes.is_device_pointer(used)),
+            footprint,
         });
         lookup
     }
@@ -150,10 +178,16 @@ impl Planner<'_> {
         let name = &self.unit[variable].name;
         let message = match access {
             _ if attributes.is_mapped(self.unit, variable) || attributes.is_firstprivate(variable) => return,
+            Access::Device(Lookup { cover: Some(cover), .. })
+                if cover.footprint.is_unbounded && matches!(self.unit[variable].ty, Type::Pointer(_)) =>
+            {
+                return;
+            }
             Access::Device(Lookup { implicit: Some(DataAction::Present), .. }) => format!("implicit `present({name})`"),
-            Access::Device(Lookup { implicit: Some(action), touched, .. }) => {
+            Access::Device(Lookup { implicit: Some(action), .. }) => {
                 let clause = if *action == DataAction::Copy { "copy" } else { "copyin" };
-                let part = if touched.is_empty() { "" } else { " of the elements that the loops touch" };
+                let is_sized = has_reliable_size(self.unit, variable);
+                let part = if is_sized { "" } else { " of the elements that the loops touch" };
                 format!("implicit `{clause}({name})`{part}, unless it is present")
             }
             Access::LatestValue if is_written => format!("implicit `copy({name})`, unless it is present"),
@@ -207,14 +241,27 @@ fn is_followed(block: &Block, pointer: VarId) -> bool {
     })
 }
 
-/// Whether an array's slowest subscript is anywhere more than a constant.
-fn is_swept(block: &Block, array: VarId) -> bool {
-    let varies = |place: &Place| {
-        place.variable == array
-            && matches!(place.path.first(), Some(Projection::Index(all)) if all.last().and_then(Expr::as_int).is_none())
+/// Pairs each pointer that is only compared with the variable that it points into, which is placed before it.
+fn neighbours(unit: &Unit, touched: &Footprints) -> Vec<Neighbours> {
+    let is_pointer = |variable: VarId| matches!(unit[variable].ty, Type::Pointer(_));
+    let is_anchored = |variable: VarId| touched.of.contains_key(&variable) || !is_pointer(variable);
+    let is_only_one = |pointer: VarId| {
+        touched.comparisons.iter().filter(|comparison| comparison.variables.contains(&pointer)).count() == 1
     };
-    any_stmt(block, &|stmt| {
-        stmt.places().into_iter().any(varies)
-            || stmt.exprs().iter().any(|expr| expr.any(&|node| node.place().is_some_and(varies)))
-    })
+    let mut all: Vec<Neighbours> = Vec::new();
+    let mut comparisons = touched.comparisons.clone();
+    comparisons.sort_by_key(|comparison| !comparison.variables.into_iter().any(is_anchored));
+    for Comparison { variables: [a, b], is_ordered } in comparisons {
+        let is_placed = |variable: VarId| is_anchored(variable) || all.iter().any(|pair| pair.pointer == variable);
+        let (pointer, other) = if is_placed(b) { (a, b) } else { (b, a) };
+        if !is_placed(pointer) && (is_ordered || is_only_one(pointer) && is_anchored(other)) {
+            all.push(Neighbours { pointer, other, is_followed: false });
+        }
+    }
+    for &Comparison { variables: [pointer, other], is_ordered } in &touched.comparisons {
+        if is_ordered && is_anchored(pointer) && is_anchored(other) {
+            all.push(Neighbours { pointer, other, is_followed: true });
+        }
+    }
+    all
 }

@@ -9,6 +9,7 @@ use super::rewrite::{descend, is_parallel, last_index, requested_levels, substit
 use super::{Pass, Planner};
 use crate::analysis::affine::Linear;
 use crate::analysis::effects::Effects;
+use crate::analysis::footprint::has_reliable_size;
 use crate::diag::codes;
 use crate::ir::*;
 
@@ -190,13 +191,15 @@ impl Planner<'_> {
     fn spans(&self, nest: &Nest, array: VarId) -> bool {
         let whole = self.unit.place(array);
         let offsets = only_element(nest.body, array).and_then(|element| self.offsets(nest, element));
-        offsets.filter(|offsets| offsets.len() == whole.ty.rank()).is_some_and(|offsets| {
-            offsets.iter().enumerate().all(|(dimension, (counted, offset))| {
-                let start = sum(counted.first.clone(), Expr::int(*offset, Type::I64));
-                is_same(&start, &whole.shape(Measure::Lower, dimension))
-                    && is_same(&counted.trips(), &whole.shape(Measure::Extent, dimension))
-            })
-        })
+        offsets.filter(|offsets| offsets.len() == whole.ty.rank() && has_reliable_size(self.unit, array)).is_some_and(
+            |offsets| {
+                offsets.iter().enumerate().all(|(dimension, (counted, offset))| {
+                    let start = sum(counted.first.clone(), Expr::int(*offset, Type::I64));
+                    is_same(&start, &whole.shape(Measure::Lower, dimension))
+                        && is_same(&counted.trips(), &whole.shape(Measure::Extent, dimension))
+                })
+            },
+        )
     }
 }
 

@@ -7,7 +7,6 @@ mod attributes;
 mod automatics;
 mod captures;
 mod coarsen;
-mod extents;
 mod fuse;
 mod grid;
 mod homes;
@@ -21,6 +20,7 @@ mod nesting;
 mod options;
 mod parallelism;
 mod phases;
+mod private_sections;
 mod privates;
 mod reductions;
 mod region;
@@ -101,6 +101,7 @@ impl Planner<'_> {
             self.inline_parallel_routines(&mut body);
         }
         rewrite::flatten_blocks(&mut body);
+        self.decay_private_sections(&mut body, &mut compute);
         let mut attributes = Attributes::new(self.scan(), id, compute, &body);
         self.check_default_none(&body, &attributes);
         let preserved = attributes.private_to_host(self.scan(), &body);
@@ -119,8 +120,14 @@ impl Planner<'_> {
         let context = schedule::Context { attributes: &attributes, parallelism: &parallelism, resident, wants_points };
         let mut kernels: Vec<Kernel> = split.kernels.into_iter().map(|body| self.kernel(body, context)).collect();
         self.alternate_sweeps(&mut kernels);
-        let mut region =
-            Region { captures: Vec::new(), steps: split.steps, kernels, resident: split.resident, preserved };
+        let mut region = Region {
+            captures: Vec::new(),
+            neighbours: Vec::new(),
+            steps: split.steps,
+            kernels,
+            resident: split.resident,
+            preserved,
+        };
         self.capture(&mut region, &attributes);
         region
     }

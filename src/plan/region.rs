@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::effects::Variables;
+use crate::analysis::footprint::Footprint;
 use crate::ir::*;
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
 pub struct Region {
     pub captures: Vec<Capture>,
+    pub neighbours: Vec<Neighbours>,
     /// What the launcher runs: scalar statements, control flow and `Launch`.
     pub steps: Block,
     pub kernels: Vec<Kernel>,
@@ -44,10 +46,8 @@ pub enum Access {
 pub struct Lookup {
     /// The data action that no clause asked for (§2.6.2).
     pub implicit: Option<DataAction>,
-    /// For an implicit action on data of unknown size, the ranges of its slowest subscript that the region touches.
-    pub touched: Vec<(Expr, Expr)>,
-    /// Those are not known, and the array's own extent is not to be believed.
-    pub is_open: bool,
+    /// Absent if a clause is known to have mapped all of it, or if it is a scalar.
+    pub cover: Option<Cover>,
     /// The construct's own operand that names part of it.
     pub section: Option<HostId>,
     /// A data construct around this one names part of it.
@@ -57,6 +57,29 @@ pub struct Lookup {
     pub is_optional: bool,
     /// One thread at a time touches it, so it may stay in pinned host memory.
     pub is_result: bool,
+}
+
+/// What the launcher needs to give kernels one mapping for all that they touch of a variable.
+#[derive(Clone, Debug)]
+pub struct Cover {
+    pub footprint: Footprint,
+    /// What to do with a part that is not present.
+    pub action: DataAction,
+    /// Several visible clauses name parts of it.
+    pub has_sections: bool,
+    /// The footprint may not show that kernels stay within the mapping, so they can check each access.
+    pub is_guarded: bool,
+    /// Kernels also use device addresses that the launcher does not translate.
+    pub has_other_routes: bool,
+}
+
+/// A pointer that the region compares with another variable, so that both need the same translation.
+#[derive(Clone, Copy, Debug)]
+pub struct Neighbours {
+    pub pointer: VarId,
+    pub other: VarId,
+    /// The region reaches data through both. Otherwise `pointer` is only compared, and takes the translation of `other`.
+    pub is_followed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -154,6 +177,14 @@ pub enum Size {
 impl From<&HostValue> for Size {
     fn from(value: &HostValue) -> Size {
         value.constant.map_or(Size::Input(value.input), Size::Constant)
+    }
+}
+
+impl Region {
+    /// The variables whose accesses kernels can check.
+    pub fn guarded(&self) -> Variables {
+        let is_guarded = |capture: &&Capture| matches!(&capture.access, Access::Device(Lookup { cover: Some(cover), .. }) if cover.is_guarded);
+        self.captures.iter().filter(is_guarded).map(|capture| capture.variable).collect()
     }
 }
 

@@ -5,6 +5,7 @@ use super::reductions::{combine, identity};
 use super::rewrite::product;
 use super::{Geometry, Kernel, Pass, Planner, Requirement, Size, Tally};
 use crate::analysis::effects;
+use crate::analysis::footprint::has_reliable_size;
 use crate::analysis::reduction::combination;
 use crate::diag::codes;
 use crate::ir::*;
@@ -57,7 +58,9 @@ impl Planner<'_> {
     /// Gives each thread a copy of a tiny variable, which it adds to the block's when it has run all its trips.
     fn accumulate_in_threads(&mut self, body: &mut Block, Tally { variable, op, element }: &Tally, span: Span) {
         let dimensions = match &self.unit[*variable].ty {
-            Type::Array(inner, dimensions) if **inner == *element => dimensions.clone(),
+            Type::Array(inner, dimensions) if **inner == *element && has_reliable_size(self.unit, *variable) => {
+                dimensions.clone()
+            }
             ty if ty == element => Vec::new(),
             _ => return,
         };

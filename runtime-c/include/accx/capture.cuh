@@ -1,6 +1,8 @@
 // How a launcher turns its inputs into the values that kernels take.
 #pragma once
 #include "array.cuh"
+#include "footprint.cuh"
+#include "guard.cuh"
 
 namespace accx {
 
@@ -41,44 +43,27 @@ inline accx_slot slot(const accx_input &owner, size_t offset, size_t bytes) {
   return {owner.base ? owner.base + offset : nullptr, bytes};
 }
 
-struct subscripts {
-  long long first, last;
-
-  template <class... Range> static subscripts spanning(Range... given) {
-    subscripts all = {0, -1};
-    const subscripts ranges[] = {all, given...};
-    for (const subscripts &range : ranges)
-      if (range.first <= range.last) all = all.first > all.last ? range : subscripts{min(all.first, range.first), max(all.last, range.last)};
-    return all;
+// An array whose slowest extent is not to be relied on.
+struct open_ended : accx_input {
+  explicit open_ended(const accx_input &array) : accx_input(array) {
+    if (base && rank) dims[rank - 1].extent = -1;
   }
 };
 
-// The part of an array that ranges of its slowest subscript span, or without any, an unknown part. That dimension
-// starts at `lower`.
-struct slices : accx_input {
-  template <class... Range> slices(const accx_input &array, long long lower, Range... given) : accx_input(array) {
-    if (!base) return;
-    const subscripts all = subscripts::spanning(given...);
-    accx_dim &slowest = dims[rank - 1];
-    slowest.extent = sizeof...(given) ? all.last - all.first + 1 : -1;
-    if (slowest.extent > 0) base += (all.first - lower) * slowest.stride;
-  }
+// The host's value of a pointer.
+template <class P> P pointer_in(const accx_input &pointer) {
+  P value = nullptr;
+  if (pointer.base) __builtin_memcpy(&value, pointer.base, sizeof value);
+  return value;
+}
 
-  const accx_input *input() const { return this; }
-};
-
-// What a pointer points to: the elements that these ranges span, or without any, an unknown number.
+// What a pointer points to: an unknown number of elements.
 template <class T> struct target : accx_input {
-  template <class... Range> explicit target(const accx_input &pointer, Range... given) {
-    const subscripts all = subscripts::spanning(given...);
-    origin = nullptr;
-    if (pointer.base) __builtin_memcpy(&origin, pointer.base, sizeof origin);
-    base = origin ? origin + all.first * accx_int(size_of<T>) : nullptr;
+  explicit target(const accx_input &pointer) {
+    base = origin = pointer_in<char *>(pointer);
     value = 0, element_bytes = size_of<T>, rank = 1;
-    dims[0] = {all.first, sizeof...(given) ? all.last - all.first + 1 : -1, element_bytes, 0};
+    dims[0] = {0, -1, element_bytes, 0};
   }
-
-  const accx_input *input() const { return this; }
 };
 
 // The bytes that an input spans, relative to its first element. `is_known` is false without every extent.
@@ -102,18 +87,54 @@ struct reach {
 template <class T> struct located {
   T *data;
   const char *begin, *end;
+  const char *host;  // what `data` stands for
+  bool needs_guard;
 
   long long elements() const { return size_t(end - begin) / size_of<T>; }
+
+  // Whether 32-bit subscripts reach all of it.
+  bool is_small() const {
+    const auto is_near = [&](const char *edge) { return abs((long long)(size_t(edge) - size_t(data))) / (long long)size_of<T> < 1 << 30; };
+    return !begin || (is_near(begin) && is_near(end));
+  }
+
+  guarded_argument<T> guarded() const { return {data, needs_guard ? size_t(begin) : 0, needs_guard ? size_t(end) : ~size_t(0)}; }
 };
 
-template <class T>
-located<T> locate(accx_region *region, const char *name, const accx_input &variable, int flags = 0, const accx_input *section = nullptr) {
-  const accx_window window = accx_locate(region, name, &variable, section, flags);
+template <class T> located<T> within(accx_window window, const accx_input &variable, bool needs_guard) {
   const reach own(variable);
-  located<T> result = {reinterpret_cast<T *>(window.base), window.begin, window.end};
+  located<T> result = {reinterpret_cast<T *>(window.base), window.begin, window.end, variable.base, needs_guard};
   if (own.is_known && window.base + own.from > result.begin) result.begin = window.base + own.from;
   if (own.is_known && window.base + own.to < result.end) result.end = window.base + own.to;
   return result;
+}
+
+template <class T>
+located<T> locate(accx_region *region, const char *name, const accx_input &variable, int flags = 0, const accx_input *section = nullptr) {
+  return within<T>(accx_locate(region, name, &variable, section, flags), variable, false);
+}
+
+// The same for a variable that `cover` has placed.
+template <class T>
+located<T> locate(accx_region *region, const char *name, accx_placement placement, const accx_input &variable, int flags = 0,
+                  const accx_input *section = nullptr) {
+  if (!placement.anchor) return locate<T>(region, name, variable, flags | (placement.is_optional ? ACCX_OPTIONAL : 0), section);
+  return within<T>(accx_locate_at(region, &variable, placement.anchor, flags), variable, placement.needs_guard);
+}
+
+template <class T> size_t displacement(const located<T> &variable) { return size_t(variable.data) - size_t(variable.host); }
+
+// Keeps a pointer that is only compared with another as far from it as on the host, whatever is mapped where it points.
+template <class T, class U> void place_beside(located<T> &pointer, const located<U> &other) {
+  if (pointer.host && other.host) pointer.data = reinterpret_cast<T *>(size_t(pointer.host) + displacement(other));
+}
+
+// Pointers that the region follows, and orders or subtracts, must be in one mapping if they are in one array.
+template <class T, class U>
+void check_beside(accx_region *region, const char *name, const located<T> &one, const char *other_name, const located<U> &other) {
+  if (!one.host || !other.host || displacement(one) == displacement(other)) return;
+  accx_fail(region, "`%s` and `%s` are compared, but point into data that was mapped apart\n  map the array that holds both",
+            name, other_name);
 }
 
 // A firstprivate array or record: a copy of the host's, with the same strides.

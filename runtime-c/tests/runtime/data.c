@@ -150,9 +150,14 @@ TEST(a_variable_is_found_through_its_sections) {
   accx_data_end();
   CHECK((uintptr_t)locate(ints(a, 0, -1), 0).base == (uintptr_t)outer - 10 * sizeof(int));
   CHECK(locate(ints(a, 0, N), 0).begin == outer);
-  open_data(ints(a, 0, N), COPY | ACCX_IMPLICIT);
-  CHECK(!acc_is_present(a, 1));
-  accx_data_end();
+
+  /* An implicit action joins the part that is present with the rest, until its region ends. */
+  accx_region *region = begin(SYNC);
+  accx_map(region, "a", ints(a, 0, N), ACCX_IN | ACCX_IMPLICIT);
+  accx_window window = accx_locate(region, "a", ints(a, 0, N), NULL, 0);
+  CHECK(window.base == window.begin && window.end == window.begin + sizeof a);
+  accx_end(region);
+  CHECK(!acc_is_present(a, 1) && acc_deviceptr(a + 10) == outer);
   accx_data_end();
 
   /* An assumed-size array, and a Fortran section of it. */

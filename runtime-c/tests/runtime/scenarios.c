@@ -29,7 +29,7 @@ SCENARIO(partly_present) {
 
 SCENARIO(present_in_pieces) {
   map_both_ends();
-  add_on_device(SYNC, a, 3 * N, 1, COPY | ACCX_IMPLICIT);
+  accx_locate(begin(SYNC), "a", ints(a, 0, 3 * N), NULL, 0);
 }
 
 SCENARIO(out_of_memory) {

@@ -1,12 +1,14 @@
 //! Kernels: their signatures, and their definitions.
 
 use super::File;
+use super::code::file_literal;
 use super::function::{Binding, Function};
 use super::locals::without_empty_extents;
 use super::parameters::{Aliasing, Parameter, Part, Uses};
 use crate::analysis::effects::Variables;
 use crate::ir::*;
-use crate::plan::{Geometry, Home, Kernel, Needs, Size, Tally};
+use crate::plan::{Geometry, Home, Kernel, Needs, Sanitizer, Size, Tally};
+use crate::source::quoted;
 
 /// The block that a kernel is compiled for if its size is a run-time value; it leaves each thread 128 registers.
 const THREADS_IF_UNKNOWN: i64 = 512;
@@ -57,17 +59,27 @@ impl<'a> File<'a> {
         name: &mut impl FnMut(&str) -> String,
         kernel: &'a Kernel,
         resident: &Variables,
+        guarded: &Variables,
     ) -> Signature<'a> {
         let own_name = name(match kernel {
             _ if !kernel.tallies.is_empty() => "_tallied",
             _ if !kernel.requirements.is_empty() => "_tiled",
             _ => "",
         });
-        let variant = kernel.variant.as_ref().map(|variant| Box::new(self.signature(name, variant, resident)));
+        // The launcher takes a variant only if no check is needed.
+        let unguarded = Variables::new();
+        let variant =
+            kernel.variant.as_ref().map(|variant| Box::new(self.signature(name, variant, resident, &unguarded)));
         let uses = self.uses(&kernel.body);
         let mut parameters =
             self.free_parameters(&uses, |_| true, |variable| resident.contains(&variable).then_some(Part::Address));
         let disjoint = self.qualify(&mut parameters, kernel, &uses);
+        // The bounds sanitizer makes its own checks.
+        if !self.options.checks(Sanitizer::Bounds) {
+            for parameter in parameters.iter_mut().filter(|parameter| parameter.part == Part::Data) {
+                parameter.is_guarded = guarded.contains(&parameter.variable);
+            }
+        }
         let mut partials = Vec::new();
         walk(&kernel.body, &mut |stmt| {
             if let StmtKind::Collective(Team::Grid, Collective::Reduce { op, partial, target }) = &stmt.kind {
@@ -85,10 +97,9 @@ impl<'a> File<'a> {
         };
         let calls_external = uses.effects.called.iter().any(|&routine| self.unit[routine].body.is_none());
         let most_threads = threads.clamp(1, if calls_external { THREADS_WITH_EXTERNAL_CALLS } else { MOST_THREADS });
-        let gains = parameters
-            .iter()
-            .any(|parameter| parameter.part == Part::Layout || parameter.aliasing == Aliasing::NeverIfCompact)
-            || matches!(kernel.geometry, Geometry::Nest { covers: true, .. });
+        let gains = parameters.iter().any(|parameter| {
+            parameter.part == Part::Layout || parameter.is_guarded || parameter.aliasing == Aliasing::NeverIfCompact
+        }) || matches!(kernel.geometry, Geometry::Nest { covers: true, .. });
         let is_cooperative = any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Collective(..)))
             || kernel.homes.values().any(|home| matches!(home, Home::Heap(_)))
             || !kernel.tallies.is_empty();
@@ -191,6 +202,12 @@ impl<'a> File<'a> {
         function.begin_checked_kernel(&kernel.body);
         if let Some(services) = services {
             function.code.line(format!("accx::use_services({services});"));
+        }
+        for parameter in signature.parameters.iter().filter(|parameter| parameter.is_guarded) {
+            let (pointer, name) = (&function.binding(parameter.variable).name, &self.unit[parameter.variable].name);
+            let (file, line) = (file_literal(self.sources, kernel.span), self.sources.line(kernel.span));
+            let condition = if signature.is_template { "if constexpr (!Fit::is_compact) " } else { "" };
+            function.code.line(format!("{condition}{pointer}.describe({}, {file}, {line});", quoted(name.as_bytes())));
         }
         function.declare_homes();
         tallies.iter().for_each(|(data, tally)| function.code.line(format!("{data} = {tally}.open({data});")));

@@ -6,6 +6,7 @@ use super::function::Function;
 use super::kernel::Signature;
 use super::launcher::site;
 use super::parameters::Part;
+use crate::analysis::footprint::has_reliable_size;
 use crate::ir::*;
 use crate::plan::{Estimate, Gangs, Geometry, Home, Kernel, NestAxis, Requirement, RowLength, Size, Tally};
 
@@ -31,6 +32,7 @@ impl Launches<'_> {
         let layouts = signature.parameters.iter().filter(|parameter| parameter.part == Part::Layout);
         let layouts: Vec<String> = layouts.map(|parameter| function.argument(parameter)).collect();
         is_compact.extend((!layouts.is_empty()).then(|| format!("accx::are_compact({})", layouts.join(", "))));
+        is_compact.extend(size_tests(function, signature));
         if let Some(variant) = &signature.variant {
             let conditions = [is_compact.clone(), requirements(function, variant.kernel)].concat();
             function.code.open(format!("if ({})", conditions.join(" && ")));
@@ -186,6 +188,21 @@ impl Launches<'_> {
         function.code.line(format!("accx::shape shape = {shape};"));
         changes.into_iter().for_each(|change| function.code.line(change));
     }
+}
+
+/// What the compact version needs of data whose extent its layout does not tell.
+fn size_tests(function: &Function, signature: &Signature) -> Vec<String> {
+    let mut tests = Vec::new();
+    for parameter in &signature.parameters {
+        let Some(data) = function.located(parameter.variable) else { continue };
+        if parameter.is_guarded {
+            tests.push(format!("!{data}.needs_guard"));
+        }
+        if parameter.part == Part::Layout && !has_reliable_size(function.unit(), parameter.variable) {
+            tests.push(format!("{data}.is_small()"));
+        }
+    }
+    tests
 }
 
 fn requirements(function: &Function, variant: &Kernel) -> Vec<String> {

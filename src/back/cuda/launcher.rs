@@ -1,6 +1,6 @@
 //! Launchers: the host function that carries out one directive, by calls to `accx_launcher.h`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::File;
 use super::code::{Code, file_literal};
@@ -18,6 +18,8 @@ pub struct Launcher<'a> {
     /// Holds the body, which is printed before the head since it decides the inputs.
     pub function: Function<'a>,
     pub inputs: Vec<HostId>,
+    /// The name of each result of `accx::cover`.
+    pub placements: BTreeMap<VarId, String>,
     getters: Vec<String>,
     /// Lines that run before the directive begins, since they carry out directives of their own.
     pub prologue: Vec<String>,
@@ -28,7 +30,13 @@ impl<'a> Launcher<'a> {
         let mut function = Function::new(file, measured);
         (function.is_launcher, function.code) = (true, Code::indented(1));
         OWN_NAMES.iter().for_each(|name| drop(function.names.fresh(name)));
-        Launcher { function, inputs: Vec::new(), getters: Vec::new(), prologue: Vec::new() }
+        Launcher {
+            function,
+            inputs: Vec::new(),
+            placements: BTreeMap::new(),
+            getters: Vec::new(),
+            prologue: Vec::new(),
+        }
     }
 
     pub fn line(&mut self, text: impl AsRef<str>) {
@@ -99,7 +107,7 @@ impl<'a> Launcher<'a> {
     /// Every directive but a compute construct.
     pub fn directive(&mut self, construct: &Construct) {
         self.choose_queue(construct);
-        let clauses = parents_first(&construct.data);
+        let clauses = parents_first(self.function.unit(), &construct.data);
         match &construct.kind {
             ConstructKind::Data { .. } => {
                 self.act("accx_map", &clauses, "");
@@ -160,7 +168,11 @@ impl<'a> Launcher<'a> {
         for DataClause { action, operand } in clauses {
             if let Some(action) = action_flags(*action) {
                 let (name, data) = (quoted(operand.text.as_bytes()), self.input(operand.data));
-                self.line(format!("{function}(region, {name}, &{data}, {});", flags(&[action, extra])));
+                let is_unbounded = self.function.unit()[operand.variable].host().is_some_and(|host| host.is_unbounded);
+                let creates = matches!(function, "accx_map" | "accx_enter") && action != "ACCX_PRESENT";
+                let size =
+                    if creates && is_unbounded && operand.part == Part::Whole { "ACCX_DECLARED_SIZE" } else { "" };
+                self.line(format!("{function}(region, {name}, &{data}, {});", flags(&[action, extra, size])));
             }
         }
     }
@@ -204,10 +216,11 @@ pub fn site(file: &File, span: Span, procedure: &str, what: &str) -> String {
 }
 
 /// A whole is mapped before its parts, whatever the order of the clauses.
-pub fn parents_first(clauses: &[DataClause]) -> Vec<&DataClause> {
+pub fn parents_first<'a>(unit: &Unit, clauses: &'a [DataClause]) -> Vec<&'a DataClause> {
     let mut sorted: Vec<&DataClause> = clauses.iter().collect();
-    sorted.sort_by_key(|clause| {
-        (clause.operand.text.matches(['%', '.', '>']).count(), clause.operand.part != Part::Whole)
+    sorted.sort_by_key(|DataClause { operand, .. }| {
+        let depth = std::iter::successors(Some(operand.variable), |&part| unit[part].host()?.parent).count();
+        (depth, operand.part as u8)
     });
     sorted
 }

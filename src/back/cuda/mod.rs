@@ -7,6 +7,7 @@ mod addresses;
 mod atomic;
 mod code;
 mod expr;
+mod footprint;
 mod function;
 mod kernel;
 mod launch;
@@ -221,15 +222,15 @@ impl<'a> File<'a> {
         let procedure = procedure.trim_end_matches('_');
         let signatures: Vec<_> = region
             .iter()
-            .flat_map(|region| region.kernels.iter().map(|kernel| (kernel, &region.resident)))
-            .map(|(kernel, resident)| {
+            .flat_map(|region| region.kernels.iter().map(move |kernel| (kernel, region)))
+            .map(|(kernel, region)| {
                 let mut name = |suffix: &str| {
                     let wanted = format!("{procedure}_{}{suffix}", self.sources.line(kernel.span));
                     std::iter::repeat_with(|| kernel_names.fresh(&wanted))
                         .find(|name| !self.globals.has(name))
                         .unwrap_or_default()
                 };
-                self.signature(&mut name, kernel, resident)
+                self.signature(&mut name, kernel, &region.resident, &region.guarded())
             })
             .collect();
 

@@ -38,6 +38,8 @@ pub struct Parameter {
     pub part: Part,
     pub is_const: bool,
     pub aliasing: Aliasing,
+    /// The general version of the kernel checks each access through it.
+    pub is_guarded: bool,
 }
 
 /// What some code asks of variables, including in the routines it calls.
@@ -105,7 +107,7 @@ impl File<'_> {
 
 impl Parameter {
     pub fn plain(variable: VarId, part: Part) -> Parameter {
-        Parameter { variable, part, is_const: false, aliasing: Aliasing::Possible }
+        Parameter { variable, part, is_const: false, aliasing: Aliasing::Possible, is_guarded: false }
     }
 }
 
@@ -114,7 +116,7 @@ impl Function<'_> {
     pub fn declare_parameters(&mut self, parameters: &[Parameter], fit: &str) -> Vec<String> {
         let mut previous = None;
         let mut declare = |parameter: &Parameter| {
-            let Parameter { variable, part, is_const, aliasing } = *parameter;
+            let Parameter { variable, part, is_const, aliasing, is_guarded } = *parameter;
             let (file, ty) = (self.file, &self.unit()[variable].ty);
             if previous.replace(variable) != Some(variable) {
                 // A private copy of an array gets its name, when the original only lends it a shape.
@@ -137,6 +139,10 @@ impl Function<'_> {
                 (Part::Exists, _) => {
                     format!("bool {}", binding.exists.insert(self.names.fresh(&format!("has_{name}"))))
                 }
+                _ if is_guarded => {
+                    let kind = if aliasing == Aliasing::Possible { "guarded_alias" } else { "guarded" };
+                    format!("accx::{kind}<{fit}, {qualifier}{}> {name}", file.type_name(&target))
+                }
                 (_, Aliasing::NeverIfCompact) => {
                     format!("accx::pointer<Fit, {qualifier}{}> {name}", file.type_name(&target))
                 }
@@ -153,6 +159,9 @@ impl Function<'_> {
     pub fn argument(&self, parameter: &Parameter) -> String {
         let (binding, place) = (self.binding(parameter.variable), self.unit().place(parameter.variable));
         match parameter.part {
+            _ if parameter.is_guarded && self.is_launcher => {
+                format!("{}.guarded()", self.located(parameter.variable).expect("guarded data has been located"))
+            }
             Part::Address => self.address(&place),
             Part::Value | Part::Reference | Part::Data => self.lvalue(&place),
             Part::Layout => binding.layout.clone().unwrap_or_default(),

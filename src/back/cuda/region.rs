@@ -7,6 +7,7 @@ use super::kernel::Signature;
 use super::launcher::{Launcher, action_flags, flags, parents_first};
 use super::types::{layout_arguments, pointee};
 use crate::analysis::effects::Variables;
+use crate::analysis::footprint::has_reliable_size;
 use crate::ir::*;
 use crate::plan::{Access, Capture, Lookup, Region, Size};
 use crate::source::quoted;
@@ -23,7 +24,7 @@ impl Launcher<'_> {
         self.choose_queue(construct);
         self.fall_back(construct, compute, region);
         self.prepare_callees(kernels.iter().flat_map(|kernel| kernel.uses.effects.called.iter().copied()));
-        let clauses = parents_first(&construct.data);
+        let clauses = parents_first(self.function.unit(), &construct.data);
         let (members, wholes): (Vec<&DataClause>, Vec<&DataClause>) =
             clauses.iter().partition(|clause| clause.operand.part == Part::Member);
         for clause in wholes {
@@ -34,14 +35,28 @@ impl Launcher<'_> {
             self.act("accx_map", &[clause], if region.captures.iter().any(is_result) { "ACCX_RESULT" } else { "" });
         }
         self.capture_values(&region.captures, &region.resident);
-        region.captures.iter().for_each(|capture| self.map_implicitly(capture));
+        // A pointer of unknown extent may point into data that another variable brings.
+        let mut captures: Vec<&Capture> = region.captures.iter().collect();
+        captures.sort_by_key(|capture| match &capture.access {
+            Access::Device(Lookup { cover: Some(cover), .. })
+                if !has_reliable_size(self.function.unit(), capture.variable) =>
+            {
+                1 + u8::from(!cover.footprint.is_certain()) + u8::from(cover.footprint.is_unbounded)
+            }
+            _ => 0,
+        });
+        captures.into_iter().for_each(|capture| self.map_implicitly(capture));
         self.act("accx_map", &members, "");
         self.act("accx_map", &Vec::from_iter(&compute.links), "ACCX_IMPLICIT");
         self.attach("accx_attach", &clauses);
-        compute.members.iter().for_each(|member| self.attach_operand("accx_attach", member, ", ACCX_IF_PRESENT"));
+        compute
+            .members
+            .iter()
+            .for_each(|member| self.attach_operand("accx_attach", member, ", ACCX_IF_PRESENT | ACCX_IMPLICIT"));
         let mut tested = self.function.file.uses(&region.steps).tested;
         tested.extend(kernels.iter().flat_map(|kernel| &kernel.uses.tested));
         self.capture_addresses(&region.captures, &region.resident, &tested);
+        self.keep_together(&region.neighbours);
         self.reserve_locals(region);
         let sizes = region.kernels.iter().flat_map(|kernel| kernel.sizes());
         let inputs = sizes.filter_map(|size| if let Size::Input(input) = size { Some(input) } else { None });
@@ -106,36 +121,17 @@ impl Launcher<'_> {
         }
     }
 
-    fn map_implicitly(&mut self, capture: &Capture) {
-        let Access::Device(Lookup { implicit: Some(action), touched, is_open, is_result, .. }) = &capture.access else {
-            return;
-        };
-        let name = quoted(self.function.unit()[capture.variable].name.as_bytes());
-        let data = match self.function.unit()[capture.variable].ty {
-            Type::Pointer(_) => self.target(capture.variable, touched) + ".input()",
-            _ if *is_open || !touched.is_empty() => self.target(capture.variable, touched) + ".input()",
-            _ => format!("&{}", self.variable_input(capture.variable)),
-        };
-        let action = flags(&[
-            action_flags(*action).unwrap_or_default(),
-            "ACCX_IMPLICIT",
-            if *is_result { "ACCX_RESULT" } else { "" },
-        ]);
-        self.line(format!("accx_map(region, {name}, {data}, {action});"));
-    }
-
-    fn target(&mut self, pointer: VarId, touched: &[(Expr, Expr)]) -> String {
-        let (input, function) = (self.variable_input(pointer), &self.function);
-        let range = |(first, last): &(Expr, Expr)| {
-            format!(", accx::subscripts{{{}, {}}}", function.value(first), function.value(last))
-        };
-        let (array, ranges) = (function.unit().place(pointer), touched.iter().map(range).collect::<String>());
-        let Some(slowest) = array.ty.rank().checked_sub(1) else {
-            return format!("accx::target<{}>({input}{ranges})", function.file.type_name(&pointee(&array.ty)));
-        };
-        let lower = array.shape(Measure::Lower, slowest).as_int();
-        let lower = lower.map_or(format!("{input}.dims[{slowest}].lower"), |lower| lower.to_string());
-        format!("accx::slices({input}, {lower}{ranges})")
+    fn map_implicitly(&mut self, &Capture { variable, ref access, .. }: &Capture) {
+        let Access::Device(lookup) = access else { return };
+        if let Some(cover) = &lookup.cover {
+            let placement = self.cover(variable, lookup, cover);
+            self.placements.insert(variable, placement);
+        } else if let Some(action) = lookup.implicit {
+            let (name, data) = (quoted(self.function.unit()[variable].name.as_bytes()), self.variable_input(variable));
+            let result = if lookup.is_result { "ACCX_RESULT" } else { "" };
+            let action = flags(&[action_flags(action).unwrap_or_default(), "ACCX_IMPLICIT", result]);
+            self.line(format!("accx_map(region, {name}, &{data}, {action});"));
+        }
     }
 
     /// Finds everything else, once it is mapped.
@@ -184,7 +180,14 @@ impl Launcher<'_> {
     /// The arguments of `accx::locate` after the name.
     fn lookup(&mut self, variable: VarId, lookup: &Lookup, is_written: bool) -> String {
         let is_pointer = matches!(self.function.unit()[variable].ty, Type::Pointer(_));
-        let input = if is_pointer { self.target(variable, &[]) } else { self.variable_input(variable) };
+        let mut input = match has_reliable_size(self.function.unit(), variable) {
+            _ if is_pointer => self.target(variable),
+            true => self.variable_input(variable),
+            false => format!("accx::open_ended({})", self.variable_input(variable)),
+        };
+        if let Some(placement) = self.placements.get(&variable) {
+            input = format!("{placement}, {input}");
+        }
         let wanted = [
             (is_written, "ACCX_WRITES"),
             (lookup.is_device_pointer, "ACCX_RAW"),
@@ -194,9 +197,6 @@ impl Launcher<'_> {
         let flags = flags(&wanted.map(|(holds, flag)| if holds { flag } else { "" }));
         match lookup.section {
             Some(section) => format!("{input}, {flags}, &{}", self.input(section)),
-            None if !lookup.touched.is_empty() => {
-                format!("{input}, {flags}, {}.input()", self.target(variable, &lookup.touched))
-            }
             None if flags == "0" => input,
             None => format!("{input}, {flags}"),
         }

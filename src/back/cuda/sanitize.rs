@@ -9,6 +9,7 @@ use super::File;
 use super::code::Code;
 use super::function::Function;
 use crate::analysis::effects::{self, Variables};
+use crate::analysis::footprint::has_reliable_size;
 use crate::ir::*;
 use crate::plan::Sanitizer;
 use crate::source::{Span, quoted};
@@ -194,7 +195,13 @@ impl Function<'_> {
                 Type::View(_) => self.homes.contains_key(&array.variable),
                 _ => true,
             };
-            let function = if is_exact || dimension + 1 < subscripts.len() { "subscript" } else { "last_subscript" };
+            let is_last = dimension + 1 == subscripts.len();
+            let is_open = array.path.is_empty() && is_last && !has_reliable_size(self.unit(), array.variable);
+            if is_open {
+                // Only the mapping limits it.
+                return Some(format!("(void)({value})"));
+            }
+            let function = if is_exact || !is_last { "subscript" } else { "last_subscript" };
             let [lower, extent] = [Measure::Lower, Measure::Extent]
                 .map(|measure| self.unchecked(|| self.value(&array.shape(measure, dimension))));
             Some(format!("accx::check::{function}({value}, {lower}, {extent}, {})", self.site(array)))

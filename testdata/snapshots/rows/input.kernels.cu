@@ -36,7 +36,7 @@ static __global__ void __launch_bounds__(128) row_norms_6(int rows, int columns,
   }
 }
 
-extern "C" void accx_row_norms_6_1a9735bc() {
+extern "C" void accx_row_norms_6_360181da() {
   static const accx_site site = {"input.c", 6, "row_norms", "parallel"};
   const accx_input *in;
   accx_region *region = accx_begin(&site, 6, &in);
@@ -45,8 +45,18 @@ extern "C" void accx_row_norms_6_1a9735bc() {
   accx_map(region, "norms[0 : rows]", &in[1], ACCX_OUT);
   const int rows = accx::host_value<int>(region, "rows", in[2]);
   const int columns = accx::host_value<int>(region, "columns", in[3]);
-  auto matrix = accx::locate<float>(region, "matrix", accx::target<float>(in[4]), 0, &in[0]);
-  auto norms = accx::locate<float>(region, "norms", accx::target<float>(in[5]), ACCX_WRITES, &in[1]);
+  const auto matrix_place = accx::cover(region, "matrix", accx::target<float>(in[4]), &in[0], ACCX_IN | ACCX_NAMED,
+      [&](accx::footprint &touched) {
+    if (0 < columns && 0 < rows) touched.elements(accx::certain,
+        {{accx::min(0LL, (long long)((rows - 1) * columns)), accx::max((long long)(columns - 1),
+        (long long)((rows - 1) * columns + (columns - 1)))}});
+  });
+  const auto norms_place = accx::cover(region, "norms", accx::target<float>(in[5]), &in[1], ACCX_IN | ACCX_OUT |
+      ACCX_NAMED, [&](accx::footprint &touched) {
+    if (0 < rows) touched.elements(accx::certain, {{0, rows - 1}});
+  });
+  auto matrix = accx::locate<float>(region, "matrix", matrix_place, accx::target<float>(in[4]), 0, &in[0]);
+  auto norms = accx::locate<float>(region, "norms", norms_place, accx::target<float>(in[5]), ACCX_WRITES, &in[1]);
   {
     static const accx_site kernel_site = {"input.c", 6, "row_norms", "row_norms_6"};
     accx::shape shape = accx::rows(region, rows, columns, 128);
@@ -66,7 +76,7 @@ template <class Fit> static __global__ void __launch_bounds__(256) scale_17(int 
   });
 }
 
-extern "C" void accx_scale_16_80f58b79() {
+extern "C" void accx_scale_16_88ac4610() {
   static const accx_site site = {"input.c", 16, "scale", "kernels"};
   const accx_input *in;
   accx_region *region = accx_begin(&site, 6, &in);
@@ -76,8 +86,16 @@ extern "C" void accx_scale_16_80f58b79() {
   accx_map(region, "to[0 : n]", &in[1], ACCX_PRESENT);
   const int n = accx::latest_value<int>(region, "n", in[2]);
   const float factor = accx::latest_value<float>(region, "factor", in[3]);
-  auto to = accx::locate<float>(region, "to", accx::target<float>(in[4]), ACCX_WRITES, &in[1]);
-  auto from = accx::locate<float>(region, "from", accx::target<float>(in[5]), 0, &in[0]);
+  const auto to_place = accx::cover(region, "to", accx::target<float>(in[4]), &in[1], ACCX_IN | ACCX_OUT | ACCX_NAMED,
+      [&](accx::footprint &touched) {
+    if (0 < n) touched.elements(accx::certain, {{0, n - 1}});
+  });
+  const auto from_place = accx::cover(region, "from", accx::target<float>(in[5]), &in[0], ACCX_IN | ACCX_NAMED,
+      [&](accx::footprint &touched) {
+    if (0 < n) touched.elements(accx::certain, {{0, n - 1}});
+  });
+  auto to = accx::locate<float>(region, "to", to_place, accx::target<float>(in[4]), ACCX_WRITES, &in[1]);
+  auto from = accx::locate<float>(region, "from", from_place, accx::target<float>(in[5]), 0, &in[0]);
   {
     const bool must_keep_order = accx::any(accx::overlap(to, from));
     static const accx_site kernel_site = {"input.c", 17, "scale", "scale_17"};

@@ -252,7 +252,8 @@ impl Lowerer<'_> {
             read_by_host: true,
             declared: false,
             is_constant: object.declared.is_const && object.declared.ty.shape().0.target().is_none(),
-            is_unbounded: false,
+            is_unbounded: shaped.is_array()
+                && (object.declared.ty.target().is_some() || matches!(shaped, CType::Array(_, Extent::Missing))),
         };
         let ty = if self.complete(&shaped, object.at).is_ok() { shaped.ir() } else { Type::Opaque };
         let span = self.span(object.at);

@@ -150,12 +150,22 @@ impl Lowerer<'_> {
     ) -> VarId {
         let source = HostSource::Site(self.input(HostInput::Object(known.object.clone())));
         let symbol = &self.names[known.symbol];
-        let ends_in_one = matches!(
-            symbol.dimensions.and_then(<[_]>::last),
-            Some(ast::Subscript::Value(ast::Expr { kind: ast::ExprKind::Integer(digits, _), .. })) if digits == "1"
-        );
+        // Old code declares one element, or one column, of a dummy or of the array that ends blank common.
+        let is_integer =
+            |bound: &ast::Expr, text: &str| matches!(&bound.kind, ast::ExprKind::Integer(digits, _) if digits == text);
+        let ends_in_one = match symbol.dimensions.and_then(<[_]>::last) {
+            Some(ast::Subscript::Value(upper)) => is_integer(upper, "1"),
+            Some(ast::Subscript::Range(Some(lower), Some(upper), _)) => {
+                ["0", "1"].iter().any(|only| is_integer(lower, only) && is_integer(upper, only))
+            }
+            _ => false,
+        };
+        let ends_blank_common = symbol.common.is_some_and(|(block, position)| {
+            block.is_empty() && self.names[symbol.scope].commons.get(block).is_some_and(|all| position + 1 == all.len())
+        });
         let host = HostVariable {
-            is_unbounded: parent.is_none() && (known.object.is_assumed_size || ends_in_one && symbol.is("dummy")),
+            is_unbounded: parent.is_none()
+                && (known.object.is_assumed_size || ends_in_one && (symbol.is("dummy") || ends_blank_common)),
             source,
             parent,
             may_alias: traits.is_target,

@@ -1,0 +1,145 @@
+//! Visits expressions, and records the range of each access to host data.
+
+use super::bounds::{int, wide};
+use super::nest::{self, assume};
+use super::search::Search;
+use super::values::Target;
+use super::{Certainty, Comparison, Interval, Reach, Touched, has_reliable_size};
+use crate::analysis::affine::Linear;
+use crate::ir::BinaryOp::*;
+use crate::ir::*;
+
+impl Search<'_> {
+    /// Visits a pointer expression whose value the caller keeps track of, and gives its target.
+    pub fn pointer(&mut self, pointer: &Expr) -> Target {
+        match &pointer.kind {
+            ExprKind::Load(place) if place.path.is_empty() => {}
+            ExprKind::Address(place) => {
+                place.subscripts().into_iter().for_each(|subscript| self.expr(subscript));
+                let (target, end) = self.locate(place);
+                if end.steps < place.path.len() {
+                    self.access(place);
+                } else if place.path.is_empty() && matches!(place.ty, Type::Pointer(_)) {
+                    self.unbounded.extend(target.variable());
+                } else if let (Target::At { variable, .. }, true) = (target, end.is_flexible) {
+                    self.footprint(variable).is_flexible = true;
+                }
+            }
+            ExprKind::Convert(operand) if matches!(operand.ty, Type::Pointer(_)) => drop(self.pointer(operand)),
+            ExprKind::Binary(Add | Subtract, base, count) => {
+                self.pointer(base);
+                self.expr(count);
+            }
+            _ => self.operands(pointer),
+        }
+        self.target(pointer)
+    }
+
+    pub fn expr(&mut self, expr: &Expr) {
+        let is_pointer = |operand: &Expr| matches!(operand.ty, Type::Pointer(_));
+        match &expr.kind {
+            _ if is_pointer(expr) => {
+                let target = self.pointer(expr);
+                self.unbounded.extend(target.variable());
+            }
+            ExprKind::Binary(op, left, right) if is_pointer(left) && is_pointer(right) => {
+                if let (Some(left), Some(right)) = (self.pointer(left).variable(), self.pointer(right).variable()) {
+                    let is_ordered = !matches!(op, Equal | NotEqual);
+                    self.found.comparisons.push(Comparison { variables: [left, right], is_ordered });
+                }
+            }
+            ExprKind::Convert(operand) if is_pointer(operand) && matches!(expr.ty, Type::Bool(_)) => {
+                self.pointer(operand);
+            }
+            _ => self.operands(expr),
+        }
+    }
+
+    fn operands(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Load(place) => self.access(place),
+            // A descriptor is read from its record.
+            ExprKind::Shape(place, ..) | ExprKind::Exists(place) if matches!(place.ty, Type::Descriptor(..)) => {
+                self.access(place);
+            }
+            _ => {}
+        }
+        let (operands, guards) = (expr.operands(), self.guards.len());
+        for (position, operand) in operands.iter().enumerate() {
+            let needed = match (&expr.kind, position) {
+                (ExprKind::Binary(And, ..) | ExprKind::Select(..), 1) => Some(true),
+                (ExprKind::Binary(Or, ..), 1) | (ExprKind::Select(..), 2) => Some(false),
+                _ => None,
+            };
+            if let Some(truth) = needed {
+                assume(&self.expand(operands[0]), truth, &mut self.guards);
+            }
+            self.expr(operand);
+            self.guards.truncate(guards);
+        }
+    }
+
+    pub fn access(&mut self, place: &Place) {
+        let unit = self.scan.unit;
+        if place.path.is_empty() && !matches!(place.ty, Type::Record(_)) {
+            return;
+        }
+        let (target, end) = self.locate(place);
+        let Target::At { variable, offsets, mut certainty } = target else {
+            self.unbounded.extend(target.variable());
+            return;
+        };
+        // A copy of an array of pointers would not bring their rows.
+        let is_rows = matches!(unit[variable].ty.element(), Some(Type::Pointer(_))) && end.steps < place.path.len();
+        if is_rows && matches!(unit[variable].ty, Type::Pointer(_)) {
+            certainty = Certainty::Possible;
+        }
+        let subscripts = match &place.path[..] {
+            _ if variable != place.variable || !self.is_original(variable) => None,
+            [Projection::Deref(offset)] => Some(vec![wide(&self.expand(offset))]),
+            [Projection::Index(subscripts)] => Some(self.from_zero(variable, subscripts)),
+            _ => None,
+        };
+        let intervals = match &subscripts {
+            Some(subscripts) => subscripts.iter().map(|at| [at.clone(), at.clone()]).collect(),
+            None => vec![offsets],
+        };
+        self.footprint(variable).is_flexible |= end.is_flexible;
+        if let Some(Projection::Deref(offset)) = place.path.first()
+            && is_negative(offset)
+        {
+            self.decremented.insert(variable);
+        }
+        let size = unit.layout(&end.ty).map(|layout| layout.size.max(1));
+        for extent in nest::extents(intervals, &self.loops, self.guards.clone()) {
+            let reach = match subscripts {
+                Some(_) => self.within_dimensions(variable, extent.intervals).map(Reach::Elements),
+                None => {
+                    let offsets = extent.intervals.into_iter().flatten().next();
+                    offsets.zip(size).map(|(offsets, size)| Reach::Bytes(offsets, size))
+                }
+            };
+            let (footprint, certainty) = (self.footprint(variable), certainty.max(extent.certainty));
+            match reach {
+                Some(reach) => footprint.add(Touched { conditions: extent.conditions, certainty, reach }),
+                None => footprint.is_unbounded = true,
+            }
+        }
+    }
+
+    /// A subscript that has no bounds stays within its dimension, if the language promises that.
+    fn within_dimensions(&self, array: VarId, intervals: Vec<Option<Interval>>) -> Option<Vec<Interval>> {
+        let (rank, is_sized) = (intervals.len(), has_reliable_size(self.scan.unit, array));
+        let whole = |dimension: usize| {
+            (is_sized || dimension + 1 < rank)
+                .then(|| [int(0), self.measure(array, Measure::Extent, dimension).plus(-1)])
+        };
+        intervals.into_iter().enumerate().map(|(dimension, interval)| interval.or_else(|| whole(dimension))).collect()
+    }
+}
+
+/// Whether an offset is spelled as a negative one, as in `end[-k - 1]`.
+pub fn is_negative(offset: &Expr) -> bool {
+    let Linear { constant, terms } = Linear::of(offset);
+    constant <= 0 && terms.iter().all(|&(_, factor)| factor < 0) && (constant < 0 || !terms.is_empty())
+}

@@ -1,0 +1,319 @@
+//! The range of subscripts over the loops and conditions around an access.
+//!
+//! Indices are eliminated from the innermost outwards, as by Fourier and Motzkin. A condition that is linear in an
+//! index narrows its range, and that the range is not empty becomes a condition on the outer indices.
+
+use super::bounds::{Varying, apply, at, constant_slope, extreme, has_unknown, int, wide};
+use super::{Certainty, Interval};
+use crate::analysis::affine::Linear;
+use crate::ir::BinaryOp::*;
+use crate::ir::*;
+
+/// The most nodes that a bound may have.
+const LARGEST_BOUND: usize = 400;
+/// The most conditions in one access whose outcomes are followed apart.
+const MOST_CHOICES: usize = 2;
+
+/// A loop around the access. Its expressions are in terms of outer indices, the launcher's values and unknowns.
+#[derive(Clone)]
+pub struct Range {
+    pub index: VarId,
+    /// The least and the greatest value of the index.
+    pub values: Interval,
+    pub is_dense: bool,
+    /// That the loop runs, if `values` does not show it.
+    pub runs: Option<Expr>,
+    pub may_end_early: bool,
+}
+
+#[derive(Clone)]
+pub struct Guard {
+    pub condition: Expr,
+    /// The condition holds at the access. Otherwise it only has some bearing on whether the access happens.
+    pub holds: bool,
+    /// It says that an inner loop runs.
+    pub is_derived: bool,
+}
+
+impl Guard {
+    pub fn opaque(condition: Expr) -> Guard {
+        Guard { condition, holds: false, is_derived: false }
+    }
+}
+
+/// Adds what follows from a condition's having a truth value, as comparisons where it can.
+pub fn assume(condition: &Expr, truth: bool, guards: &mut Vec<Guard>) {
+    let opposite = |op: BinaryOp| match op {
+        Less => GreaterEqual,
+        LessEqual => Greater,
+        Greater => LessEqual,
+        GreaterEqual => Less,
+        Equal => NotEqual,
+        _ => Equal,
+    };
+    let condition = match &condition.kind {
+        ExprKind::Unary(UnaryOp::Not, operand) => return assume(operand, !truth, guards),
+        ExprKind::Convert(operand) if matches!(operand.ty, Type::Bool(_)) => return assume(operand, truth, guards),
+        ExprKind::Convert(operand) if operand.ty.is_integer() && is_truth_value(operand) => {
+            return assume(operand, truth, guards);
+        }
+        ExprKind::Binary(op @ (And | Or), left, right) if (*op == And) == truth => {
+            assume(left, truth, guards);
+            return assume(right, truth, guards);
+        }
+        ExprKind::IsLeader(_) => return,
+        _ if truth => condition.clone(),
+        ExprKind::Binary(op, left, right) if op.is_comparison() && left.ty.is_integer() => {
+            Expr::binary(opposite(*op), (**left).clone(), (**right).clone())
+        }
+        _ => Expr::unary(UnaryOp::Not, condition.clone().convert(&Type::BOOL)),
+    };
+    guards.push(Guard { condition, holds: true, is_derived: false });
+}
+
+fn is_truth_value(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Convert(operand) if matches!(operand.ty, Type::Bool(_)))
+}
+
+pub struct Extent {
+    pub conditions: Vec<Expr>,
+    pub certainty: Certainty,
+    /// One for each subscript; `None` if nothing bounds it.
+    pub intervals: Vec<Option<Interval>>,
+}
+
+/// The extents of an access: one for each way that the choices in its subscripts can go, as in `i > 0 ? i - 1 : n`.
+pub fn extents(subscripts: Vec<Interval>, loops: &[Range], guards: Vec<Guard>) -> Vec<Extent> {
+    let mut choices: Vec<&Expr> = Vec::new();
+    for end in subscripts.iter().flatten() {
+        end.walk(&mut |node| match &node.kind {
+            ExprKind::Select(condition, ..) if !has_unknown(condition) && !choices.contains(&&**condition) => {
+                choices.push(condition);
+            }
+            _ => {}
+        });
+    }
+    let Some(&choice) = choices.first().filter(|_| choices.len() <= MOST_CHOICES) else {
+        return Vec::from_iter(extent(&subscripts, loops, &guards));
+    };
+    let mut all = Vec::new();
+    for truth in [true, false] {
+        let (mut subscripts, mut guards) = (subscripts.clone(), guards.clone());
+        assume(choice, truth, &mut guards);
+        for end in subscripts.iter_mut().flatten() {
+            end.rewrite(&mut |node| match &node.kind {
+                ExprKind::Select(condition, then, otherwise) if **condition == *choice => {
+                    *node = if truth { (**then).clone() } else { (**otherwise).clone() };
+                }
+                _ => {}
+            });
+        }
+        all.extend(extents(subscripts, loops, guards));
+    }
+    all
+}
+
+/// `None` if the access never happens.
+fn extent(subscripts: &[Interval], loops: &[Range], guards: &[Guard]) -> Option<Extent> {
+    let intervals = subscripts.iter().cloned().map(Some).collect();
+    let mut extent = Extent { conditions: Vec::new(), certainty: Certainty::Certain, intervals };
+    let mut guards = guards.to_vec();
+    extent.eliminate(&Varying::Unknowns);
+    for range in loops.iter().rev() {
+        extent.eliminate_index(range, &mut guards);
+    }
+
+    for Guard { condition, holds, .. } in guards {
+        match truth_of(&condition).filter(|_| holds) {
+            Some(true) => {}
+            Some(false) => return None,
+            None if holds && !has_unknown(&condition) => extent.require(condition),
+            None => extent.doubt(Certainty::Conditional),
+        }
+    }
+    for bound in extent.intervals.clone().iter().flatten().flatten() {
+        extent.require_divisors(bound);
+    }
+    Some(extent)
+}
+
+fn truth_of(condition: &Expr) -> Option<bool> {
+    match &condition.kind {
+        _ if has_unknown(condition) => None,
+        ExprKind::Int(value) => Some(*value != 0),
+        ExprKind::Binary(op, left, right) if op.is_comparison() && matches!(left.ty, Type::Int(_)) => {
+            let difference = Linear::difference(left, right).as_constant()?;
+            Some(match op {
+                Less => difference < 0,
+                LessEqual => difference <= 0,
+                Greater => difference > 0,
+                GreaterEqual => difference >= 0,
+                Equal => difference == 0,
+                _ => difference != 0,
+            })
+        }
+        _ => None,
+    }
+}
+
+impl Extent {
+    fn doubt(&mut self, certainty: Certainty) {
+        self.certainty = self.certainty.max(certainty);
+    }
+
+    fn require(&mut self, condition: Expr) {
+        self.require_divisors(&condition);
+        if !self.conditions.contains(&condition) {
+            self.conditions.push(condition);
+        }
+    }
+
+    /// The launcher may evaluate a division that the region would have skipped, and must not trap on it.
+    fn require_divisors(&mut self, expr: &Expr) {
+        expr.operands().into_iter().for_each(|operand| self.require_divisors(operand));
+        let divisor = match &expr.kind {
+            ExprKind::Binary(Divide | Remainder, _, divisor) => divisor,
+            ExprKind::Intrinsic(Intrinsic::Modulo, both) => &both[1],
+            _ => return,
+        };
+        let is_usable = Expr::binary(NotEqual, divisor.clone(), Expr::int(0, divisor.ty.clone()));
+        if expr.ty.is_integer() && divisor.as_int().is_none() && !self.conditions.contains(&is_usable) {
+            self.conditions.push(is_usable);
+        }
+    }
+
+    fn eliminate(&mut self, varying: &Varying) {
+        let mut is_exact = true;
+        for interval in &mut self.intervals {
+            *interval = interval.take().and_then(|[first, last]| {
+                let (first, last) = (varying.bound(&first, false)?, varying.bound(&last, true)?);
+                is_exact &= first.is_exact && last.is_exact;
+                Some([first.value, last.value]).filter(|both| both.iter().all(|end| size(end) <= LARGEST_BOUND))
+            });
+            is_exact &= interval.is_some();
+        }
+        if !is_exact {
+            self.doubt(Certainty::Possible);
+        }
+    }
+
+    fn eliminate_index(&mut self, range: &Range, guards: &mut Vec<Guard>) {
+        let index = range.index;
+        let uses = self.intervals.iter().flatten().filter(|both| both.iter().any(|end| end.mentions(index))).count();
+        let if_restricted = if uses > 0 { Certainty::Possible } else { Certainty::Conditional };
+        if range.may_end_early {
+            self.doubt(if_restricted);
+        }
+
+        let mut limits = range.values.clone().map(|limit| vec![limit]);
+        for guard in std::mem::take(guards) {
+            if !guard.condition.mentions(index) {
+                guards.push(guard);
+            } else if !(guard.holds && range.is_dense && narrow(&guard.condition, index, &mut limits)) {
+                self.doubt(if guard.is_derived { Certainty::Conditional } else { if_restricted });
+            }
+        }
+        let derived = |condition: Expr| Guard { condition, holds: true, is_derived: true };
+        match &range.runs {
+            Some(runs) => guards.push(derived(runs.clone())),
+            None => {
+                for (least, greatest) in limits[0].iter().flat_map(|a| limits[1].iter().map(move |b| (a, b))) {
+                    guards.push(derived(is_not_empty(least, greatest)));
+                }
+            }
+        }
+
+        let [least, greatest] = limits;
+        let tightest = |all: Vec<Expr>, is_lower: bool| {
+            all.into_iter().reduce(|a, b| extreme(is_lower, a, b)).expect("a loop has a limit on each side")
+        };
+        let values = [tightest(least, true), tightest(greatest, false)];
+        self.eliminate(&Varying::Index { index, values: &values, is_dense: range.is_dense });
+        self.eliminate(&Varying::Unknowns);
+        // The corners of a box need not be on its diagonal, `a(i, n - i)`.
+        if uses > 1 {
+            self.doubt(Certainty::Conditional);
+        }
+    }
+}
+
+/// Adds the limits that a comparison puts on an index. Gives false if they are not all that it says.
+fn narrow(condition: &Expr, index: VarId, limits: &mut [Vec<Expr>; 2]) -> bool {
+    let ExprKind::Binary(op, left, right) = &condition.kind else { return false };
+    // An unsigned difference may wrap on purpose: `i - 1 < n`.
+    let subtracts =
+        condition.any(&|node| matches!((&node.kind, &node.ty), (ExprKind::Binary(Subtract, ..), Type::Unsigned(_))));
+    if !op.is_comparison() || !left.ty.is_integer() || has_unknown(condition) || subtracts {
+        return false;
+    }
+    let (left, right) = (wide(left), wide(right));
+    let excess = |a: &Expr, b: &Expr| apply(Subtract, a.clone(), b.clone());
+    let non_negative = match op {
+        Less => vec![excess(&right, &left).plus(-1)],
+        LessEqual => vec![excess(&right, &left)],
+        Greater => vec![excess(&left, &right).plus(-1)],
+        GreaterEqual => vec![excess(&left, &right)],
+        Equal => vec![excess(&right, &left), excess(&left, &right)],
+        _ => return exclude_end(&excess(&left, &right), index, limits),
+    };
+    for value in non_negative {
+        let Some(slope) = constant_slope(&value, index).filter(|slope| (1..1 << 31).contains(&slope.unsigned_abs()))
+        else {
+            return false;
+        };
+        let quotient = floor_divide(at(&value, index, &int(0)), slope.abs());
+        if slope > 0 {
+            limits[0].push(Expr::unary(UnaryOp::Negate, quotient));
+        } else {
+            limits[1].push(quotient);
+        }
+    }
+    true
+}
+
+/// Narrows an index's limits by `difference != 0`, if that rules out its first or its last value.
+fn exclude_end(difference: &Expr, index: VarId, limits: &mut [Vec<Expr>; 2]) -> bool {
+    if !matches!(constant_slope(difference, index), Some(1 | -1)) {
+        return false;
+    }
+    for (side, step) in [(0, 1), (1, -1)] {
+        let is_excluded =
+            |end: &&Expr| !has_unknown(end) && Linear::of(&at(difference, index, end)).as_constant() == Some(0);
+        if let Some(end) = limits[side].iter().find(is_excluded).cloned() {
+            limits[side].push(end.plus(step));
+            return true;
+        }
+    }
+    false
+}
+
+/// `least <= greatest`, spelled as a loop's own test would be.
+fn is_not_empty(least: &Expr, greatest: &Expr) -> Expr {
+    let (op, end) = match &greatest.kind {
+        ExprKind::Binary(Subtract, end, one) if one.as_int() == Some(1) => (Less, &**end),
+        _ => (LessEqual, greatest),
+    };
+    match (&end.kind, least.as_int()) {
+        (ExprKind::Convert(narrow), Some(-1000..1000)) if narrow.ty == Type::I32 => {
+            Expr::binary(op, least.clone().convert(&Type::I32), (**narrow).clone())
+        }
+        _ => Expr::binary(op, least.clone(), end.clone()),
+    }
+}
+
+fn floor_divide(value: Expr, divisor: i64) -> Expr {
+    match value.as_int() {
+        _ if divisor == 1 => value,
+        Some(value) => int(value.div_euclid(divisor)),
+        None => {
+            let rest = Expr::intrinsic(Intrinsic::Modulo, vec![value.clone(), int(divisor)], Type::I64);
+            apply(Divide, apply(Subtract, value, rest), int(divisor))
+        }
+    }
+}
+
+pub fn size(expr: &Expr) -> usize {
+    let mut nodes = 0;
+    expr.walk(&mut |_| nodes += 1);
+    nodes
+}

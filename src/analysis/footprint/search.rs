@@ -1,0 +1,370 @@
+//! Walks a region, and the routines that it hands data to, keeping track of values, loops and conditions.
+
+use std::collections::BTreeMap;
+
+use super::accesses::is_negative;
+use super::bounds::{apply, extreme, has_unknown, int, unknown, wide};
+use super::nest::{Guard, Range, assume};
+use super::values::{Target, Value, Values};
+use super::{Comparison, Footprint, Footprints};
+use crate::analysis::effects::{Scan, Variables};
+use crate::analysis::flow;
+use crate::ir::BinaryOp::*;
+use crate::ir::*;
+
+/// After this many statements of routines, further calls are not followed.
+const MOST_STATEMENTS_IN_CALLS: usize = 5000;
+
+pub struct Search<'a> {
+    pub scan: Scan<'a>,
+    pub holds: &'a dyn Fn(VarId) -> bool,
+    pub values: Values,
+    /// The host's pointers and views that the region points at something else.
+    pub redirected: Variables,
+    /// Scalars and pointers whose address is taken, so that any store may change them.
+    untracked: Variables,
+    pub loops: Vec<Range>,
+    pub guards: Vec<Guard>,
+    active_calls: Vec<RoutineId>,
+    statements_in_calls: usize,
+    /// For each pointer or view, the variables that it is ever derived from.
+    sources: BTreeMap<VarId, Variables>,
+    /// Variables through which an access is not understood.
+    pub unbounded: Variables,
+    /// Pointers that are stepped backwards.
+    pub decremented: Variables,
+    pub found: Footprints,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(scan: Scan<'a>, holds: &'a dyn Fn(VarId) -> bool) -> Search<'a> {
+        let (values, redirected, untracked, loops, guards, active_calls, sources, unbounded, found) =
+            Default::default();
+        let (statements_in_calls, decremented) = Default::default();
+        Search {
+            scan,
+            holds,
+            values,
+            redirected,
+            untracked,
+            loops,
+            guards,
+            active_calls,
+            statements_in_calls,
+            sources,
+            unbounded,
+            decremented,
+            found,
+        }
+    }
+
+    pub fn run(mut self, body: &Block) -> Footprints {
+        let (unit, effects) = (self.scan.unit, self.scan.block(body));
+        let is_pointer = |variable: &VarId| matches!(unit[*variable].ty, Type::Pointer(_));
+        self.redirected = effects.assigned.iter().copied().filter(is_pointer).chain(effects.rebound).collect();
+        self.note_addresses(body);
+        self.block(body);
+
+        for variable in std::mem::take(&mut self.unbounded) {
+            for root in self.roots(variable) {
+                self.footprint(root).is_unbounded = true;
+            }
+        }
+        for variable in std::mem::take(&mut self.decremented) {
+            for root in self.roots(variable) {
+                self.found.of.entry(root).and_modify(|footprint| footprint.goes_backwards |= footprint.is_unbounded);
+            }
+        }
+        for Comparison { variables: [left, right], is_ordered } in std::mem::take(&mut self.found.comparisons) {
+            let (left, right) = (self.roots(left), self.roots(right));
+            // A pointer that may point into several variables does not say which of them belong together.
+            let is_ordered = is_ordered && left.len() == 1 && right.len() == 1;
+            for variables in left.iter().flat_map(|&a| right.iter().map(move |&b| [a.min(b), a.max(b)])) {
+                let comparison = Comparison { variables, is_ordered };
+                if variables[0] != variables[1] && !self.found.comparisons.contains(&comparison) {
+                    self.found.comparisons.push(comparison);
+                }
+            }
+        }
+        self.found
+    }
+
+    fn note_addresses(&mut self, body: &Block) {
+        walk_exprs(body, &mut |expr| {
+            if let ExprKind::Address(place) = &expr.kind
+                && place.path.is_empty()
+                && (place.ty.is_scalar() || matches!(place.ty, Type::Pointer(_)))
+            {
+                self.untracked.insert(place.variable);
+            }
+        });
+    }
+
+    /// The host variables that a variable is, or may point into.
+    fn roots(&self, variable: VarId) -> Variables {
+        let (mut seen, mut waiting) = (Variables::new(), vec![variable]);
+        while let Some(next) = waiting.pop() {
+            if seen.insert(next) {
+                waiting.extend(self.sources.get(&next).into_iter().flatten());
+            }
+        }
+        seen.retain(|&variable| self.scan.unit[variable].host().is_some());
+        seen
+    }
+
+    pub fn footprint(&mut self, variable: VarId) -> &mut Footprint {
+        self.found.of.entry(variable).or_default()
+    }
+
+    fn block(&mut self, block: &[Stmt]) {
+        let outer_guards = self.guards.len();
+        for stmt in block {
+            self.statements_in_calls += usize::from(!self.active_calls.is_empty());
+            if let StmtKind::Label(_) = stmt.kind {
+                self.forget(block);
+                self.guards[outer_guards..].iter_mut().for_each(|guard| guard.holds = false);
+            }
+            let after = self.guards_after(stmt);
+            self.stmt(stmt);
+            self.guards.extend(after);
+        }
+        self.guards.truncate(outer_guards);
+    }
+
+    /// What follows a branch is guarded by its conditions too.
+    fn guards_after(&self, stmt: &Stmt) -> Vec<Guard> {
+        let (own, mut guards) = (std::slice::from_ref(stmt), Vec::new());
+        let stops = |block: &[Stmt]| matches!(block.last().map(|last| &last.kind), Some(StmtKind::Stop(..)));
+        let jumps = |block: &[Stmt]| {
+            block
+                .last()
+                .is_some_and(|last| last.blocks().is_empty() && flow::jumps_out(&block[block.len() - 1..], None))
+        };
+        match &stmt.kind {
+            StmtKind::If(condition, then, otherwise)
+                if otherwise.is_empty() && (stops(then) || jumps(then) && flow::jumps_out(own, None)) =>
+            {
+                assume(&self.expand(condition), false, &mut guards);
+            }
+            _ if flow::jumps_out(own, None) => {
+                guards.push(Guard::opaque(Expr::truth(true)));
+                walk(own, &mut |inner| {
+                    if !inner.blocks().is_empty() {
+                        guards.extend(inner.exprs().into_iter().map(|test| Guard::opaque(self.expand(test))));
+                    }
+                });
+            }
+            _ => {}
+        }
+        guards
+    }
+
+    /// Drops the values of the variables that some code may set.
+    fn forget(&mut self, code: &[Stmt]) {
+        let effects = self.scan.block(code);
+        let unit = self.scan.unit;
+        self.values.retain(|variable, value| {
+            let is_set = effects.assigned.contains(variable) || effects.declared.contains(variable);
+            match value {
+                Value::Scalar(_) => !is_set,
+                Value::Pointer(_) => !is_set || !matches!(unit[*variable].ty, Type::Pointer(_)),
+                Value::View(..) => !effects.rebound.contains(variable),
+            }
+        });
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        match &stmt.kind {
+            StmtKind::Declare(variable, Some(value)) => self.assign(*variable, value),
+            StmtKind::Declare(variable, None) => drop(self.values.remove(variable)),
+            StmtKind::Assign(target, value) if target.path.is_empty() => {
+                self.access(target);
+                self.assign(target.variable, value);
+            }
+            StmtKind::Bind(view, base, axes) => {
+                let value = self.view(base, axes);
+                self.set(*view, value);
+            }
+            StmtKind::Allocate(view, bounds) => {
+                stmt.exprs().into_iter().for_each(|expr| self.expr(expr));
+                let stride = unknown(&Type::I64);
+                let axis = |(lower, extent): &(Expr, Expr)| Axis {
+                    lower: self.expand(lower),
+                    extent: self.expand(extent),
+                    stride: stride.clone(),
+                };
+                self.set(*view, Value::View(Target::Elsewhere, bounds.iter().map(axis).collect()));
+            }
+            StmtKind::Block(block) => self.block(block),
+            StmtKind::Call(call) => {
+                self.call(call);
+                self.forget(std::slice::from_ref(stmt));
+            }
+            _ => self.compound(stmt),
+        }
+    }
+
+    fn compound(&mut self, stmt: &Stmt) {
+        let own = std::slice::from_ref(stmt);
+        let range = stmt.as_loop().map(|counted| self.range(counted));
+        if matches!(stmt.kind, StmtKind::While(_)) {
+            self.forget(own);
+        }
+        stmt.places().into_iter().for_each(|place| self.access(place));
+        stmt.exprs().into_iter().for_each(|expr| self.expr(expr));
+        if !matches!(stmt.kind, StmtKind::If(..)) {
+            self.forget(own);
+        }
+
+        for (position, block) in stmt.blocks().into_iter().enumerate() {
+            let (values, loops, guards) = (self.values.clone(), self.loops.len(), self.guards.len());
+            match (&stmt.kind, &range) {
+                (_, Some(range)) => {
+                    self.loops.push(range.clone());
+                    self.values.insert(range.index, Value::Scalar(self.scan.unit.load(range.index)));
+                }
+                (StmtKind::If(condition, ..), _) => assume(&self.expand(condition), position == 0, &mut self.guards),
+                _ => {
+                    let tests: Vec<Expr> = stmt.exprs().into_iter().map(|test| self.expand(test)).collect();
+                    self.guards.extend(tests.into_iter().map(Guard::opaque));
+                }
+            }
+            self.block(block);
+            self.loops.truncate(loops);
+            self.guards.truncate(guards);
+            self.values = values;
+        }
+        if matches!(stmt.kind, StmtKind::If(..)) {
+            self.forget(own);
+        }
+    }
+
+    fn range(&mut self, counted: &Loop) -> Range {
+        let first = self.expand(&counted.first);
+        let values = self.values.clone();
+        if counted.reevaluates_bounds {
+            self.forget(&counted.body);
+        }
+        let (limit, step) = (self.expand(&counted.limit), self.expand(&counted.step));
+        self.values = values;
+
+        let may_end_early = flow::jumps_out(&counted.body, Some(counted.label));
+        let index = counted.index;
+        if let Some(step @ (1 | -1)) = step.as_int() {
+            let (first, last) = (wide(&first), wide(&limit).plus(-step * i64::from(counted.excludes_limit)));
+            let values = if step > 0 { [first, last] } else { [last, first] };
+            return Range { index, values, is_dense: true, runs: None, may_end_early };
+        }
+        let (request, schedule, body) = Default::default();
+        let header = Loop { first, limit, step, request, schedule, body, ..*counted };
+        let (trips, first) = (header.trips(), wide(&header.first));
+        let last = match (has_unknown(&trips), counted.ascending) {
+            (true, Some(_)) => extreme(counted.ascending == Some(false), wide(&header.limit), trips.clone()),
+            _ => apply(Add, first.clone(), apply(Multiply, trips.clone().plus(-1), wide(&header.step))),
+        };
+        let values = match counted.ascending {
+            Some(true) => [first, last],
+            Some(false) => [last, first],
+            None => [false, true].map(|greatest| extreme(greatest, first.clone(), last.clone())),
+        };
+        Range { index, values, is_dense: false, runs: Some(Expr::binary(Greater, trips, int(0))), may_end_early }
+    }
+
+    fn assign(&mut self, variable: VarId, value: &Expr) {
+        if let Type::Pointer(_) = value.ty {
+            let target = self.pointer(value);
+            if let ExprKind::Binary(op, base, count) = &value.kind
+                && base.as_variable() == Some(variable)
+                && (*op == Subtract) != is_negative(count)
+            {
+                self.decremented.insert(variable);
+            }
+            self.set(variable, Value::Pointer(target));
+            return;
+        }
+        self.expr(value);
+        if value.ty.is_scalar() && !matches!(self.scan.unit[variable].storage, Storage::Reference) {
+            self.set(variable, Value::Scalar(self.expand(value)));
+        } else if let Some(Value::Scalar(_)) = self.values.get(&variable) {
+            self.values.remove(&variable);
+        }
+    }
+
+    fn set(&mut self, variable: VarId, value: Value) {
+        let is_tracked =
+            !self.untracked.contains(&variable) && !matches!(self.scan.unit[variable].storage, Storage::Static { .. });
+        if let Value::Pointer(target) | Value::View(target, _) = &value {
+            self.sources.entry(variable).or_default().extend(target.variable());
+            self.unbounded.extend(target.variable().filter(|_| !is_tracked));
+        }
+        if is_tracked {
+            self.values.insert(variable, value);
+        }
+    }
+
+    fn view(&mut self, base: &Expr, axes: &[Axis]) -> Value {
+        let mut expanded = |expr: &Expr| {
+            self.expr(expr);
+            self.expand(expr)
+        };
+        let axis = |Axis { lower, extent, stride }: &Axis| Axis {
+            lower: expanded(lower),
+            extent: expanded(extent),
+            stride: expanded(stride),
+        };
+        let axes = axes.iter().map(axis).collect();
+        Value::View(self.pointer(base), axes)
+    }
+
+    fn call(&mut self, call: &Call) {
+        let routine = &self.scan.unit[call.routine];
+        let inside = self.scan.callees.effects(call.routine);
+        let mut arguments = Vec::new();
+        for (position, argument) in call.arguments.iter().enumerate() {
+            arguments.push(match argument {
+                Argument::Value(value) if matches!(value.ty, Type::Pointer(_)) => Value::Pointer(self.pointer(value)),
+                Argument::View(base, axes) => self.view(base, axes),
+                Argument::Value(value) => {
+                    self.expr(value);
+                    Value::Scalar(self.expand(value))
+                }
+                Argument::Reference(place) => {
+                    place.subscripts().into_iter().for_each(|subscript| self.expr(subscript));
+                    self.access(place);
+                    let is_kept = routine.parameters.get(position).is_some_and(|&own| !inside.writes(own));
+                    let value = if is_kept { self.expand(&place.clone().load()) } else { unknown(&place.ty) };
+                    Value::Scalar(value)
+                }
+            });
+        }
+        if let Some(result) = &call.result {
+            result.subscripts().into_iter().for_each(|subscript| self.expr(subscript));
+            self.access(result);
+        }
+
+        let handed = arguments.iter().filter_map(|argument| match argument {
+            Value::Pointer(target) | Value::View(target, _) => target.variable(),
+            Value::Scalar(_) => None,
+        });
+        let unit = self.scan.unit;
+        let is_data = |variable: &VarId| unit[*variable].host().is_some() && !unit[*variable].ty.is_scalar();
+        let reached: Variables = handed.chain(inside.free().into_iter().filter(is_data)).collect();
+        let can_follow =
+            !self.active_calls.contains(&call.routine) && self.statements_in_calls < MOST_STATEMENTS_IN_CALLS;
+        let Some(body) = routine.body.as_ref().filter(|_| can_follow && !reached.is_empty()) else {
+            self.unbounded.extend(reached);
+            return;
+        };
+        let values = self.values.clone();
+        self.note_addresses(body);
+        for (&parameter, argument) in routine.parameters.iter().zip(arguments) {
+            if !matches!(&argument, Value::Scalar(value) if !value.ty.is_scalar()) {
+                self.set(parameter, argument);
+            }
+        }
+        self.active_calls.push(call.routine);
+        self.block(body);
+        self.active_calls.pop();
+        self.values = values;
+    }
+}

@@ -1,0 +1,91 @@
+/* A kernel reaches several sections of one array, however they were mapped, and pointers to its ends. */
+#include <stdio.h>
+#include <stdlib.h>
+
+static int failures;
+#define CHECK(test) ((test) ? (void)0 : (void)(failures++, printf("line %d: %s\n", __LINE__, #test)))
+
+enum { N = 100 };
+
+static void reset(int *p) {
+  for (int i = 0; i < 3 * N; i++) p[i] = i;
+}
+
+#pragma acc routine seq
+static int total(const int *from, const int *to) {
+  int sum = 0;
+  while (from != to) sum += *from++;
+  return sum;
+}
+
+static struct {
+  int scale, values[30000], offset;
+} large;
+
+int main(void) {
+  int *p = malloc(3 * N * sizeof *p), order[N];
+  for (int i = 0; i < N; i++) order[i] = N - 1 - i;
+
+  reset(p);
+#pragma acc parallel loop copyin(p[0:N]) copyout(p[2 * N:N])
+  for (int i = 0; i < N; i++) p[2 * N + i] = p[order[i]];
+  CHECK(p[N] == N && p[2 * N] == N - 1 && p[3 * N - 1] == 0);
+
+  reset(p);
+#pragma acc data copyin(p[0:N])
+#pragma acc data copy(p[N:N])
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) p[N + i] += p[i];
+  CHECK(p[N] == N && p[2 * N - 1] == 3 * N - 2);
+
+  reset(p);
+#pragma acc enter data copyin(p[0:N]) async(1)
+#pragma acc enter data copyin(p[2 * N:N]) async(2)
+#pragma acc parallel loop async(3) wait(1, 2)
+  for (int i = 0; i < 3 * N; i++) p[i] = -p[i];
+#pragma acc wait
+#pragma acc exit data copyout(p[0:N], p[2 * N:N])
+  CHECK(p[1] == -1 && p[N + 1] == -N - 1 && p[3 * N - 1] == 1 - 3 * N);
+
+  /* Sections that overlap are each copied back. */
+  reset(p);
+#pragma acc enter data copyin(p[0:N], p[N / 2:N])
+#pragma acc parallel loop
+  for (int i = 0; i < 3 * N / 2; i++) p[i] = 1;
+#pragma acc exit data copyout(p[0:N])
+#pragma acc exit data copyout(p[N / 2:N])
+  CHECK(p[0] == 1 && p[N - 1] == 1 && p[3 * N / 2 - 1] == 1);
+
+  /* `end` and `before` point into the neighbours' mappings. */
+  reset(p);
+  int *middle = p + N, *end = p + 2 * N, *before = middle - 1, sum = 0;
+#pragma acc enter data copyin(p[0:N], middle[0:N], end[0:N])
+#pragma acc serial copy(sum)
+  sum = total(middle, end);
+  CHECK(sum == N * (3 * N - 1) / 2);
+#pragma acc serial copy(sum)
+  for (const int *at = end; at > middle;) sum -= *--at;
+  CHECK(sum == 0);
+#pragma acc parallel loop
+  for (int i = 1; i <= N; i++) before[i] = 0;
+#pragma acc exit data copyout(p[0:N], middle[0:N], end[0:N])
+  CHECK(p[N - 1] == N - 1 && p[N] == 0 && p[2 * N - 1] == 0 && p[2 * N] == 2 * N);
+
+  /* A second name of unknown extent writes into data that a clause only copies in. */
+  reset(p);
+  int *alias = p;
+#pragma acc parallel loop copyin(p[0:2 * N])
+  for (int i = 0; i < N; i++) alias[order[i]] = p[N + i];
+  CHECK(p[0] == 2 * N - 1);
+
+  large.scale = 2, large.offset = 5;
+#pragma acc enter data create(large.values[0:N])
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) large.values[i] = large.scale * i + large.offset;
+#pragma acc exit data copyout(large.values[0:N])
+  CHECK(large.values[N - 1] == 2 * N + 3);
+
+  free(p);
+  puts(failures ? "FAIL" : "PASS");
+  return failures;
+}

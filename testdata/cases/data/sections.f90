@@ -1,0 +1,107 @@
+! A kernel reaches several sections of one array or component, and strided sections keep counters of their own.
+program sections
+  implicit none
+  type grid
+    integer, allocatable :: u(:, :)
+  end type
+  type(grid) :: g
+  integer :: u(50, 4), q(4, 50), order(50), i, failures
+  failures = 0
+  order = [(51 - i, i = 1, 50)]
+
+  u = 1
+  !$acc enter data copyin(u(:, 1))
+  !$acc data copy(u(:, 4))
+  !$acc parallel loop copyout(u(:, 2))
+  do i = 1, 50
+    u(i, 2) = u(order(i), 1) + 1
+    u(i, 4) = u(i, 4) + 5
+  end do
+  !$acc end data
+  !$acc exit data delete(u(:, 1))
+  call check(all(u(:, 2) == 2) .and. all(u(:, 3) == 1) .and. all(u(:, 4) == 6), 'nested sections')
+
+  allocate (g%u(0:49, 3), source=3)
+  !$acc parallel loop copyin(g%u(:, 1)) copyout(g%u(:, 3))
+  do i = 0, 49
+    g%u(i, 3) = 2*g%u(i, 1)
+  end do
+  call check(all(g%u(:, 3) == 6) .and. all(g%u(:, 2) == 3), 'sections of a component')
+
+  q = 1
+  !$acc enter data copyin(q(1, :), q(3, :))
+  !$acc parallel loop
+  do i = 1, 50
+    q(1, i) = q(2, i) + 1
+    q(3, i) = 3
+    q(4, i) = 4
+  end do
+  !$acc exit data copyout(q(1, :), q(3, :))
+  call check(all(q(1, :) == 2) .and. all(q(2, :) == 1) .and. all(q(3, :) == 3) .and. all(q(4, :) == 4), 'rows')
+
+  q = 1
+  call interleave(q(1, :), q(2, :), q(3, 1:49))
+  call check(all(q(1, :) == 8) .and. all(q(2, :) == 7) .and. all(q(3, 1:49) == 9) .and. all(q(4, :) == 1), 'views')
+
+  ! An update leaves alone the elements that lie between those of a mapped section.
+  u = 1
+  !$acc data copyin(u(2:49, :))
+  !$acc update self(u(:, 2:3))
+  !$acc end data
+  call check(all(u == 1), 'update')
+
+  u = 1
+  call columns(u, 50, 4)
+  call backwards(u, 200, -1)
+  call check(u(1, 1) == 202 .and. u(50, 4) == 6, 'old dummies')
+
+  if (failures > 0) error stop 1
+  print *, 'PASS'
+contains
+  subroutine check(holds, what)
+    logical :: holds
+    character(*) :: what
+    if (holds) return
+    print *, 'wrong: ', what
+    failures = failures + 1
+  end subroutine
+
+  subroutine interleave(x, y, z)
+    integer :: x(:), y(:), z(:), i
+    !$acc data copy(x)
+    y = 7
+    !$acc parallel loop copyout(z)
+    do i = 1, size(z)
+      z(i) = 9
+    end do
+    !$acc parallel loop
+    do i = 1, size(x)
+      x(i) = x(i) + y(i)
+    end do
+    !$acc end data
+  end subroutine
+
+  subroutine columns(a, n, m)
+    integer :: n, m, a(n, 1), j
+    !$acc parallel loop
+    do j = 1, m
+      call add(a(1, j), n, j)
+    end do
+  end subroutine
+
+  subroutine add(column, n, amount)
+    !$acc routine seq
+    integer :: column(1), n, amount, i
+    do i = 1, n
+      column(i) = column(i) + amount
+    end do
+  end subroutine
+
+  subroutine backwards(a, n, step)
+    integer :: a(1), n, step, i
+    !$acc parallel loop
+    do i = n, 1, step
+      a(i) = a(i) + n + 1 - i
+    end do
+  end subroutine
+end program
