@@ -84,6 +84,10 @@ extern const bool accx_backend_poisons;
 /* Host memory that kernels reach at the same address. It is never freed. */
 void *accx_backend_allocate_pinned(size_t bytes);
 
+/* Zeroed host memory that the bound device reaches at `*on_device`. The host can still read it after the user's
+ * cudaDeviceReset, which frees pinned memory. */
+void *accx_backend_allocate_lasting(size_t bytes, void **on_device);
+
 /* Whether the device can read `address` by itself, so that an upload from it is not read at once. */
 bool accx_backend_is_pinned(const void *address);
 

@@ -15,6 +15,7 @@ enum { BUSY_NANOSECONDS = 100 * 1000, IDLE_NANOSECONDS = 10 * 1000 * 1000 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int device_limit; /* no device from this one on has a ring */
 static accx_ring *rings[ACCX_MAX_DEVICES];
+static void *rings_on_device[ACCX_MAX_DEVICES];
 static word *counters[ACCX_MAX_DEVICES];
 
 /* The length of the record at `position`, or zero if none is complete there. */
@@ -90,18 +91,15 @@ static void start_reader(void) {
 }
 
 static void create_ring(accx_queues *queues) {
-  accx_ring *ring = accx_backend_allocate_pinned(sizeof *ring);
+  accx_ring *ring = accx_backend_allocate_lasting(sizeof *ring, &rings_on_device[queues->device]);
   word *counter = accx_backend_allocate(sizeof *counter);
   if (!counter) accx_fatal("out of device memory: a kernel that prints needs a counter");
   accx_stream_fill(accx_queue_issue(queues->synchronous), counter, 0, sizeof *counter);
   accx_queue_wait(queues->synchronous, NULL);
 
-  /* An emulated kernel prints each record as it completes it, and its pinned memory is zero already. */
-  if (!accx_backend_is_emulated) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    memset(ring, 0, sizeof *ring);
-    pthread_once(&once, start_reader);
-  }
+  /* An emulated kernel prints each record as it completes it. */
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (!accx_backend_is_emulated) pthread_once(&once, start_reader);
 
   pthread_mutex_lock(&lock);
   rings[queues->device] = ring, counters[queues->device] = counter;
@@ -112,5 +110,5 @@ static void create_ring(accx_queues *queues) {
 void accx_output_open(accx_activity *queue, accx_services *services) {
   int device = queue->owner->device;
   if (!rings[device]) create_ring(queue->owner);
-  services->ring = rings[device], services->reserved = counters[device];
+  services->ring = rings_on_device[device], services->reserved = counters[device];
 }

@@ -97,6 +97,10 @@ void *accx_backend_allocate_pinned(size_t bytes) {
   return memory;
 }
 
+void *accx_backend_allocate_lasting(size_t bytes, void **on_device) {
+  return *on_device = accx_backend_allocate_pinned(bytes);
+}
+
 bool accx_backend_is_pinned(const void *address) {
   (void)address;
   return false;

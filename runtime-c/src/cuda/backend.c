@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "accx_services.h"
@@ -162,6 +164,23 @@ void accx_backend_free(void *memory, size_t bytes) {
 void *accx_backend_allocate_pinned(size_t bytes) {
   void *memory;
   ACCX_CUDA(cuMemHostAlloc, &memory, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+  return memory;
+}
+
+void *accx_backend_allocate_lasting(size_t bytes, void **on_device) {
+  void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  if (memory == MAP_FAILED) accx_fatal("out of host memory: %s were needed", accx_bytes_phrase(bytes).text);
+  /* After a fork, copy-on-write would give the host other pages than the device has. */
+  madvise(memory, bytes, MADV_WIPEONFORK);
+
+  /* Some systems cannot register memory. */
+  if (accx_cuda.cuMemHostRegister(memory, bytes, CU_MEMHOSTREGISTER_DEVICEMAP) != CUDA_SUCCESS) {
+    munmap(memory, bytes);
+    return *on_device = memset(accx_backend_allocate_pinned(bytes), 0, bytes);
+  }
+  CUdeviceptr address;
+  ACCX_CUDA(cuMemHostGetDevicePointer, &address, memory, 0);
+  *on_device = (void *)(uintptr_t)address;
   return memory;
 }
 

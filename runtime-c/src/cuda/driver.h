@@ -36,6 +36,7 @@ enum {
   CU_EVENT_DISABLE_TIMING = 2,
   CU_MEMHOSTALLOC_PORTABLE = 1,
   CU_MEMHOSTALLOC_DEVICEMAP = 2,
+  CU_MEMHOSTREGISTER_DEVICEMAP = 2,
 };
 
 /* One side of a CUDA_MEMCPY3D, which spells these fields out twice. */
@@ -74,6 +75,8 @@ typedef struct {
   F(cuMemAlloc, "_v2", CUdeviceptr *, size_t)                              \
   F(cuMemFree, "_v2", CUdeviceptr)                                         \
   F(cuMemHostAlloc, "", void **, size_t, unsigned)                         \
+  F(cuMemHostRegister, "_v2", void *, size_t, unsigned)                    \
+  F(cuMemHostGetDevicePointer, "_v2", CUdeviceptr *, void *, unsigned)     \
   F(cuMemFreeHost, "", void *)                                             \
   F(cuPointerGetAttributes, "", unsigned, int *, void **, CUdeviceptr)     \
   F(cuMemcpyAsync, "", CUdeviceptr, CUdeviceptr, size_t, CUstream)         \

@@ -241,6 +241,18 @@ CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemHostRegister_v2(void *memory, size_t bytes, unsigned flags) {
+  CALL_IN_CONTEXT;
+  REQUIRE(memory && bytes && flags & CU_MEMHOSTREGISTER_DEVICEMAP);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *memory, unsigned flags) {
+  CALL_IN_CONTEXT;
+  *address = (uintptr_t)memory;
+  return flags != 0;
+}
+
 CUresult cuMemFree_v2(CUdeviceptr memory) {
   CALL_IN_CONTEXT;
   return release((void *)memory);
