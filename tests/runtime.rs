@@ -50,7 +50,7 @@ impl Programs {
         compile(&["-shared", "-fPIC", "-ftls-model=initial-exec", "-o", "libcuda.so.1"], &[mock]);
         for (target, define) in [("cpu", "-UMOCK_CUDA"), ("cuda", "-DMOCK_CUDA")] {
             let files = [c_files(&format!("src/{target}")), vec![harness.clone()]].concat();
-            compile(&[define, "shared.o", "-ldl", "-o", target], &files);
+            compile(&[define, "shared.o", "-ldl", "-lm", "-o", target], &files);
         }
         Programs(directory)
     }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "arena.h"
+#include "floating.h"
 #include "settings.h"
 
 enum { INITIAL_QUEUE = 0, UNSET = INT_MIN };
@@ -143,6 +144,7 @@ static void run_declarations(accx_device *device) {
 }
 
 accx_device *accx_device_enter(int number) {
+  accx_suspend_traps();
   accx_device *device = find_device(number);
   if (own_start == UNSET) start_on(starting_device());
   pthread_mutex_lock(&device->lock);
@@ -162,6 +164,7 @@ void accx_device_leave(accx_device *device) {
   /* The user's own CUDA calls have chosen no device, so they expect the current one. */
   int current = chosen(ACCELERATOR);
   if (current != device->number && current < ACCX_MAX_DEVICES && devices[current]) accx_backend_bind(current);
+  accx_resume_traps();
 }
 
 bool accx_is_device_address(const accx_device *device, const void *address) {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cpu/addresses.h"
+#include "floating.h"
 #include "watcher.h"
 
 typedef struct task {
@@ -58,12 +59,14 @@ static void finish(accx_stream *stream, uint64_t tasks);
 static void run_kernel(const task *work) {
   const accx_site *outer = accx_here;
   accx_here = work->launch.site;
+  accx_suspend_traps();
   ACCX_WATCH(kernel_starts);
   accx_cpu_forget_recent_addresses();
   is_in_kernel = true;
   const char *problem = work->launch.start(work->launch.arguments, &work->launch.geometry, NULL);
   is_in_kernel = false;
   ACCX_WATCH(kernel_ended);
+  accx_resume_traps();
   if (problem) accx_fatal("the kernel failed: %s", problem);
   accx_here = outer;
 }
@@ -203,6 +206,7 @@ static void register_exit_handler(void) {
 
 void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
                         const void *arguments, size_t argument_bytes) {
+  accx_check_rounding();
   task work = {.kind = LAUNCH, .launch = {kernel, *geometry, start, arguments}};
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (!stream->is_synchronous) pthread_once(&once, register_exit_handler);

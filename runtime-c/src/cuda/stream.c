@@ -8,6 +8,7 @@
 
 #include "accx_services.h"
 #include "cuda/driver.h"
+#include "floating.h"
 #include "settings.h"
 
 accx_stream *accx_stream_create(bool is_synchronous) {
@@ -46,6 +47,7 @@ void accx_stream_fill(accx_stream *stream, void *device, int byte, size_t bytes)
 
 void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
                         const void *arguments, size_t argument_bytes) {
+  accx_check_rounding();
   (void)argument_bytes;
   const char *problem = start(arguments, geometry, stream->native);
   if (!problem) {

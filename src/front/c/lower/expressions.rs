@@ -34,6 +34,7 @@ impl Value {
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expression: &ast::Expr) -> Fallible<Value> {
         let designated = self.designate(expression)?;
+        self.note_precision(&designated, expression.at);
         self.read(designated, expression.at)
     }
 
@@ -100,17 +101,25 @@ impl Lowerer<'_> {
             ExprKind::Character => self.character(at),
             ExprKind::Prefix(Prefix::Address, operand) => self.address_of(operand),
             ExprKind::Prefix(op, operand) => {
-                let operand = self.value(operand)?;
-                self.unary(*op, operand, at)
+                let value = self.value(operand)?;
+                let result = self.unary(*op, value, at)?;
+                Ok(if matches!(op, Prefix::Not) { result } else { self.inherit_precision(result, operand.at, at) })
             }
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => self.logical(*op, left, right),
             ExprKind::Binary(op, left, right) => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
-                self.binary(*op, left, right, at)
+                let (left, right) = ((self.value(left)?, left.at), (self.value(right)?, right.at));
+                self.binary_at(*op, left, right, at)
             }
-            ExprKind::Assign(op, target, value) => self.assignment(*op, target, value, true),
-            ExprKind::Step { op, operand, is_postfix } => self.step(*op, operand, Some(*is_postfix)),
-            ExprKind::Comma(first, second) => self.effects(first).and_then(|()| self.value(second)),
+            ExprKind::Assign(op, target, value) => {
+                self.assignment(*op, target, value, true).map(|stored| self.inherit_precision(stored, target.at, at))
+            }
+            ExprKind::Step { op, operand, is_postfix } => {
+                self.step(*op, operand, Some(*is_postfix)).map(|value| self.inherit_precision(value, operand.at, at))
+            }
+            ExprKind::Comma(first, second) => {
+                self.effects(first)?;
+                self.value(second).map(|value| self.inherit_precision(value, second.at, at))
+            }
             ExprKind::Conditional(condition, then, otherwise) => {
                 self.conditional(condition, then.as_deref(), otherwise, at)
             }
@@ -132,7 +141,9 @@ impl Lowerer<'_> {
     }
 
     fn assignable(&mut self, target: &ast::Expr) -> Fallible<(Object, Place)> {
-        match self.designate(target)? {
+        let designated = self.designate(target)?;
+        self.note_precision(&designated, target.at);
+        match designated {
             Designated::Object(object) => match object.place().cloned() {
                 Some(place) => Ok((object, place)),
                 None => Err(self
@@ -154,7 +165,9 @@ impl Lowerer<'_> {
         let mut new = self.value(value)?;
         if let Some(op) = op {
             let old = self.read(Designated::Object(object.clone()), target.at)?;
-            new = self.binary(op, old, new, target.at.to(value.at))?;
+            new = self.binary_at(op, (old, target.at), (new, value.at), target.at.to(value.at))?;
+            // The assignment has the place of that operation, and the type of its target.
+            self.precisions.remove(&target.at.to(value.at));
         }
         self.store(object, place, new, is_used, value.at)
     }
@@ -210,6 +223,7 @@ impl Lowerer<'_> {
         otherwise: &ast::Expr,
         at: At,
     ) -> Fallible<Value> {
+        let places = [then.unwrap_or(condition).at, otherwise.at];
         let mut tested = self.value(condition)?;
         if then.is_none() && !super::constants::is_literal(&tested.ir) {
             tested.ir = self.temporary("value", tested.ir).load();
@@ -222,6 +236,11 @@ impl Lowerer<'_> {
         };
         let (then, mut then_effects) = then.map_or((Ok(tested), Block::new()), |then| branch(self, then, 0));
         let (otherwise, mut otherwise_effects) = branch(self, otherwise, 1);
+        let precision = match (&then, &otherwise) {
+            (Ok(then), Ok(otherwise)) => self.common_precision([(then, places[0]), (otherwise, places[1])]),
+            _ => None,
+        };
+        let [then, otherwise] = [then, otherwise].map(|arm| arm.map(|value| self.with_precision(value, precision, at)));
         if let Some(known) = condition.as_int() {
             let (live, dead) = if known == 0 { (otherwise?, then) } else { (then?, otherwise) };
             self.code.block.extend(then_effects.into_iter().chain(otherwise_effects));

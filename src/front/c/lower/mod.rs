@@ -35,6 +35,7 @@ mod sequencing;
 mod statements;
 mod type_names;
 mod types;
+mod wide_fields;
 
 use std::collections::{HashMap, HashSet};
 use std::mem;
@@ -81,6 +82,7 @@ pub fn file(
         records: Vec::new(),
         file_tags: HashMap::new(),
         long_doubles: [None; 2],
+        precisions: HashMap::new(),
         objects: Vec::new(),
         routines: Routines::default(),
         function: HostFunction::default(),
@@ -122,6 +124,8 @@ struct Lowerer<'t> {
     file_tags: HashMap<At, CType>,
     /// What holds a real and a complex `long double`.
     long_doubles: [Option<RecordId>; 2],
+    /// The expressions, by their places, that have the type of a wide bit-field.
+    precisions: HashMap<At, wide_fields::Precision>,
     objects: Vec<HostObject>,
     routines: Routines<'t>,
     function: HostFunction,

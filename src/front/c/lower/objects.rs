@@ -70,6 +70,10 @@ impl Object {
         }
     }
 
+    pub fn bit_width(&self) -> Option<u8> {
+        self.bits
+    }
+
     pub fn is_bit_field(&self) -> bool {
         self.bits.is_some()
     }
@@ -210,6 +214,11 @@ impl Lowerer<'_> {
             Some(32) if place.ty == Type::I64 => Value::scalar(place.clone().load().convert(&Type::I32)),
             Some(32) if place.ty == Type::Unsigned(8) => {
                 Value::scalar(place.clone().load().convert(&Type::Unsigned(4)))
+            }
+            // g++ would negate the field in its own width, so even this conversion to its type must be written.
+            Some(33..64) => {
+                let kind = ir::ExprKind::Convert(Box::new(place.clone().load()));
+                Value::scalar(Expr { kind, ty: place.ty.clone() })
             }
             _ => Value { ir: place.clone().load(), ty: object.ty },
         })

@@ -1,0 +1,89 @@
+//! Arithmetic on bit-fields of 33 to 63 bits.
+//!
+//! clang computes in the declared type. gcc gives such a field an integer type of exactly its width, so with
+//! `unsigned long x : 40`, `x - 1` wraps at 40 bits. The IR has no such types: values are held in 64 bits, and the
+//! operands and results of operators are cut to the width.
+
+use super::Lowerer;
+use super::expressions::Value;
+use super::objects::Designated;
+use super::operators::converted;
+use super::types::{CType, promoted};
+use crate::diag::Fallible;
+use crate::front::CompilerFamily;
+use crate::front::c::syntax::lexer::At;
+use crate::ir::{BinaryOp, Expr, Type};
+
+/// An integer type. The greater of two is the one that the usual arithmetic conversions choose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Precision {
+    bits: u8,
+    is_unsigned: bool,
+}
+
+impl Lowerer<'_> {
+    /// Notes the precision of the expression at `at`, if it is a wide bit-field.
+    pub(super) fn note_precision(&mut self, designated: &Designated, at: At) {
+        if let Designated::Object(object) = designated
+            && let Some(bits @ 33..64) = object.bit_width()
+            && self.dialect.family == CompilerFamily::Gnu
+        {
+            let is_unsigned = matches!(object.ty, CType::Scalar(Type::Unsigned(_)));
+            self.precisions.insert(at, Precision { bits, is_unsigned });
+        }
+    }
+
+    /// Gives the expression at `at` the precision of its operand, and cuts its value to that.
+    pub(super) fn inherit_precision(&mut self, value: Value, operand: At, at: At) -> Value {
+        let precision = self.precisions.get(&operand).copied();
+        self.with_precision(value, precision, at)
+    }
+
+    pub(super) fn with_precision(&mut self, value: Value, precision: Option<Precision>, at: At) -> Value {
+        let Some(precision) = precision else { return value };
+        self.precisions.insert(at, precision);
+        cut(value, precision)
+    }
+
+    /// The type in which two integers meet, if either is a wide bit-field or was computed from one.
+    pub(super) fn common_precision(&self, operands: [(&Value, At); 2]) -> Option<Precision> {
+        if operands.iter().all(|(_, at)| !self.precisions.contains_key(at)) {
+            return None;
+        }
+        let [left, right] = operands.map(|(value, at)| self.precisions.get(&at).copied().or(of_type(&value.ty)));
+        Some(left?.max(right?))
+    }
+
+    /// [`Self::binary`] for operands that stand at these places in the source.
+    pub(super) fn binary_at(&mut self, op: BinaryOp, left: (Value, At), right: (Value, At), at: At) -> Fallible<Value> {
+        if matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) {
+            let shifted = self.binary(op, left.0, right.0, at)?;
+            return Ok(self.inherit_precision(shifted, left.1, at));
+        }
+        let Some(precision) = self.common_precision([(&left.0, left.1), (&right.0, right.1)]) else {
+            return self.binary(op, left.0, right.0, at);
+        };
+        let result = self.binary(op, cut(left.0, precision), cut(right.0, precision), at)?;
+        Ok(self.with_precision(result, Some(precision).filter(|_| !op.is_comparison()), at))
+    }
+}
+
+fn of_type(ty: &CType) -> Option<Precision> {
+    let CType::Scalar(scalar) = ty else { return None };
+    match promoted(scalar) {
+        Type::Int(bytes) => Some(Precision { bits: 8 * bytes, is_unsigned: false }),
+        Type::Unsigned(bytes) => Some(Precision { bits: 8 * bytes, is_unsigned: true }),
+        _ => None,
+    }
+}
+
+/// Converts an integer to a precision: shifts its spare bits out at the top, and zeros or its sign back in.
+fn cut(value: Value, Precision { bits, is_unsigned }: Precision) -> Value {
+    let ty = if is_unsigned { Type::Unsigned(8) } else { Type::I64 };
+    if bits == 64 {
+        return Value::scalar(converted(value.ir, &ty));
+    }
+    let spare = Expr::int(64 - i64::from(bits), Type::I32);
+    let raised = Expr::binary(BinaryOp::ShiftLeft, converted(value.ir, &Type::Unsigned(8)), spare.clone());
+    Value::scalar(Expr::binary(BinaryOp::ShiftRight, raised.convert(&ty), spare))
+}
