@@ -116,7 +116,8 @@ static range mapped_in(const request *r, range sought) {
 static range own_mappings(const request *r, const accx_mapping *named) {
   if (r->is_sized) return mapped_in(r, r->possible);
   range start = r->flags & ACCX_BACKWARDS ? of_bytes(r->variable->base - 1, 2) : of_bytes(r->variable->base, 1);
-  range all = mapped_in(r, meet(hull(r->declared, start), r->possible));
+  if (r->flags & ACCX_FLEXIBLE) start = hull(start, of_bytes(r->variable->base, (size_t)r->variable->element_bytes + 1));
+  range all = mapped_in(r, meet(mapped_in(r, hull(r->declared, start)), r->possible));
   if (named && !is_empty(meet(of_mapping(named), r->possible))) all = hull(all, of_mapping(named));
   const accx_mapping *other = accx_ranges_find(&r->table->origins, (uintptr_t)r->variable->origin, 1);
   for (; other; other = other->older)
@@ -181,6 +182,8 @@ static range needed_range(const request *r, const accx_mapping *named, range pre
   if (accx_is_sanitized && named && holds(of_mapping(named), present)) return present;
 
   range needed = hull(present, r->certain);
+  if (r->flags & ACCX_FLEXIBLE)
+    needed = hull(needed, meet(r->conditional, of_bytes(r->variable->base, (size_t)r->variable->element_bytes)));
   if (r->is_sized && !can_guard) needed = hull(needed, r->flags & ACCX_NAMED ? r->conditional : r->possible);
 
   /* What another name has just copied says nothing of how much this one needs. */
@@ -229,7 +232,8 @@ static accx_placement place(request *r) {
   accx_placement placement = {.anchor = mapping->host};
   if (holds(of_mapping(mapping), r->possible)) return placement;
   placement.needs_guard = can_guard && is_doubtful(r, mapping);
-  bool is_own_guess = mapping->is_guessed && mapping->made_by == r->region->serial && !is_named;
+  bool is_own_guess = mapping->is_guessed && mapping->made_by == r->region->serial && !is_named &&
+                      !(r->flags & ACCX_FLEXIBLE && !is_empty(present));
   bool lacks_member = r->flags & ACCX_FLEXIBLE && !is_bounded(r) &&
                       mapping->host + mapping->bytes <= r->variable->base + r->variable->element_bytes;
   if ((is_own_guess && !can_guard) || lacks_member) fail_unknown_extent(r);

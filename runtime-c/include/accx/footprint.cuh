@@ -70,8 +70,18 @@ class footprint {
 
 // accx_cover, with a function that adds each access to a `footprint`.
 template <class Describe>
-accx_placement cover(accx_region *region, const char *name, const accx_input &variable, const accx_input *section, int flags,
+__attribute__((flatten)) inline accx_placement cover(accx_region *region, const char *name, const accx_input &variable, const accx_input *section, int flags,
                      const Describe &describe) {
+  // Most launches stay within a section that their own clause has just found, and need not ask the runtime.
+  if (variable.base && section && section->rank == 1 && section->dims[0].stride == section->element_bytes &&
+      !section->dims[0].indirect) {
+    accx_footprint all;
+    footprint touched(all, variable);
+    describe(touched);
+    const accx_int from = section->base - variable.base, to = from + section->dims[0].extent * section->element_bytes;
+    if (!all.is_unbounded && from < to && from <= all.hulls[possible].from && all.hulls[possible].to <= to) return {};
+  }
+
   const struct request {
     const accx_input &variable;
     const Describe &describe;

@@ -1,6 +1,6 @@
 //! Visits expressions, and records the range of each access to host data.
 
-use super::bounds::{int, wide};
+use super::bounds::{int, unknown, wide};
 use super::nest::{self, assume};
 use super::search::Search;
 use super::values::Target;
@@ -119,6 +119,13 @@ impl Search<'_> {
                     offsets.zip(size).map(|(offsets, size)| Reach::Bytes(offsets, size))
                 }
             };
+            if reach.is_none()
+                && !end.is_flexible
+                && let Some(member) = with_any_inner_subscripts(place, end.steps)
+            {
+                self.access(&member);
+                continue;
+            }
             let (footprint, certainty) = (self.footprint(variable), certainty.max(extent.certainty));
             match reach {
                 Some(reach) => footprint.add(Touched { conditions: extent.conditions, certainty, reach }),
@@ -136,6 +143,18 @@ impl Search<'_> {
         };
         intervals.into_iter().enumerate().map(|(dimension, interval)| interval.or_else(|| whole(dimension))).collect()
     }
+}
+
+/// The place with unknown subscripts for the members and rows in its first `steps` projections, which confines the
+/// access to their dimensions. `None` if that changes nothing.
+fn with_any_inner_subscripts(place: &Place, steps: usize) -> Option<Place> {
+    let mut widened = place.clone();
+    for projection in widened.path.iter_mut().take(steps).skip(1) {
+        if let Projection::Index(subscripts) = projection {
+            subscripts.fill(unknown(&Type::I64));
+        }
+    }
+    (widened != *place).then_some(widened)
 }
 
 /// Whether an offset is spelled as a negative one, as in `end[-k - 1]`.

@@ -85,6 +85,27 @@ int main(void) {
 #pragma acc exit data copyout(large.values[0:N])
   CHECK(large.values[N - 1] == 2 * N + 3);
 
+  /* Clauses name members behind a pointer, and the loops' bounds are read from memory. */
+  struct box { int head, v[96]; } whole = {0}, *box = &whole;
+  struct list { int n, v[]; } *list = calloc(9, sizeof(int));
+  list->n = 8;
+#pragma acc parallel loop copy(box->v, list->v[0:8])
+  for (int i = 0; i < list->n; i++) box->v[i] = list->v[i] = 2;
+  CHECK(whole.v[7] == 2 && list->v[7] == 2);
+#pragma acc data copy(list->v[0:8])
+#pragma acc parallel loop
+  for (int i = 0; i < list->n; i++) list->v[i] = 3;
+  CHECK(list->v[7] == 3);
+
+  /* A bound on the subscript reaches past the mapping, and leaves out its start. */
+  reset(p);
+#pragma acc enter data copyin(p[0:N])
+#pragma acc parallel loop
+  for (int i = 0; i < N - 1; i++) p[(unsigned char)order[i + 1] + 1] = -1;
+#pragma acc exit data copyout(p[0:N])
+  CHECK(p[0] == 0 && p[N - 1] == -1);
+
+  free(list);
   free(p);
   puts(failures ? "FAIL" : "PASS");
   return failures;

@@ -93,7 +93,13 @@ impl Lowerer<'_> {
         let data = self.data_input(&item)?;
         let pointer = (attaches || is_pointer && !is_variable)
             .then(|| self.pointer_slot(format!("(const void *)&{}", item.text)));
+        // A section of a flexible member, `list->v[0:n]`, tells how far the pointer's target extends.
+        let is_flexible = matches!(item.ty, CType::Array(_, Extent::Missing | Extent::Constant(..=1)))
+            && !item.subscripts.is_empty()
+            && matches!(&item.base.kind, ExprKind::Member { base, .. } if base.name().is_some())
+            && self.objects[object].declared.ty.target().is_some();
         let part = match root(&item.base) {
+            _ if is_flexible => Part::Section,
             _ if is_variable && item.subscripts.is_empty() => Part::Whole,
             Some((_, false)) if is_variable || !is_pointer => Part::Section,
             _ => Part::Member,
