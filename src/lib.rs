@@ -8,11 +8,11 @@ pub mod diag;
 
 pub mod ir;
 
+pub mod analysis;
+
 pub mod directive;
 
 pub mod front;
-
-pub mod analysis;
 
 pub mod lint;
 

@@ -1,7 +1,9 @@
 //! Which variables a piece of code reads and writes, including through the routines it calls.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use super::alias::Accesses;
 use super::flow::{self, Flow};
 use crate::ir::*;
 
@@ -67,11 +69,14 @@ impl Effects {
 #[derive(Debug, Default)]
 pub struct Callees {
     summaries: Vec<(Effects, Flow)>,
+    shared_accesses: Vec<OnceCell<Accesses>>,
 }
 
 impl Callees {
     pub fn new(unit: &Unit) -> Callees {
-        let mut callees = Callees { summaries: vec![Default::default(); unit.routines.len()] };
+        let count = unit.routines.len();
+        let mut callees =
+            Callees { summaries: vec![Default::default(); count], shared_accesses: vec![OnceCell::new(); count] };
         let order = callees_first(unit);
         // Effects only grow, so recursive routines settle.
         let mut changed = true;
@@ -95,6 +100,12 @@ impl Callees {
 
     pub fn flow(&self, routine: RoutineId) -> &Flow {
         &self.summaries[routine.0 as usize].1
+    }
+
+    /// What a routine itself does to globals, and through pointers that are stored in memory.
+    pub fn shared_accesses(&self, unit: &Unit, routine: RoutineId) -> &Accesses {
+        let scan = Scan { unit, callees: self };
+        self.shared_accesses[routine.0 as usize].get_or_init(|| Accesses::shared_by_routine(scan, routine))
     }
 }
 

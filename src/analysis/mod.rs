@@ -1,6 +1,8 @@
-//! Facts about IR: uses, liveness, reductions and dependence.
+//! Facts about IR: effects, aliases, liveness, reductions and dependence.
 
 pub mod affine;
+
+pub mod alias;
 
 pub mod dependence;
 

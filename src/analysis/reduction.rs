@@ -35,6 +35,10 @@ pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
         op => op,
     };
     let is_logical = matches!(op, ReductionOp::And | ReductionOp::Or);
+    // Cutting an integer short keeps sums and products right, but not which value is the largest.
+    if matches!(op, ReductionOp::Max | ReductionOp::Min) && result.ty.is_integer() && !is_exact(result, &value.ty) {
+        return None;
+    }
     let changes_family = matches!(value.ty, Type::Bool(_)) != matches!(result.ty, Type::Bool(_));
     let has_own_subscript = target.subscripts().iter().any(|subscript| subscript.mentions(target.variable));
     (target.ty.is_scalar() && (is_logical || !changes_family) && !has_own_subscript).then_some(Accumulation {
@@ -42,6 +46,20 @@ pub fn accumulation(stmt: &Stmt) -> Option<Accumulation<'_>> {
         op,
         value,
     })
+}
+
+/// Whether an integer that is chosen among others always fits a type.
+fn is_exact(choice: &Expr, ty: &Type) -> bool {
+    match &choice.kind {
+        _ if choice.ty == *ty => true,
+        &ExprKind::Int(value) => Expr::int(value, ty.clone()).as_int() == Some(value),
+        ExprKind::Convert(inner) => {
+            inner.ty == *ty && matches!((ty, &choice.ty), (Type::Unsigned(_), _) | (_, Type::Int(_)))
+        }
+        ExprKind::Select(_, then, otherwise) => is_exact(then, ty) && is_exact(otherwise, ty),
+        ExprKind::Intrinsic(Intrinsic::Min | Intrinsic::Max, operands) => operands.iter().all(|one| is_exact(one, ty)),
+        _ => false,
+    }
 }
 
 fn sole_content(block: &[Stmt]) -> &[Stmt] {
@@ -86,6 +104,34 @@ pub fn accumulator(scan: Scan, block: &[Stmt], variable: VarId) -> Option<Reduct
     let mut ops = Vec::new();
     let is_only_use = collect(scan, block, variable, &mut ops);
     ops.first().copied().filter(|first| is_only_use && ops.iter().all(|op| op == first))
+}
+
+/// Whether the accumulations into a variable give the same result in any order, as far as `And` and `Or` go. A
+/// thread that starts from the identity evaluates operands that the loop in order would skip.
+pub fn may_reorder(scan: Scan, block: &[Stmt], variable: VarId) -> bool {
+    let may_fault = |node: &Expr| match &node.kind {
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => {
+            node.ty.is_integer() && divisor.as_int().is_none()
+        }
+        ExprKind::Load(place) if scan.unit.rules.promises_short_circuit => !place.subscripts().is_empty(),
+        // Code that has no such promise still tends to guard a subscript that it reads from an array.
+        ExprKind::Load(place) => place.subscripts().iter().any(|subscript| subscript.any(&is_element)),
+        _ => false,
+    };
+    let guards_fault = |node: &Expr| {
+        matches!(&node.kind, ExprKind::Binary(BinaryOp::And | BinaryOp::Or, left, right)
+            if left.mentions(variable) && right.any(&may_fault))
+    };
+    !any_stmt(block, &|stmt| {
+        let is_logical = |found: &Accumulation| matches!(found.op, ReductionOp::And | ReductionOp::Or);
+        let found = accumulation(stmt).filter(|found| found.target.variable == variable).filter(is_logical);
+        // Combining would also turn an integer into 0 or 1 where no trip assigns it.
+        found.is_some_and(|found| found.value.any(&guards_fault) || !matches!(found.target.ty, Type::Bool(_)))
+    })
+}
+
+fn is_element(node: &Expr) -> bool {
+    matches!(&node.kind, ExprKind::Load(place) if !place.subscripts().is_empty())
 }
 
 /// `Some(None)` if `expr` is the target itself, and `Some(Some(op))` if it combines the target with other values.

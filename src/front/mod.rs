@@ -97,6 +97,8 @@ pub struct Dialect {
     pub microsoft_bit_fields: bool,
     /// `-fms-extensions`: a member that is only a struct's tag or typedef name is an anonymous member.
     pub named_anonymous_members: bool,
+    /// `-fno-strict-aliasing`.
+    pub allows_type_punning: bool,
     /// `-fshort-enums`.
     pub short_enums: bool,
     /// `-ftrivial-auto-var-init=zero`, in C.

@@ -186,8 +186,11 @@ impl Unit {
             Storage::Host(host) => {
                 let mut parts = vec![format!("host {} from {:?}", self.declaration(id), host.source)];
                 parts.extend(host.parent.map(|parent| format!("part of {}", self.name(parent))));
-                let traits =
-                    [(host.may_alias, "may alias"), (!host.read_by_host, "unread"), (host.declared, "declared")];
+                let traits = [
+                    (self[id].sharing != Sharing::Unshared, "may alias"),
+                    (!host.read_by_host, "unread"),
+                    (host.declared, "declared"),
+                ];
                 parts.extend(traits.iter().filter(|(holds, _)| *holds).map(|(_, word)| word.to_string()));
                 Some(parts.join(", "))
             }

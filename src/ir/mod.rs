@@ -14,6 +14,7 @@ mod types;
 mod validate;
 mod visit;
 
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
 pub use self::{
@@ -74,6 +75,10 @@ pub struct Unit {
     /// A readable name for each label; names need not be unique.
     pub labels: Vec<String>,
     pub descriptors: DescriptorLayout,
+    pub rules: Rules,
+    /// Pairs of host variables, in both orders, that the source may lay over each other: by `equivalence`, a common
+    /// block or `associate`, or as the same component of two elements.
+    pub overlays: BTreeSet<(VarId, VarId)>,
     /// C symbols of host procedures, `void (void)`, that run when a device starts: they map `declare`d globals.
     pub startup: Vec<String>,
     /// Symbols that the kernels file defines, each naming one version of routine bodies that other files inline.
@@ -82,10 +87,20 @@ pub struct Unit {
     pub requires: Vec<String>,
 }
 
+/// What the source language, under the host compiler's flags, lets a program rely on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rules {
+    /// Memory may be read as a type that it was not written as.
+    pub allows_type_punning: bool,
+    /// A program may rely on `And` and `Or` to skip their right operand.
+    pub promises_short_circuit: bool,
+}
+
 impl Unit {
     /// A variable that a `Declare`, `Allocate` or `Bind` statement will introduce.
     pub fn add_local(&mut self, name: impl Into<String>, ty: Type, span: Span) -> VarId {
-        self.add_variable(Variable { name: name.into(), ty, span, storage: Storage::Local })
+        let sharing = if matches!(ty, Type::Pointer(_)) { Sharing::Alias } else { Sharing::Unshared };
+        self.add_variable(Variable { name: name.into(), ty, span, storage: Storage::Local, sharing })
     }
 
     pub fn place(&self, variable: VarId) -> Place {
@@ -94,6 +109,10 @@ impl Unit {
 
     pub fn load(&self, variable: VarId) -> Expr {
         self.place(variable).load()
+    }
+
+    pub fn overlays_of(&self, variable: VarId) -> impl Iterator<Item = VarId> {
+        self.overlays.range((variable, VarId(0))..=(variable, VarId(u32::MAX))).map(|&(_, other)| other)
     }
 
     pub fn construct_ids(&self) -> impl Iterator<Item = ConstructId> + use<> {
@@ -112,6 +131,20 @@ pub struct Variable {
     pub ty: Type,
     pub span: Span,
     pub storage: Storage,
+    pub sharing: Sharing,
+}
+
+/// What a variable's declaration says of other names for its storage or, if it is a pointer, for its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// No pointer from outside can point to it.
+    Unshared,
+    /// An `Alias` may name it: a Fortran `target`, a C array, the target of a `restrict` pointer.
+    Target,
+    /// A component, other than a pointer, of an `Alias`. It may be the same component of another object.
+    Component,
+    /// It may be any `Target` or other `Alias`, or a part of one: a pointer, or a dummy with the `target` attribute.
+    Alias,
 }
 
 impl Variable {
@@ -142,11 +175,7 @@ pub struct HostVariable {
     /// For a component that was made a variable of its own (`grid%x`), the variable it is part of (`grid`).
     /// A clause on the parent covers it, and it is never firstprivate by default.
     pub parent: Option<VarId>,
-    /// Another variable may name the same memory: a pointer without `restrict`, a target, an equivalence.
-    pub may_alias: bool,
-    /// It may be only another name for part of such a variable: a scalar pointer, a rename, an associate name.
-    pub is_second_name: bool,
-    /// Host code outside compute regions may read it. False only for a local that nothing else mentions.
+    /// Host code or a compute region may read the value that an earlier region left in it.
     pub read_by_host: bool,
     /// A `declare` directive outside any procedure keeps it on the device.
     pub declared: bool,

@@ -112,7 +112,8 @@ pub struct Loop {
     /// The index exists only inside this loop, and has no `Declare`. Otherwise it keeps its value when a
     /// sequential loop ends.
     pub declares_index: bool,
-    /// These three share a signed type, `I32` or `I64`, that holds every value of the index.
+    /// These three share a type that holds every value of the index: `I32`, `I64` or `Unsigned(8)`. An unsigned step
+    /// that descends has the bits of a negative one.
     pub first: Expr,
     pub limit: Expr,
     pub step: Expr,
@@ -132,8 +133,15 @@ pub struct Loop {
 impl Loop {
     /// How often the body runs, as `I64`. A count below zero means none.
     pub fn trips(&self) -> Expr {
-        let [first, limit, step] =
-            [&self.first, &self.limit, &self.step].map(|bound| bound.clone().convert(&Type::I64));
+        let [mut first, mut limit, step] = self.bounds().map(|bound| bound.clone().convert(&Type::I64));
+        if let Type::Unsigned(_) = self.limit.ty {
+            // Either bound may be past 2^63, but the distance between them is not.
+            let (order, none) =
+                if self.ascending == Some(false) { (BinaryOp::Less, 1) } else { (BinaryOp::Greater, -1) };
+            let is_past = Expr::binary(order, self.first.clone(), self.limit.clone());
+            let distance = Expr::binary(BinaryOp::Subtract, self.limit.clone(), self.first.clone()).convert(&Type::I64);
+            (first, limit) = (Expr::int(0, Type::I64), Expr::select(is_past, Expr::int(none, Type::I64), distance));
+        }
         let subtract = |left: Expr, right: Expr| match right.as_int() {
             Some(right) => left.plus(right.wrapping_neg()),
             None => Expr::binary(BinaryOp::Subtract, left, right),
@@ -246,6 +254,8 @@ pub struct LoopRequest {
     pub cached: Vec<VarId>,
     /// Added by `plan`: how many trips of a sequential loop to unroll.
     pub unroll: Option<i64>,
+    /// Added by `plan`: a condition on host scalars under which iterations depend on each other.
+    pub in_order_if: Option<Expr>,
     /// Present if the directive is OpenMP's.
     pub openmp: Option<Box<super::Worksharing>>,
 }

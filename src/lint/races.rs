@@ -1,9 +1,8 @@
 //! Parallel code whose result depends on the order in which its iterations run.
 
 use super::{Region, declared_parallel, loops, nest, privatised_by_loops};
-use crate::analysis::dependence::{self, Verdict};
 use crate::analysis::effects::{Scan, Variables};
-use crate::analysis::{flow, reduction};
+use crate::analysis::{dependence, flow, reduction};
 use crate::diag::{Diagnostics, codes};
 use crate::ir::{self, ComputeKind, Level, Loop, LoopRequest, Stmt, StmtKind, VarId};
 
@@ -20,10 +19,7 @@ pub fn dependences(
         let Some(request) = declared_parallel(outer, within) else { continue };
         let proved = nest(outer).into_iter().find_map(|counted| {
             let own = &privatised | &implicitly_own(scan, counted);
-            match dependence::check(scan.unit, counted, &own) {
-                Verdict::Dependent(conflict) if conflict.proved => Some(conflict),
-                _ => None,
-            }
+            dependence::prove(scan.unit, counted, &own)
         });
         if let Some(conflict) = proved {
             let message = format!("this loop is declared parallel, but {}", conflict.reason);

@@ -7,6 +7,7 @@ use super::{Region, loops, with_parents};
 use crate::analysis::effects::{Scan, Variables};
 use crate::analysis::reduction;
 use crate::diag::{Diagnostics, codes};
+use crate::ir::Sharing;
 use crate::ir::{
     self, Compute, ComputeKind, Construct, ConstructId, ConstructKind, DataAction, DataClause, HostStep, Operand, Part,
     Place, Projection, StmtKind, Type, Unit, VarId,
@@ -35,6 +36,8 @@ pub fn lost_scalars(region: Region, id: ConstructId, host: &HostCode, diagnostic
         results.extend(target.filter(|&variable| named.insert(variable)).map(|variable| (variable, stmt.span)));
     });
     let read = scan.block(&compute.body).read;
+    // A scalar that the region also reads under another name is copied.
+    results.retain(|&(variable, _)| !scan.unit.overlays_of(variable).any(|other| read.contains(&other)));
     for (variable, span) in results {
         let ir::Variable { name, ty, .. } = &scan.unit[variable];
         let Some(found) = scan.unit[variable].host().filter(|found| found.parent.is_none() && !found.declared) else {
@@ -209,7 +212,8 @@ fn copied_whole(scan: Scan, construct: &Construct, trusts_callers: bool) -> Vari
                 let found = &scan.unit[*variable];
                 effects.touches(*variable)
                     && !matches!(found.ty, Type::Pointer(_))
-                    && found.host().is_some_and(|host| !host.may_alias)
+                    && found.host().is_some()
+                    && matches!(found.sharing, Sharing::Unshared | Sharing::Target)
             };
             stated.chain((&effects.free() - &named).into_iter().filter(is_implicit)).collect()
         }

@@ -1,7 +1,8 @@
 //! What the clauses of a compute construct, and of the data constructs around it, say of each variable (§2.6).
 
 use super::rewrite::loops;
-use crate::analysis::effects::{Scan, Variables};
+use crate::analysis::alias::Evidence;
+use crate::analysis::effects::{Effects, Scan, Variables};
 use crate::analysis::reduction;
 use crate::ir::*;
 use crate::source::Span;
@@ -19,6 +20,10 @@ pub struct Attributes {
     pub copied: Variables,
     /// Host data that the region reads from a copy of its own.
     pub snapshots: Variables,
+    /// Arrays in a `private` clause that nothing writes. They keep their one copy, which need not be present.
+    pub unwritten_privates: Variables,
+    /// Locals that hold a gang loop's bounds, and must be set before any gang starts the loop.
+    pub entry_values: Variables,
 }
 
 /// A data clause that reaches the construct.
@@ -46,9 +51,11 @@ impl Attributes {
         }
         let own_loop = body.iter().rev().find_map(Stmt::as_loop).filter(|_| compute.is_combined);
         let reductions = compute.reductions.iter().chain(own_loop.map_or(&[][..], Loop::reductions));
-        let mut copied = scan.block(body).used_by_callees;
+        let effects = scan.block(body);
+        let mut copied = &effects.used_by_callees | &overlaid_and_written(unit, &effects);
         copied.extend(reductions.map(|reduction| reduction.target.variable));
         copied.extend(unit[id].openmp.iter().flat_map(|target| &target.mapped_scalars));
+        let privates = compute.privates.clone();
         Attributes {
             compute,
             span: unit[id].span,
@@ -57,6 +64,8 @@ impl Attributes {
             clauses,
             copied,
             snapshots: Variables::new(),
+            unwritten_privates: unwritten_privates(scan, &privates, body),
+            entry_values: Variables::new(),
         }
     }
 
@@ -106,6 +115,18 @@ impl Attributes {
         }
     }
 
+    /// Whether the value that the region leaves in a variable may matter afterwards.
+    pub fn host_wants(&self, unit: &Unit, variable: VarId) -> bool {
+        let is_read = unit[variable].host().is_none_or(|host| host.read_by_host);
+        self.is_shared(unit, variable) && (is_read || self.is_mapped(unit, variable))
+    }
+
+    /// What it takes to believe that a variable has another name. No host pointer leads to a gang's own copy.
+    pub fn evidence_for(&self, unit: &Unit, variable: VarId) -> Evidence {
+        let is_copy = unit[variable].host().is_some() && !self.is_shared(unit, variable);
+        if is_copy { Evidence::Visible } else { Evidence::Possible }
+    }
+
     /// The host objects that the region's own code would change if the host ran it, though it treats them as private.
     pub fn private_to_host(&self, scan: Scan, body: &Block) -> Vec<HostId> {
         let (unit, effects) = (scan.unit, scan.block(body));
@@ -134,4 +155,24 @@ impl Attributes {
         }
         preserved
     }
+}
+
+/// The variables that lie over another, where the region writes either. Firstprivate copies would part them.
+fn overlaid_and_written(unit: &Unit, effects: &Effects) -> Variables {
+    let mut overlaid = Variables::new();
+    for written in effects.written() {
+        for other in unit.overlays_of(written).filter(|&other| effects.touches(other)) {
+            overlaid.extend([written, other]);
+        }
+    }
+    overlaid
+}
+
+fn unwritten_privates(scan: Scan, on_construct: &[Private], body: &Block) -> Variables {
+    let all_loops = loops(body);
+    let on_loops =
+        all_loops.iter().filter_map(|counted| counted.request.as_ref()).flat_map(|request| &request.privates);
+    let mut aggregates: Variables = on_construct.iter().chain(on_loops).map(|private| private.variable).collect();
+    aggregates.retain(|&variable| !scan.unit[variable].ty.is_scalar());
+    if aggregates.is_empty() { aggregates } else { &aggregates - &scan.block(body).written().collect() }
 }

@@ -3,6 +3,7 @@
 use super::attributes::Attributes;
 use super::rewrite::loops;
 use super::{Access, Capture, Cover, Geometry, Lookup, Neighbours, Planner, Region};
+use crate::analysis::alias::{Aliases, Object};
 use crate::analysis::effects::{Effects, Variables};
 use crate::analysis::flow;
 use crate::analysis::footprint::{Comparison, Footprints, footprints, has_reliable_size};
@@ -99,6 +100,7 @@ impl Planner<'_> {
             self.remark_on_capture(variable, &access, is_written, attributes);
             region.captures.push(Capture { variable, access, is_written });
         }
+        region.presumed_apart = presumed_apart(self.unit, &whole, &effects, attributes);
         region.neighbours = neighbours(self.unit, &touched);
     }
 
@@ -122,7 +124,7 @@ impl Planner<'_> {
             is_optional: action == Some(DataAction::NoCreate),
             // A second name's mapping may have to grow into that of the whole variable.
             is_result: ty.is_scalar()
-                && self.unit[variable].host().is_some_and(|host| !host.is_second_name)
+                && !is_part_of_another(unit, variable, effects)
                 && is_touched_by_one_thread(self, region, variable),
             ..Lookup::default()
         };
@@ -135,7 +137,9 @@ impl Planner<'_> {
             return lookup;
         }
 
-        let is_named = action.is_some() || attributes.naming(variable).next().is_some();
+        let is_named = action.is_some()
+            || attributes.unwritten_privates.contains(&variable)
+            || attributes.naming(variable).next().is_some();
         let action = match attributes.default {
             Some(DefaultData::Present) if !ty.is_scalar() && !is_named => DataAction::Present,
             _ if effects.writes(variable) && !unit[variable].host().is_some_and(|host| host.is_constant) => {
@@ -239,6 +243,42 @@ fn is_followed(block: &Block, pointer: VarId) -> bool {
                     || expr.any(&|node| node.place().is_some_and(follows))
             })
     })
+}
+
+/// Whether a scalar may lie inside another variable of the region.
+fn is_part_of_another(unit: &Unit, scalar: VarId, effects: &Effects) -> bool {
+    let parent = unit[scalar].host().and_then(|host| host.parent);
+    matches!(unit[scalar].sharing, Sharing::Alias | Sharing::Component)
+        || unit.overlays_of(scalar).chain(parent).any(|other| effects.touches(other))
+}
+
+/// The alias analysis presumes that a pointer with a subscript points into an array, but an array of one element may
+/// be a scalar. Gives the pairs of a pointer and a scalar for which that would change a result.
+fn presumed_apart(unit: &Unit, body: &Block, effects: &Effects, attributes: &Attributes) -> Vec<(VarId, VarId)> {
+    let mut targets = effects.free();
+    targets.retain(|&variable| unit[variable].host().is_some() && effects.touches(variable));
+    let mut pointers = targets.clone();
+    pointers
+        .retain(|&variable| matches!(unit[variable].ty, Type::Pointer(_)) && unit[variable].sharing == Sharing::Alias);
+    targets.retain(|&variable| {
+        unit[variable].ty.is_scalar()
+            && unit[variable].sharing == Sharing::Target
+            && attributes.is_shared(unit, variable)
+    });
+    if pointers.is_empty() || targets.is_empty() {
+        return Vec::new();
+    }
+    let aliases = Aliases::of(unit, body);
+    let is_presumed = |&(pointer, scalar): &(VarId, VarId)| {
+        unit[pointer].ty.element() == Some(&unit[scalar].ty)
+            && (effects.stored_through.contains(&pointer) || effects.writes(scalar))
+            && aliases.is_subscripted(Object::Target(pointer))
+    };
+    pointers
+        .iter()
+        .flat_map(|&pointer| targets.iter().map(move |&scalar| (pointer, scalar)))
+        .filter(is_presumed)
+        .collect()
 }
 
 /// Pairs each pointer that is only compared with the variable that it points into, which is placed before it.

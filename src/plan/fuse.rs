@@ -8,6 +8,7 @@ use super::parallelism::Parallelism;
 use super::rewrite::{descend, is_parallel, last_index, requested_levels, substitute};
 use super::{Pass, Planner};
 use crate::analysis::affine::Linear;
+use crate::analysis::alias::{Accesses, Aliases, Evidence};
 use crate::analysis::effects::Effects;
 use crate::analysis::footprint::has_reliable_size;
 use crate::diag::codes;
@@ -21,9 +22,14 @@ struct Nest<'a> {
 }
 
 impl Planner<'_> {
-    pub(super) fn fuse(&mut self, block: &mut Block, parallelism: &Parallelism) {
+    pub(super) fn fuse(&mut self, body: &mut Block, parallelism: &Parallelism) {
+        let aliases = Aliases::of(self.unit, body);
+        self.fuse_in(body, parallelism, &aliases);
+    }
+
+    fn fuse_in(&mut self, block: &mut Block, parallelism: &Parallelism, aliases: &Aliases) {
         for stmt in block.iter_mut().filter(|stmt| !stmt.as_loop().is_some_and(is_parallel)) {
-            stmt.blocks_mut().into_iter().for_each(|inner| self.fuse(inner, parallelism));
+            stmt.blocks_mut().into_iter().for_each(|inner| self.fuse_in(inner, parallelism, aliases));
         }
         let mut position = 1;
         while position < block.len() && self.options.runs(Pass::Fuse) {
@@ -33,7 +39,9 @@ impl Planner<'_> {
                     || matches!(&stmt.kind, StmtKind::Assign(target, _) if target.path.is_empty())
             };
             let earlier = block[..position].iter().rposition(|stmt| !is_set_up(stmt));
-            match earlier.and_then(|earlier| Some((earlier, self.fused(&block[earlier..=position], parallelism)?))) {
+            match earlier
+                .and_then(|earlier| Some((earlier, self.fused(&block[earlier..=position], parallelism, aliases)?)))
+            {
                 Some((earlier, fused)) => {
                     self.report(
                         &codes::OPTIMISED,
@@ -48,7 +56,7 @@ impl Planner<'_> {
         }
     }
 
-    fn fused(&self, stmts: &[Stmt], parallelism: &Parallelism) -> Option<Stmt> {
+    fn fused(&self, stmts: &[Stmt], parallelism: &Parallelism, aliases: &Aliases) -> Option<Stmt> {
         let [first_stmt, between @ .., second_stmt] = stmts else { return None };
         let (first, second) = (self.nest(first_stmt, parallelism)?, self.nest(second_stmt, parallelism)?);
         let between = self.scan().block(between);
@@ -56,13 +64,6 @@ impl Planner<'_> {
             a.written().filter(|&v| !a.declared.contains(&v) && b.touches(v)).collect::<Vec<_>>()
         };
         let shared = [clashes(&first.effects, &second.effects), clashes(&second.effects, &first.effects)].concat();
-        let may_alias = |effects: &Effects| {
-            effects.is_indirect
-                || effects
-                    .free()
-                    .iter()
-                    .any(|&v| self.unit[v].host().map_or(self.unit[v].ty.element().is_some(), |host| host.may_alias))
-        };
         let can_pass = clashes(&first.effects, &between).is_empty() && clashes(&between, &first.effects).is_empty();
         let keeps_bounds = second
             .loops
@@ -77,7 +78,7 @@ impl Planner<'_> {
         if first.loops.len() != second.loops.len()
             || !can_pass
             || !keeps_bounds
-            || [&first.effects, &second.effects, &between].into_iter().any(may_alias)
+            || self.has_second_names(stmts, aliases)
         {
             return None;
         }
@@ -146,6 +147,16 @@ impl Planner<'_> {
             descend(&mut fused, depth).request.as_mut()?.reductions.extend_from_slice(follower.loops[0].reductions());
         }
         Some(StmtKind::Loop(Box::new(fused)).at(span))
+    }
+
+    /// Whether statements may write, under one name, what they also use under another.
+    fn has_second_names(&self, stmts: &[Stmt], aliases: &Aliases) -> bool {
+        let accesses = Accesses::of(self.scan(), stmts);
+        accesses.stores.iter().any(|store| {
+            let mut others =
+                accesses.all().filter(|other| other.object != store.object || other.object.variable().is_none());
+            others.any(|other| aliases.may_overlap(self.unit, store, other, Evidence::Possible))
+        })
     }
 
     fn nest<'a>(&self, stmt: &'a Stmt, parallelism: &Parallelism) -> Option<Nest<'a>> {

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::Planner;
-use super::rewrite::{expand_stmts, rename_all};
+use super::rewrite::{expand_stmts, loops, rename_all};
 use crate::analysis::flow;
 use crate::ir::*;
 use crate::source::Span;
@@ -44,7 +44,7 @@ impl Planner<'_> {
         self.relabel(&mut body);
         claim_levels(&mut body, level.unwrap_or(Level::Vector));
 
-        let mut block = Block::new();
+        let (mut block, mut copies_out) = (Block::new(), Block::new());
         for (argument, parameter) in call.arguments.iter().zip(&parameters) {
             let local = names[parameter];
             match argument.clone() {
@@ -64,6 +64,12 @@ impl Planner<'_> {
                 Argument::Value(value) => block.push(StmtKind::Declare(local, Some(value)).at(span)),
                 Argument::View(base, axes) => {
                     block.extend([StmtKind::Declare(local, None).at(span), StmtKind::Bind(local, base, axes).at(span)]);
+                }
+                // A reduction and a loop's index must be variables, so an element is copied in and out.
+                Argument::Reference(actual) if actual.whole().is_none() && is_named_by_loop(&body, local) => {
+                    let actual = self.pin(actual, &mut block, span);
+                    block.push(StmtKind::Declare(local, Some(actual.clone().load())).at(span));
+                    copies_out.push(StmtKind::Assign(actual, self.unit.load(local)).at(span));
                 }
                 Argument::Reference(actual) => {
                     let actual = self.pin(actual, &mut block, span);
@@ -90,9 +96,14 @@ impl Planner<'_> {
         });
         body.pop_if(|last| last.kind == StmtKind::Goto(end));
         let returns_early = any_stmt(&body, &|stmt| stmt.kind == StmtKind::Goto(end));
-        block.extend(body);
         let after = returns_early.then(|| StmtKind::Label(end).at(span));
-        std::iter::once(StmtKind::Block(block).at(span)).chain(after).collect()
+        if copies_out.is_empty() {
+            block.extend(body);
+            return std::iter::once(StmtKind::Block(block).at(span)).chain(after).collect();
+        }
+        block.push(StmtKind::Block(body).at(span));
+        block.extend(after.into_iter().chain(copies_out));
+        vec![StmtKind::Block(block).at(span)]
     }
 
     /// Evaluates a place's subscripts now, so that it names the same element whatever the routine changes.
@@ -120,6 +131,12 @@ impl Planner<'_> {
             *label = labels.get(label).copied().unwrap_or(*label);
         });
     }
+}
+
+fn is_named_by_loop(block: &Block, variable: VarId) -> bool {
+    loops(block).iter().any(|counted| {
+        counted.index == variable || counted.reductions().iter().any(|reduction| reduction.target.variable == variable)
+    })
 }
 
 fn passes_by_reference(block: &Block, variable: VarId) -> bool {

@@ -9,6 +9,7 @@ use super::loads::has_branches;
 use super::parallelism::Search;
 use super::rewrite::{self, has_directive};
 use super::{Pass, Planner, nest};
+use crate::analysis::alias::{Accesses, Aliases, Evidence};
 use crate::analysis::dependence::{self, Verdict};
 use crate::analysis::effects::Variables;
 use crate::analysis::flow;
@@ -28,13 +29,11 @@ impl Search<'_, '_> {
     /// Whether it rearranged the nest. `live` holds what the region may read afterwards.
     pub(super) fn interchange(&mut self, outer: &mut Loop, span: Span, live: &Variables) -> bool {
         let may_share = |inner: &Loop| self.stated_independence(inner) != Independence::Sequential;
-        let Some(Swap { nest, scalars, must_be_disjoint }) = self.planner.swap(outer, span, may_share) else {
+        let Some(Swap { nest, scalars, must_be_disjoint }) = self.planner.swap(&self.aliases, outer, span, may_share)
+        else {
             return false;
         };
-        let is_index = |scalar: VarId| {
-            outer.index == scalar || rewrite::loops(&outer.body).iter().any(|inner| inner.index == scalar)
-        };
-        let is_needed = |&scalar: &VarId| live.contains(&scalar) || !is_index(scalar) && self.host_wants(scalar);
+        let is_needed = |&scalar: &VarId| self.is_wanted(scalar, live);
         // A run-time check will not do: the fallback would run in the new order.
         if scalars.iter().any(is_needed) || !must_be_disjoint.is_empty() {
             return false;
@@ -51,10 +50,12 @@ impl Planner<'_> {
     /// For a kernel's variant, which starts only if its arrays do not overlap.
     pub(super) fn interchange_if_disjoint(&self, body: &mut Block) {
         let is_checked = |variable: VarId| self.unit[variable].host().is_some() && !self.unit[variable].ty.is_scalar();
+        let aliases = Aliases::of(self.unit, body);
         walk_mut(body, &mut |stmt| {
             let span = stmt.span;
             if let Some(outer) = stmt.as_loop_mut().filter(|outer| !rewrite::is_parallel(outer))
-                && let Some(Swap { nest, scalars, must_be_disjoint }) = self.swap(outer, span, rewrite::is_parallel)
+                && let Some(Swap { nest, scalars, must_be_disjoint }) =
+                    self.swap(&aliases, outer, span, rewrite::is_parallel)
                 && scalars.is_empty()
                 && must_be_disjoint.iter().all(|&(a, b)| is_checked(a) && is_checked(b))
             {
@@ -63,7 +64,7 @@ impl Planner<'_> {
         });
     }
 
-    fn swap(&self, outer: &Loop, span: Span, may_share: impl Fn(&Loop) -> bool) -> Option<Swap> {
+    fn swap(&self, aliases: &Aliases, outer: &Loop, span: Span, may_share: impl Fn(&Loop) -> bool) -> Option<Swap> {
         let [only] = outer.body.as_slice() else { return None };
         let inner = only.as_loop().filter(|inner| self.options.runs(Pass::Interchange) && may_share(inner))?;
         let (unit, scan) = (&*self.unit, self.scan());
@@ -72,8 +73,11 @@ impl Planner<'_> {
         let is_wanted = (has_directive(inner) || !nest::is_short(inner) && !nest::is_short(outer))
             && rewrite::requested_levels(outer).is_empty()
             && outer.joined() == 0;
+        let accesses = Accesses::of(scan, &outer.body);
         let is_fixed = |bound: &&Expr| {
-            effects.leaves_unchanged(&scan.expr(bound)) && members.iter().all(|member| !bound.mentions(member.index))
+            effects.leaves_unchanged(&scan.expr(bound))
+                && !aliases.may_change(unit, &accesses, bound, Evidence::Possible)
+                && members.iter().all(|member| !bound.mentions(member.index))
         };
         let is_rectangular =
             members.iter().all(|member| member.reductions().is_empty() && member.bounds().iter().all(is_fixed))
@@ -91,7 +95,11 @@ impl Planner<'_> {
             .partition(|&variable| unit[variable].ty.is_scalar() && !effects.stored_through.contains(&variable));
         let mut carried = &flow::of(scan, body).exposed & &scalars;
         carried.retain(|&scalar| members.iter().all(|member| member.index != scalar));
-        if !carried.is_empty() || arrays.iter().any(|&array| unit[array].host().is_none()) {
+        let is_aliased = |&scalar: &VarId| aliases.reach_indirectly(unit, accesses.all(), scalar, Evidence::Possible);
+        if !carried.is_empty()
+            || scalars.iter().any(is_aliased)
+            || arrays.iter().any(|&array| unit[array].host().is_none())
+        {
             return None;
         }
         let mut nest = outer.clone();
@@ -101,7 +109,7 @@ impl Planner<'_> {
             Independence::Sequential;
         let mut must_be_disjoint = Vec::new();
         for member in nest.nest(members.len() - 2) {
-            match dependence::check(unit, member, &scalars) {
+            match dependence::check(unit, aliases, member, &scalars) {
                 Verdict::Independent => {}
                 Verdict::IfDisjoint(pairs) => must_be_disjoint.extend(pairs),
                 Verdict::Dependent(_) => return None,

@@ -1,8 +1,10 @@
 //! Gives gangs, workers and lanes to loops as their directives ask, and fills in what those leave open (§2.9).
 
+use super::false_independence::has_proved_dependence;
 use super::rewrite::{self, has_directive, is_parallel, requested_levels};
 use super::schedule::{Scheduler, scheduled_levels};
 use super::{Gangs, Geometry, Planner, Size, nest};
+use crate::analysis::effects::Scan;
 use crate::ir::*;
 
 const DEFAULT_LANES: i64 = 128;
@@ -173,7 +175,7 @@ fn fill_blocks(block: &mut Block, has_workers: bool) {
 impl Planner<'_> {
     /// A routine that is called, not inlined, runs in one thread of each gang.
     pub(super) fn schedule_routine(&mut self, routine: RoutineId, body: &mut Block) {
-        fn share_among_gangs(block: &mut Block) {
+        fn share_among_gangs(scan: Scan, block: &mut Block) {
             for stmt in block {
                 let request = stmt
                     .as_loop()
@@ -195,18 +197,19 @@ impl Planner<'_> {
                     let over = Threads::Levels {
                         levels: vec![Level::Gang],
                         gang_axis: usize::from(dimension).saturating_sub(1),
-                        chunk: None,
+                        // One chunk gives all the iterations, in order, to the first gang.
+                        chunk: has_proved_dependence(scan, counted).then(|| Expr::int(i64::MAX, Type::I64)),
                     };
                     counted.schedule = Some(Schedule { over, per_thread: 1 });
                     if dimension <= 1 {
                         continue;
                     }
                 }
-                stmt.blocks_mut().into_iter().for_each(share_among_gangs);
+                stmt.blocks_mut().into_iter().for_each(|inner| share_among_gangs(scan, inner));
             }
         }
         if self.unit[routine].level == Some(Level::Gang) {
-            share_among_gangs(body);
+            share_among_gangs(self.scan(), body);
         }
     }
 }

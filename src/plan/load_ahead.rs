@@ -5,6 +5,7 @@
 use super::loads::*;
 use super::rewrite::expand_stmts;
 use super::{Home, Kernel, Pass, Planner, nest};
+use crate::analysis::alias::{Accesses, Aliases, Evidence};
 use crate::analysis::effects::Effects;
 use crate::diag::codes;
 use crate::ir::*;
@@ -19,14 +20,15 @@ impl Planner<'_> {
         let has_few_threads = kernel.homes.values().any(|home| matches!(home, Home::Slab { owner: None, .. }));
         let effects = self.scan().block(&kernel.body);
         if has_few_threads && self.options.runs(Pass::LoadAhead) && !effects.is_indirect {
+            let aliases = Aliases::of(self.unit, &kernel.body);
             expand_stmts(&mut kernel.body, &mut |stmt| {
-                let batched = stmt.as_loop().and_then(|counted| self.batch(counted, &effects, stmt.span));
+                let batched = stmt.as_loop().and_then(|counted| self.batch(counted, &effects, &aliases, stmt.span));
                 vec![batched.unwrap_or(stmt)]
             });
         }
     }
 
-    fn batch(&mut self, counted: &Loop, kernel: &Effects, span: Span) -> Option<Stmt> {
+    fn batch(&mut self, counted: &Loop, kernel: &Effects, aliases: &Aliases, span: Span) -> Option<Stmt> {
         let (scan, inside) = (self.scan(), self.scan().block(&counted.body));
         let is_innermost = !any_stmt(&counted.body, &|stmt| {
             matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While(_) | StmtKind::Label(_))
@@ -36,22 +38,15 @@ impl Planner<'_> {
             && !nest::is_short(counted)
             && !has_branches(&counted.body);
         let is_fixed = counted.bounds().iter().all(|bound| inside.leaves_unchanged(&scan.expr(bound)));
-        let may_alias = |variable: VarId| {
-            scan.unit[variable].host().map_or(
-                !kernel.declared.contains(&variable)
-                    || !inside.stored_through.is_empty()
-                    || kernel.rebound.contains(&variable),
-                |host| host.may_alias,
-            )
-        };
         let mut loads = early_loads(scan, &counted.body, kernel);
         loads.retain(|load| load.mentions(counted.index));
-        let is_in_memory = |variable: &VarId| !scan.unit[*variable].ty.is_scalar();
+        let accesses = Accesses::of(scan, &counted.body);
+        let is_changed = |expr: &Expr| aliases.may_change(scan.unit, &accesses, expr, Evidence::Possible);
         if !is_innermost
             || !is_plain
             || !is_fixed
             || inside.is_impure
-            || inside.written().filter(is_in_memory).any(may_alias)
+            || loads.iter().chain(counted.bounds()).any(is_changed)
         {
             return None;
         }

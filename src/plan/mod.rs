@@ -7,14 +7,17 @@ mod attributes;
 mod automatics;
 mod captures;
 mod coarsen;
+mod false_independence;
 mod fuse;
 mod grid;
 mod homes;
 mod inline;
 mod interchange;
 mod levels;
+mod live_out;
 mod load_ahead;
 mod loads;
+mod loop_edges;
 mod nest;
 mod nesting;
 mod options;
@@ -67,6 +70,7 @@ pub fn plan(unit: &mut Unit, options: &Options, diagnostics: &mut Diagnostics) -
         planner.privatise_requests(body);
         planner.relax_math(body);
     });
+    live_out::mark_read_by_regions(planner.unit, &planner.callees);
     let mut regions = BTreeMap::new();
     for id in planner.unit.construct_ids() {
         if let ConstructKind::Compute(compute) = planner.unit[id].kind.clone() {
@@ -111,6 +115,8 @@ impl Planner<'_> {
             self.check_global_pointers(&mut body, attributes.span);
         }
         self.relax_math(&mut body);
+        self.hoist_bounds(&mut body, &mut attributes);
+        self.localise_indices(&mut body, &attributes);
         let parallelism = self.find_parallelism(&mut body, &mut attributes);
         if attributes.compute.kind == ComputeKind::Kernels {
             self.fuse(&mut body, &parallelism);
@@ -123,6 +129,7 @@ impl Planner<'_> {
         let mut region = Region {
             captures: Vec::new(),
             neighbours: Vec::new(),
+            presumed_apart: Vec::new(),
             steps: split.steps,
             kernels,
             resident: split.resident,
@@ -152,7 +159,6 @@ impl Planner<'_> {
 
     /// A new local with a variable's name and type.
     fn twin(&mut self, variable: VarId) -> VarId {
-        let Variable { name, ty, span, .. } = self.unit[variable].clone();
-        self.unit.add_local(name, ty, span)
+        self.unit.add_variable(Variable { storage: Storage::Local, ..self.unit[variable].clone() })
     }
 }

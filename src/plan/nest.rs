@@ -1,7 +1,8 @@
 //! Finds parallel loops that can share one iteration space, though no `collapse` says so.
 
 use super::rewrite::is_parallel;
-use crate::analysis::effects::{Effects, Scan, Variables};
+use crate::analysis::alias::{Accesses, Aliases, Evidence};
+use crate::analysis::effects::{Scan, Variables};
 use crate::ir::*;
 
 /// A loop with this few trips is better unrolled in one thread than spread over several.
@@ -48,24 +49,22 @@ pub fn can_sink(scan: Scan, setup: &[Stmt], inner: &Loop) -> bool {
         && before.declared.is_disjoint(&inside.atomic)
         && !before.declared.iter().any(is_reduced)
         && inner.bounds().iter().all(|bound| scan.expr(bound).free().is_disjoint(&before.declared))
-        && !reads_what_changes(scan, setup, &inside)
+        && !reads_what_changes(scan, setup, inner)
 }
 
-fn reads_what_changes(scan: Scan, setup: &[Stmt], inside: &Effects) -> bool {
-    let may_alias = |variable: VarId| match scan.unit[variable].host() {
-        Some(host) => host.may_alias,
-        None => matches!(scan.unit[variable].ty, Type::Pointer(_) | Type::View(_)),
+fn reads_what_changes(scan: Scan, setup: &[Stmt], inner: &Loop) -> bool {
+    let (unit, operands) = (scan.unit, Vec::from_iter(setup.iter().flat_map(Stmt::exprs)));
+    if operands.is_empty() {
+        return false;
+    }
+    let (mut aliases, accesses) = (Aliases::of(unit, setup), Accesses::of(scan, &inner.body));
+    aliases.add(unit, &inner.body);
+    // A scalar is read by every iteration of the outer loop, so none can change it if they are independent.
+    let is_changed = |node: &Expr| {
+        let evidence = if node.as_variable().is_some() { Evidence::Visible } else { Evidence::Possible };
+        node.place().is_some() && aliases.may_change(unit, &accesses, node, evidence)
     };
-    let mut found = false;
-    walk_exprs(setup, &mut |expr| {
-        if let ExprKind::Load(place) = &expr.kind {
-            let is_memory = !place.path.is_empty();
-            found |= inside.assigned.contains(&place.variable)
-                || is_memory
-                    && (inside.writes(place.variable) || may_alias(place.variable) && inside.written().any(may_alias));
-        }
-    });
-    found
+    operands.into_iter().any(|operand| operand.any(&is_changed))
 }
 
 /// Moves the set-up between the loops into the innermost of `depth` inner loops.

@@ -3,14 +3,16 @@
 //! Afterwards such a loop has an `Independent` request that lists all its reductions, it declares its index and its
 //! private variables, and every other loop is sequential.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::attributes::Attributes;
-use super::rewrite::{self, has_directive, rename, requested_levels};
+use super::rewrite::{self, has_directive, requested_levels};
 use super::scalars::{Role, Stores, Surroundings};
 use super::{Pass, Planner, Sanitizer};
+use crate::analysis::alias::{Accesses, Aliases, Evidence};
 use crate::analysis::dependence::{self, Conflict, Verdict};
-use crate::analysis::effects::Variables;
+use crate::analysis::effects::{Effects, Variables};
 use crate::analysis::{flow, reduction};
 use crate::diag::{Diagnostic, codes};
 use crate::ir::*;
@@ -29,6 +31,8 @@ pub(super) struct Search<'a, 'p> {
     pub planner: &'a mut Planner<'p>,
     pub attributes: &'a mut Attributes,
     pub found: Parallelism,
+    pub aliases: Aliases,
+    pub region_effects: Effects,
     /// Variables that the region does nothing with but accumulate.
     pub only_accumulated: Variables,
     /// What the region itself may read after each loop.
@@ -39,11 +43,13 @@ impl Planner<'_> {
     pub(super) fn find_parallelism(&mut self, body: &mut Block, attributes: &mut Attributes) -> Parallelism {
         let scan = self.scan();
         let live = flow::live_after_loops(scan, body, &Variables::new());
-        let mut only_accumulated = scan.block(body).assigned;
+        let region_effects = scan.block(body);
+        let mut only_accumulated = region_effects.assigned.clone();
         let accumulators = reduction::accumulators(scan, body);
         only_accumulated.retain(|variable| accumulators.contains_key(variable));
         let needs_one_team = self.needs_one_team(body, attributes);
-        let mut search = Search { planner: self, attributes, found: Parallelism::default(), only_accumulated, live };
+        let (aliases, found) = (Aliases::of(self.unit, body), Parallelism::default());
+        let mut search = Search { planner: self, attributes, found, aliases, region_effects, only_accumulated, live };
         let mut around = Surroundings::default();
         for reduction in search.attributes.compute.reductions.clone() {
             let variable = reduction.target.variable;
@@ -55,6 +61,10 @@ impl Planner<'_> {
         }
         search.block(body, &around);
         search.found.needs_one_gang |= needs_one_team;
+        if !search.planner.can_set_entry_values(body, search.attributes) {
+            search.attributes.entry_values.clear();
+            search.found.needs_one_gang = true;
+        }
         search.found
     }
 
@@ -78,76 +88,74 @@ impl Planner<'_> {
 impl Search<'_, '_> {
     fn block(&mut self, block: &mut Block, around: &Surroundings) {
         for mut stmt in std::mem::take(block) {
-            let (span, mut afterwards) = (stmt.span, Block::new());
+            let (span, mut edges) = (stmt.span, Edges::default());
             match stmt.as_loop_mut() {
-                Some(counted) => afterwards = self.counted(counted, span, around),
+                Some(counted) => self.counted(counted, span, around, &mut edges),
                 None => stmt.blocks_mut().into_iter().for_each(|inner| self.block(inner, around)),
             }
-            block.extend(std::iter::once(stmt).chain(afterwards));
+            block.extend(edges.before.into_iter().chain([stmt]).chain(edges.after));
         }
     }
 
-    /// Gives the statements that must follow the loop.
-    fn counted(&mut self, counted: &mut Loop, span: Span, around: &Surroundings) -> Block {
-        let live = self.live.get(&counted.label).cloned().unwrap_or_default();
+    fn counted(&mut self, counted: &mut Loop, span: Span, around: &Surroundings, edges: &mut Edges) {
+        let mut live = self.live.get(&counted.label).cloned().unwrap_or_default();
         let independence = self.stated_independence(counted);
+        let is_asserted = independence == Independence::Independent;
+        if is_asserted {
+            self.reduce_shared_elements(counted, around, edges, &mut live);
+        }
         self.share_with_joined(counted, independence);
+        let examined =
+            (independence != Independence::Sequential).then(|| self.examine(counted, is_asserted, &live, around));
+
         let mut inside = around.clone();
-        let roles = match independence {
-            Independence::Sequential => None,
-            _ => match self.examine(counted, independence == Independence::Independent, &live, around) {
-                Ok(roles) => Some(roles),
-                Err(reason) => {
-                    self.explain_sequential(counted, span, reason);
-                    None
+        match examined {
+            Some(Ok(roles)) => {
+                let request = counted
+                    .request
+                    .get_or_insert_with(|| Box::new(LoopRequest { span, from_language: true, ..Default::default() }));
+                request.independence = Independence::Independent;
+                let is_stored = |role: &Role| matches!(role, Role::Private { stores, .. } if *stores != Stores::None);
+                inside
+                    .last_values
+                    .extend(roles.iter().filter(|(_, role)| is_stored(role)).map(|(variable, _)| variable));
+                self.apply(counted, roles, &mut live, around, edges);
+                inside.is_parallel = true;
+                inside.has_gangs |= has_directive(counted) && may_take_gangs(counted);
+                self.aliases.add(self.planner.unit, &counted.body);
+                let after_trip = self.carried(counted, &live);
+                self.live.extend(flow::live_after_loops(self.planner.scan(), &counted.body, &after_trip));
+            }
+            obstacle => {
+                // Every gang would run all of a loop that was meant to be shared among them.
+                let wanted_gangs = obstacle.is_some()
+                    && (requested_levels(counted).contains(&Level::Gang)
+                        || is_asserted && has_directive(counted) && may_take_gangs(counted) && !around.has_gangs);
+                if let Some(Err(obstacle)) = obstacle {
+                    self.explain_sequential(counted, span, obstacle);
                 }
-            },
-        };
-        let index = counted.index;
-        let keeps_index = !counted.declares_index
-            && (live.contains(&index) || !has_directive(counted) && !around.is_parallel && self.host_wants(index));
-        let mut afterwards = Block::from_iter(keeps_index.then(|| self.set_final_index(counted).at(span)));
-        if roles.is_none() && self.interchange(counted, span, &live) {
-            afterwards.extend(self.counted(counted, span, around));
-            return afterwards;
+                if let Some(request) = counted.request.as_mut().filter(|_| is_asserted) {
+                    (request.joined, request.levels) = (0, Vec::new());
+                }
+                let is_interchanged = self.interchange(counted, span, &live);
+                let keeps_gangs = is_interchanged && has_directive(counted) && may_take_gangs(counted);
+                self.found.needs_one_gang |= wanted_gangs && !keeps_gangs;
+                if is_interchanged {
+                    return self.counted(counted, span, around, edges);
+                }
+                if let Some(request) = &mut counted.request {
+                    (request.independence, request.joined) = (Independence::Sequential, 0);
+                    request.levels.clear();
+                    self.return_sequential_reductions(counted, &live, around);
+                }
+            }
         }
-        let is_parallel = roles.is_some();
-        if let Some(roles) = roles {
-            let request = counted
-                .request
-                .get_or_insert_with(|| Box::new(LoopRequest { span, from_language: true, ..Default::default() }));
-            request.independence = Independence::Independent;
-            let is_stored = |role: &Role| matches!(role, Role::Private { stores, .. } if *stores != Stores::None);
-            inside.last_values.extend(roles.iter().filter(|(_, role)| is_stored(role)).map(|(variable, _)| variable));
-            self.apply(counted, roles, &live, around);
-            inside.is_parallel = true;
-        } else if let Some(request) = &mut counted.request {
-            (request.independence, request.joined) = (Independence::Sequential, 0);
-            request.levels.clear();
-            self.return_sequential_reductions(counted, &live, around);
-        }
+
         inside
             .reductions
             .extend(counted.reductions().iter().map(|reduction| (reduction.target.variable, reduction.op)));
-        let is_shared_with_callee = self.planner.scan().block(&counted.body).used_by_callees.contains(&index);
-        if !counted.declares_index && (is_parallel || !keeps_index) && !is_shared_with_callee {
-            counted.index = self.planner.twin(index);
-            counted.declares_index = true;
-            rename(&mut counted.body, index, counted.index);
-        }
-        if is_parallel {
-            self.live.extend(flow::live_after_loops(self.planner.scan(), &counted.body, &self.carried(counted, &live)));
-        }
         self.block(&mut counted.body, &inside);
         self.drop_broken_join(counted);
-        if is_parallel { afterwards } else { Block::new() }
-    }
-
-    /// Gives a loop's index the value that running the loop in order would leave.
-    fn set_final_index(&self, counted: &Loop) -> StmtKind {
-        let target = self.planner.unit.place(counted.index);
-        let value = rewrite::index_at(counted, rewrite::at_least_zero(counted.trips())).convert(&target.ty);
-        StmtKind::Assign(target, value)
     }
 
     /// What may be read after one iteration of a loop.
@@ -217,31 +225,42 @@ impl Search<'_, '_> {
         if !is_asserted && !is_offered && has_ordered_atomics(counted) {
             return Err(Obstacle::Plain("it has no directive, and the order of its atomics matters".to_owned()));
         }
-        let bound_reads = counted.bounds().map(|bound| self.planner.scan().expr(bound).read);
-        if !is_asserted
-            && counted.reevaluates_bounds
-            && bound_reads[1..].iter().flatten().any(|&read| effects.writes(read))
-        {
+        let accesses = Accesses::of(self.planner.scan(), &counted.body);
+        if self.changes_bounds(counted, &accesses, if is_asserted { Evidence::Visible } else { Evidence::Possible }) {
             return Err(Obstacle::Plain("its body can change its bounds".to_owned()));
         }
-        let roles = self.roles(counted, &effects, is_asserted, live, around).map_err(Obstacle::Plain)?;
-        let mut pairs = Vec::new();
-        if !is_asserted {
-            let requested = counted.reductions().iter().map(|reduction| reduction.target.variable);
-            let own = roles.iter().map(|(variable, _)| *variable).chain(requested).chain(around.last_values.clone());
-            match dependence::check(self.planner.unit, counted, &own.collect()) {
+        if !counted.declares_index && !effects.used_by_callees.contains(&counted.index) {
+            return Err(Obstacle::Plain("its index may also be used under another name".to_owned()));
+        }
+
+        let roles = self.roles(counted, &effects, &accesses, is_asserted, live, around).map_err(Obstacle::Plain)?;
+        let requested = counted.reductions().iter().map(|reduction| reduction.target.variable);
+        let privatised = roles.iter().filter(|(_, role)| *role != Role::Atomic).map(|(variable, _)| *variable);
+        let own: Variables = privatised.chain(requested).chain(around.last_values.clone()).collect();
+        let (mut pairs, mut in_order_if) = (Vec::new(), None);
+        if is_asserted {
+            in_order_if = self.refute_independence(counted, &effects, own, around).map_err(Obstacle::Conflict)?;
+        } else {
+            match dependence::check(self.planner.unit, &self.aliases, &self.with_atomics(counted, &roles), &own) {
                 Verdict::Independent => {}
                 Verdict::IfDisjoint(needed) => pairs = needed,
                 Verdict::Dependent(conflict) => return Err(Obstacle::Conflict(conflict)),
             }
         }
+        // Even in order, a nest's threads would evaluate an inner loop's bounds only once.
+        let is_rectangular = |inner: &&Loop| !inner.bounds().iter().any(|bound| bound.mentions(counted.index));
+        let mut inner_loops = rewrite::loops(&counted.body).into_iter().filter(is_rectangular);
+        if !pairs.is_empty() && inner_loops.any(|inner| self.changes_bounds_in_memory(inner, &accesses)) {
+            return Err(Obstacle::Plain("its body can change the bounds of an inner loop".to_owned()));
+        }
+
         let has_fixed_gangs = self.attributes.compute.kind == ComputeKind::Parallel
             && self.attributes.compute.sizes.iter().any(|(level, _)| *level == Level::Gang);
         // The race check could not tell when the launch had put the loop in order.
         let is_checkable = |variable: VarId| {
             !self.planner.options.checks(Sanitizer::Race)
                 && self.planner.unit[variable].host().is_some()
-                && !self.planner.unit[variable].ty.is_scalar()
+                && (!self.planner.unit[variable].ty.is_scalar() || roles.contains(&(variable, Role::Atomic)))
         };
         if let Some(&(a, b)) =
             pairs.iter().find(|&&(a, b)| has_fixed_gangs && !around.is_parallel || !is_checkable(a) || !is_checkable(b))
@@ -259,19 +278,41 @@ impl Search<'_, '_> {
                 )));
             }
         }
-        if !pairs.is_empty() || counted.request.as_ref().is_some_and(|request| request.in_order_when().is_some()) {
+        let mut is_conditional = !pairs.is_empty();
+        if let Some(request) = &mut counted.request {
+            is_conditional |= request.in_order_when().is_some() || in_order_if.is_some();
+            request.in_order_if = in_order_if;
+        }
+        if is_conditional {
             self.found.conditions.insert(counted.label, pairs);
         }
         Ok(roles)
     }
 
+    /// Whether the body may change a bound that the loop evaluates on every trip.
+    fn changes_bounds(&self, counted: &Loop, body: &Accesses, evidence: Evidence) -> bool {
+        let changes = |bound: &Expr| self.aliases.may_change(self.planner.unit, body, bound, evidence);
+        counted.reevaluates_bounds && (changes(&counted.limit) || changes(&counted.step))
+    }
+
+    fn changes_bounds_in_memory(&self, inner: &Loop, outer_body: &Accesses) -> bool {
+        let is_changed_load = |node: &Expr| {
+            node.place().is_some_and(|place| !place.path.is_empty())
+                && self.aliases.may_change(self.planner.unit, outer_body, node, Evidence::Possible)
+        };
+        inner.bounds().iter().any(|bound| bound.any(&is_changed_load))
+    }
+
+    /// The loop as it will be once the variables with that role are updated atomically.
+    fn with_atomics<'l>(&self, counted: &'l Loop, roles: &[(VarId, Role)]) -> Cow<'l, Loop> {
+        let mut changed = Cow::Borrowed(counted);
+        for (variable, _) in roles.iter().filter(|(_, role)| *role == Role::Atomic) {
+            self.planner.accumulate_atomically(&mut changed.to_mut().body, *variable);
+        }
+        changed
+    }
+
     fn explain_sequential(&mut self, counted: &Loop, span: Span, obstacle: Obstacle) {
-        let levels = requested_levels(counted);
-        // Every gang would run all of a loop that was meant to be shared among them.
-        self.found.needs_one_gang |= levels.contains(&Level::Gang)
-            || has_directive(counted)
-                && self.stated_independence(counted) == Independence::Independent
-                && levels.is_empty();
         let span = counted.request.as_ref().map_or(span, |request| request.span);
         let name = &self.planner.unit[counted.index].name;
         let remark =
@@ -285,12 +326,26 @@ impl Search<'_, '_> {
         self.planner.diagnostics.push(remark);
     }
 
-    /// Whether the value that the region leaves in a variable may matter to the host.
-    pub fn host_wants(&self, variable: VarId) -> bool {
+    /// Whether anything may read the value that a loop leaves in a variable. `live` is what the region reads later.
+    pub fn is_wanted(&self, variable: VarId, live: &Variables) -> bool {
         let unit = &*self.planner.unit;
-        let is_read = unit[variable].host().is_none_or(|host| host.read_by_host);
-        self.attributes.is_shared(unit, variable) && (is_read || self.attributes.is_mapped(unit, variable))
+        // Any read keeps an array live. `read_by_host` is finer: it leaves out loops that write before they read.
+        let is_host_array = unit[variable].host().is_some() && unit[variable].ty.rank() > 0;
+        live.contains(&variable) && !is_host_array
+            || self.attributes.host_wants(unit, variable)
+            || self.aliases.is_reachable_from(unit, live.iter(), variable)
     }
+}
+
+/// Statements that must stand just before and just after a loop.
+#[derive(Default)]
+pub struct Edges {
+    pub before: Block,
+    pub after: Block,
+}
+
+pub fn may_take_gangs(counted: &Loop) -> bool {
+    matches!(requested_levels(counted), [] | [Level::Gang, ..])
 }
 
 /// Whether sharing a loop among threads would reorder atomics that do not commute, or make them all wait on one element.

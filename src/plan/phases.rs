@@ -6,7 +6,7 @@ use super::Planner;
 use super::attributes::Attributes;
 use super::rewrite::{is_parallel, loops};
 use super::split::Split;
-use crate::analysis::effects::Variables;
+use crate::analysis::effects::{Effects, Variables};
 use crate::analysis::flow;
 use crate::ir::*;
 
@@ -23,11 +23,14 @@ impl Planner<'_> {
             let is_stored = !self.unit[variable].ty.is_scalar() || split.resident.contains(&variable);
             self.unit[variable].host().is_some() && is_stored
         };
+        let is_overlaid =
+            |variable: VarId, effects: &Effects| self.unit.overlays_of(variable).any(|other| effects.touches(other));
         let (scan, body) = (self.scan(), split.kernels.remove(0));
         let (mut start, mut written, mut own) = (0, Variables::new(), Variables::new());
         for (position, stmt) in body.iter().enumerate() {
             let effects = scan.stmt(stmt);
-            let is_needed = written.iter().any(|&variable| effects.touches(variable));
+            let is_needed =
+                written.iter().any(|&variable| effects.touches(variable) || is_overlaid(variable, &effects));
             if is_needed && is_dealt_freely(stmt) && self.leaves_behind(&own, &body[position..]) {
                 split.kernels.push(with_declarations(self, &body, start..position));
                 split.steps.push(StmtKind::Launch(split.kernels.len()).at(stmt.span));

@@ -186,8 +186,6 @@ impl Planner<'_> {
         let host = HostVariable {
             source,
             parent: None,
-            may_alias: false,
-            is_second_name: false,
             read_by_host: false,
             declared: false,
             is_constant: false,
@@ -198,6 +196,7 @@ impl Planner<'_> {
             ty,
             span,
             storage: Storage::Host(host),
+            sharing: Sharing::Unshared,
         });
         self.sections.insert(view);
         view

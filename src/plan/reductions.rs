@@ -13,7 +13,7 @@ use crate::source::Span;
 
 impl Planner<'_> {
     /// Makes each accumulation into a variable atomic, unless the block also uses the variable in some other way.
-    pub(super) fn accumulate_atomically(&mut self, block: &mut Block, variable: VarId) -> bool {
+    pub(super) fn accumulate_atomically(&self, block: &mut Block, variable: VarId) -> bool {
         let mut changed = block.clone();
         walk_mut(&mut changed, &mut |stmt| {
             if let Some(found) = accumulation(stmt).filter(|found| found.target.variable == variable) {

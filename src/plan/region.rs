@@ -11,6 +11,8 @@ use crate::source::Span;
 pub struct Region {
     pub captures: Vec<Capture>,
     pub neighbours: Vec<Neighbours>,
+    /// Pointers, each with a scalar that it must not point to.
+    pub presumed_apart: Vec<(VarId, VarId)>,
     /// What the launcher runs: scalar statements, control flow and `Launch`.
     pub steps: Block,
     pub kernels: Vec<Kernel>,
@@ -197,6 +199,13 @@ impl Kernel {
         all
     }
 
+    /// The conditions under which one of its loops has a dependence, and so must run in order.
+    pub fn in_order_if(&self) -> Vec<&Expr> {
+        let loops = super::rewrite::loops(&self.body).into_iter().filter(|counted| counted.schedule.is_some());
+        let nests = loops.flat_map(|counted| counted.nest(counted.joined()));
+        nests.filter_map(|counted| counted.request.as_ref()?.in_order_if.as_ref()).collect()
+    }
+
     pub fn sizes(&self) -> Vec<Size> {
         match &self.geometry {
             Geometry::Single | Geometry::Rows { .. } => Vec::new(),
@@ -211,7 +220,7 @@ impl Kernel {
 
     /// The expressions that the launcher evaluates to start the kernel.
     pub fn estimates(&self) -> Vec<&Expr> {
-        let mut all: Vec<&Expr> = Vec::new();
+        let mut all = self.in_order_if();
         match &self.geometry {
             Geometry::Single => {}
             Geometry::Nest { axes, .. } => all.extend(axes.iter().flat_map(|axis| &axis.trips)),

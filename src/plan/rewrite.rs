@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::analysis::effects::Scan;
 use crate::ir::*;
 use crate::source::Span;
 
@@ -91,6 +92,17 @@ pub fn loops(block: &[Stmt]) -> Vec<&Loop> {
     all
 }
 
+/// Whether a block uses a variable only within loops that have it as their index.
+pub fn is_only_an_index(scan: Scan, block: &[Stmt], variable: VarId) -> bool {
+    block.iter().all(|stmt| match stmt.as_loop() {
+        Some(counted) if counted.index == variable => true,
+        _ => {
+            !scan.header(stmt).touches(variable)
+                && stmt.blocks().into_iter().all(|inner| is_only_an_index(scan, inner, variable))
+        }
+    })
+}
+
 /// The loop `depth` levels down a nest.
 pub fn descend(counted: &mut Loop, depth: usize) -> &mut Loop {
     if depth == 0 || counted.body.last().and_then(Stmt::as_loop).is_none() {
@@ -149,7 +161,8 @@ pub fn element_loop(
 /// The value of the index in trip number `trip`, counted from 0.
 pub fn index_at(counted: &Loop, trip: Expr) -> Expr {
     let offset = Expr::binary(BinaryOp::Multiply, trip, counted.step.clone().convert(&Type::I64));
-    Expr::binary(BinaryOp::Add, counted.first.clone().convert(&Type::I64), offset)
+    let ty = if counted.first.ty == Type::I32 { &Type::I64 } else { &counted.first.ty };
+    Expr::binary(BinaryOp::Add, counted.first.clone().convert(ty), offset.convert(ty)).convert(&Type::I64)
 }
 
 /// The value of the index in the last trip, if there is one.

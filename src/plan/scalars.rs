@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Sanitizer;
-use super::parallelism::Search;
+use super::parallelism::{Edges, Search};
+use super::reductions::combine;
 use super::rewrite::{self, has_directive, requested_levels};
+use crate::analysis::alias::{Access, Accesses, Aliases, Evidence, Object};
 use crate::analysis::effects::{Effects, Scan, Variables};
 use crate::analysis::{dependence, flow, reduction};
 use crate::diag::codes;
@@ -13,6 +15,8 @@ use crate::ir::*;
 #[derive(Clone, Debug, Default)]
 pub struct Surroundings {
     pub is_parallel: bool,
+    /// An enclosing loop has a directive that shares it among gangs.
+    pub has_gangs: bool,
     /// The reductions of the enclosing loops and construct.
     pub reductions: BTreeMap<VarId, ReductionOp>,
     /// Scalars that the enclosing loops' private copies are stored to, for later code.
@@ -22,6 +26,8 @@ pub struct Surroundings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Reduction(ReductionOp),
+    /// An accumulator that may have another name, so that every update must reach memory.
+    Atomic,
     /// Each iteration has a copy, which may start from the variable's value.
     Private {
         copies_in: bool,
@@ -34,6 +40,8 @@ pub enum Role {
 pub enum Stores {
     None,
     LastIteration,
+    /// Those of the latest iteration that makes any.
+    LatestAssignment,
     All,
 }
 
@@ -43,18 +51,20 @@ impl Search<'_, '_> {
         &self,
         counted: &Loop,
         effects: &Effects,
+        accesses: &Accesses,
         is_asserted: bool,
         live: &Variables,
         around: &Surroundings,
     ) -> Result<Vec<(VarId, Role)>, String> {
         let (scan, unit) = (self.planner.scan(), &*self.planner.unit);
         let exposed = flow::of(scan, &counted.body).exposed;
-        let indices: Variables = rewrite::loops(&counted.body).iter().map(|inner| inner.index).collect();
         let is_static = counted
             .request
             .as_ref()
             .is_some_and(|request| request.gang_chunk.is_some() && request.levels == [Level::Gang]);
         let accumulators = reduction::accumulators(scan, &counted.body);
+        let is_kernel = self.attributes.compute.kind == ComputeKind::Kernels && !around.is_parallel;
+        let other_names = OtherNames::new(unit, counted, accesses, &exposed);
         let mut scratch_arrays = None;
         let mut roles = Vec::new();
         for &variable in effects.assigned.difference(&effects.declared) {
@@ -63,7 +73,9 @@ impl Search<'_, '_> {
                 continue;
             }
             let Variable { name, ty, .. } = &unit[variable];
-            let is_wanted = live.contains(&variable) || !indices.contains(&variable) && self.host_wants(variable);
+            let is_wanted = self.is_wanted(variable, live);
+            let evidence = if is_asserted { Evidence::Visible } else { self.attributes.evidence_for(unit, variable) };
+            let is_aliased = || other_names.reach(unit, &self.aliases, variable, evidence, live);
             let is_pinned = effects.used_by_callees.contains(&variable);
             if !ty.is_scalar() && !matches!(ty, Type::Pointer(_)) {
                 // Repairing a missing `private` would hide it from the race check.
@@ -72,19 +84,37 @@ impl Search<'_, '_> {
                     && !is_checked
                     && !is_pinned
                     && match ty {
-                        Type::Record(_) => !exposed.contains(&variable) && effects.read.contains(&variable),
+                        Type::Record(_) => {
+                            !exposed.contains(&variable) && effects.read.contains(&variable) && !is_aliased()
+                        }
                         _ => {
                             effects.read.contains(&variable)
                                 && scratch_arrays
-                                    .get_or_insert_with(|| dependence::privatisable_arrays(unit, counted))
+                                    .get_or_insert_with(|| {
+                                        dependence::privatisable_arrays(unit, &self.aliases, counted)
+                                    })
                                     .contains(&variable)
                         }
                     };
+                if is_asserted && matches!(ty, Type::Record(_)) && !exposed.contains(&variable) && is_aliased() {
+                    return Err(format!("`{name}` is also used under another name"));
+                }
                 roles
                     .extend(is_scratch.then_some((variable, Role::Private { copies_in: false, stores: Stores::None })));
                 continue;
             }
+
             let accumulates = accumulators.get(&variable).copied();
+            let accumulates =
+                accumulates.filter(|_| is_asserted || reduction::may_reorder(scan, &counted.body, variable));
+            if is_aliased() {
+                if is_asserted || accumulates.is_none() || !self.attributes.is_shared(unit, variable) {
+                    return Err(format!("`{name}` may also be used under another name"));
+                }
+                roles.push((variable, Role::Atomic));
+                continue;
+            }
+
             let inherited = around.reductions.get(&variable).copied().filter(|_| is_asserted);
             let is_exposed = exposed.contains(&variable);
             let private = |stores: Stores| Some(Role::Private { copies_in: is_exposed, stores });
@@ -100,6 +130,9 @@ impl Search<'_, '_> {
                     && settles(scan, counted, effects, variable) =>
                 {
                     private(Stores::LastIteration)
+                }
+                None if !is_exposed && is_kernel && !is_asserted && fits_beside_trip(counted, ty) => {
+                    private(Stores::LatestAssignment)
                 }
                 None if !is_asserted || !effects.read.contains(&variable) => None,
                 None if !is_exposed => {
@@ -121,9 +154,15 @@ impl Search<'_, '_> {
         Ok(roles)
     }
 
-    pub fn apply(&mut self, counted: &mut Loop, roles: Vec<(VarId, Role)>, live: &Variables, around: &Surroundings) {
+    pub fn apply(
+        &mut self,
+        counted: &mut Loop,
+        roles: Vec<(VarId, Role)>,
+        live: &mut Variables,
+        around: &Surroundings,
+        edges: &mut Edges,
+    ) {
         let Some(span) = counted.request.as_ref().map(|request| request.span) else { return };
-        let indices: Variables = rewrite::loops(&counted.body).iter().map(|inner| inner.index).collect();
         let is_reported = has_directive(counted) || !around.is_parallel;
         // Generated code has thousands of temporaries, which are renamed in one pass.
         let mut temporaries = BTreeMap::new();
@@ -138,10 +177,10 @@ impl Search<'_, '_> {
                         self.planner.report(&codes::IMPLICIT_REDUCTION, span, message);
                     }
                 }
-                // An index that only its own loops use gets its copies there.
-                Role::Private { copies_in: false, stores: Stores::None }
-                    if indices.contains(&variable)
-                        && is_only_an_index(self.planner.scan(), &counted.body, variable) => {}
+                Role::Atomic => _ = self.planner.accumulate_atomically(&mut counted.body, variable),
+                Role::Private { stores: Stores::LatestAssignment, .. } => {
+                    live.insert(self.keep_latest_assignment(counted, variable, edges));
+                }
                 Role::Private { copies_in, stores } => {
                     if !copies_in && stores == Stores::None && self.planner.unit[variable].ty.is_scalar() {
                         let local = self.planner.twin(variable);
@@ -202,6 +241,45 @@ impl Search<'_, '_> {
         }
     }
 
+    /// Finds the last value of a variable that only some iterations set. Each packs its value below the number of its
+    /// trip, and a reduction takes the largest. Gives the variable of that reduction.
+    fn keep_latest_assignment(&mut self, counted: &mut Loop, variable: VarId, edges: &mut Edges) -> VarId {
+        let span = counted.request.as_ref().map(|request| request.span).unwrap_or_default();
+        let local = self.planner.privatise(&mut counted.body, variable, span);
+        let (unit, word) = (&mut *self.planner.unit, Type::Unsigned(8));
+        let [own, latest] = ["packed", "latest"]
+            .map(|role| unit.add_local(format!("{}_{role}", unit[variable].name), word.clone(), span));
+        let none = Expr::int(0, word.clone());
+
+        let distance = Expr::binary(
+            BinaryOp::Subtract,
+            unit.load(counted.index).convert(&Type::I64),
+            counted.first.clone().convert(&Type::I64),
+        );
+        let trip =
+            Expr::binary(BinaryOp::Divide, distance, counted.step.clone().convert(&Type::I64)).plus(1).convert(&word);
+        let high = Expr::binary(BinaryOp::ShiftLeft, trip, Expr::int(32, Type::I32));
+        let low = unit.load(local).convert(&Type::Unsigned(4)).convert(&word);
+        let store = StmtKind::Assign(unit.place(own), Expr::binary(BinaryOp::BitOr, high, low));
+        let combine =
+            StmtKind::Assign(unit.place(latest), combine(ReductionOp::Max, unit.load(latest), unit.load(own))).at(span);
+        let result = StmtKind::Assign(unit.place(variable), unit.load(latest).convert(&unit[variable].ty)).at(span);
+        let is_set = Expr::binary(BinaryOp::NotEqual, unit.load(latest), none.clone());
+
+        add_stores(self.planner.scan(), &mut counted.body, local, &store, None);
+        let next_trip = StmtKind::Continue(counted.label);
+        rewrite::expand_stmts(&mut counted.body, &mut |stmt| {
+            if stmt.kind == next_trip { vec![combine.clone(), stmt] } else { vec![stmt] }
+        });
+        counted.body.insert(0, StmtKind::Declare(own, Some(none.clone())).at(span));
+        counted.body.push(combine);
+        let reduction = Reduction { op: ReductionOp::Max, target: Private { variable: latest, section: None, span } };
+        counted.request.iter_mut().for_each(|request| request.reductions.push(reduction.clone()));
+        edges.before.push(StmtKind::Declare(latest, Some(none)).at(span));
+        edges.after.push(StmtKind::If(is_set, vec![result], Block::new()).at(span));
+        latest
+    }
+
     fn privatise(&mut self, counted: &mut Loop, variable: VarId, copies_in: bool, stores: Stores) {
         let span = counted.request.as_ref().map(|request| request.span).unwrap_or_default();
         let body = rewrite::joined_body(counted);
@@ -218,14 +296,46 @@ impl Search<'_, '_> {
     }
 }
 
-fn is_only_an_index(scan: Scan, block: &[Stmt], variable: VarId) -> bool {
-    block.iter().all(|stmt| match stmt.as_loop() {
-        Some(counted) if counted.index == variable => true,
-        _ => {
-            !scan.header(stmt).touches(variable)
-                && stmt.blocks().into_iter().all(|inner| is_only_an_index(scan, inner, variable))
+/// The accesses of a loop's body that could reach a variable without naming it.
+struct OtherNames {
+    /// What the body alone does with addresses. Those that an iteration takes itself lead to its own copy.
+    inside: Aliases,
+    accesses: Vec<Access>,
+}
+
+impl OtherNames {
+    /// `exposed` holds the variables that an iteration may read before it sets them.
+    fn new(unit: &Unit, counted: &Loop, body: &Accesses, exposed: &Variables) -> OtherNames {
+        let (inside, mut accesses) = (Aliases::of(unit, &counted.body), Vec::new());
+        let is_from_outside = |object: &Object| match *object {
+            Object::Target(pointer) => exposed.contains(&pointer) || unit[pointer].ty.rank() > 0,
+            _ => true,
+        };
+        for access in body.all() {
+            let objects = inside.resolve(access.object).into_iter().filter(is_from_outside);
+            accesses.extend(objects.map(|object| Access { object, ..access.clone() }));
         }
-    })
+        OtherNames { inside, accesses }
+    }
+
+    /// Whether a private copy of a variable would miss accesses that are made under another name.
+    fn reach(&self, unit: &Unit, region: &Aliases, variable: VarId, evidence: Evidence, live: &Variables) -> bool {
+        // In an independent loop, an address that an iteration stores is the one that it loads again.
+        let is_own = |access: &&Access| {
+            evidence == Evidence::Visible
+                && access.object == Object::Indirect
+                && self.inside.escapes(Object::Storage(variable))
+        };
+        let outlives_loop =
+            || self.inside.is_pointed_to(variable) && region.is_reachable_from(unit, live.iter(), variable);
+        region.reach_indirectly(unit, self.accesses.iter().filter(|access| !is_own(access)), variable, evidence)
+            || evidence == Evidence::Possible && outlives_loop()
+    }
+}
+
+/// Whether 64 bits can hold a value of this type together with the number of a trip.
+fn fits_beside_trip(counted: &Loop, ty: &Type) -> bool {
+    matches!(ty, Type::Int(..=4) | Type::Unsigned(..=4)) && counted.limit.ty == Type::I32 && counted.joined() == 0
 }
 
 /// Whether the last trip of a loop assigns the variable if any trip does, and likewise for the loops inside it.

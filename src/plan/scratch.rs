@@ -52,7 +52,9 @@ fn candidates(unit: &Unit, body: &Block) -> Variables {
     let indices: Variables = loops(body).iter().map(|counted| counted.index).collect();
     let is_candidate = |variable: &VarId| match &unit[*variable].storage {
         Storage::Static { is_constant, .. } => !is_constant && unit[*variable].ty.is_scalar(),
-        Storage::Host(host) => indices.contains(variable) && !host.declared && !host.may_alias,
+        Storage::Host(host) => {
+            indices.contains(variable) && !host.declared && unit.overlays_of(*variable).next().is_none()
+        }
         Storage::Local | Storage::Reference => false,
     };
     named_in(body).into_iter().filter(is_candidate).collect()

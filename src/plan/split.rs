@@ -7,7 +7,8 @@
 use super::Planner;
 use super::attributes::Attributes;
 use super::rewrite::{self, is_parallel, rename};
-use crate::analysis::effects::{self, Effects, Variables};
+use crate::analysis::alias::{Accesses, Aliases, Evidence};
+use crate::analysis::effects::{self, Effects, Scan, Variables};
 use crate::analysis::flow;
 use crate::ir::*;
 use crate::source::Span;
@@ -44,32 +45,13 @@ pub fn is_evaluable(unit: &Unit, expr: &Expr, holds: &dyn Fn(VarId) -> bool) -> 
 }
 
 /// Scalars that cannot be held by value, since the region may change them under another name, or the reverse.
-fn aliased_scalars(unit: &Unit, body: &Block, effects: &Effects) -> Variables {
-    let mut candidates = effects.free();
-    candidates.retain(|&variable| unit[variable].host().is_some_and(|host| host.may_alias));
-    // A pointer that is only ever `*p` may be the address of a scalar.
-    let mut subscripted = Variables::new();
-    let mut note = |place: &Place| {
-        let is_offset = matches!(place.path.first(), Some(Projection::Deref(offset)) if offset.as_int() != Some(0));
-        subscripted.extend(is_offset.then_some(place.variable));
-    };
-    walk(body, &mut |stmt| stmt.places().into_iter().for_each(&mut note));
-    walk_exprs(body, &mut |expr| expr.place().into_iter().for_each(&mut note));
-    let is_second_name = |&&variable: &&VarId| match &unit[variable].ty {
-        Type::Pointer(target) => target.is_scalar() && !subscripted.contains(&variable),
-        ty => ty.is_scalar() && unit[variable].host().is_some_and(|host| host.is_second_name),
-    };
-    let element = |variable: VarId| unit[variable].ty.element().unwrap_or(&unit[variable].ty);
-    let mut aliased = Variables::new();
-    for &name in candidates.iter().filter(is_second_name) {
-        for &other in candidates.iter().filter(|&&other| other != name) {
-            let may_hold = element(other) == element(name) || matches!(element(other), Type::Record(_));
-            if may_hold && (effects.writes(name) || effects.writes(other)) {
-                aliased.extend([name, other]);
-            }
-        }
-    }
-    aliased.retain(|&variable| unit[variable].ty.is_scalar());
+fn aliased_scalars(scan: Scan, body: &Block, effects: &Effects, aliases: &Aliases) -> Variables {
+    let (unit, accesses) = (scan.unit, Accesses::of(scan, body));
+    let mut aliased = effects.free();
+    aliased.retain(|&variable| {
+        let others = accesses.stores.iter().chain(accesses.loads.iter().filter(|_| effects.writes(variable)));
+        unit[variable].ty.is_scalar() && aliases.reach_indirectly(unit, others, variable, Evidence::Possible)
+    });
     aliased
 }
 
@@ -78,20 +60,25 @@ impl Planner<'_> {
         let (unit, effects) = (&*self.unit, self.scan().block(&body));
         let is_record = |variable: VarId| matches!(unit[variable].ty, Type::Record(_) | Type::Descriptor(..));
         let is_shared_scalar = |variable: VarId| unit[variable].ty.is_scalar() && attributes.is_shared(unit, variable);
-        let aliased = aliased_scalars(unit, &body, &effects);
+        let aliases = Aliases::of(unit, &body);
+        let aliased = aliased_scalars(self.scan(), &body, &effects, &aliases);
         let must_be_stored = |variable: VarId| attributes.is_device_pointer(variable) || aliased.contains(&variable);
         let mut resident = effects.free();
         if attributes.compute.kind != ComputeKind::Kernels {
             resident.retain(|&v| is_record(v) || is_shared_scalar(v) && (effects.writes(v) || must_be_stored(v)));
             let mut split = self.split_off_setup(body, resident);
             self.split_phases(&mut split, attributes);
+            self.split_off_entry_values(&mut split, attributes);
             return split;
         }
         resident.retain(|&v| is_record(v) || is_shared_scalar(v) && must_be_stored(v));
+        // A pointer that one kernel sets may be followed by another.
+        let is_pointed_to = |&&v: &&VarId| (unit[v].ty.is_scalar()) && aliases.is_pointed_to(v);
+        resident.extend(effects.escaped.iter().filter(is_pointed_to).filter(|v| !is_local_to_loop(&body, **v)));
         // What a kernel assigns must live on the device, which can push further statements into kernels.
         loop {
             let split = Split { resident: resident.clone(), ..Split::default() };
-            let mut splitter = Splitter { planner: self, split, has_printed: false };
+            let mut splitter = Splitter { planner: self, aliases: &aliases, split, has_printed: false };
             let steps = splitter.block(body.clone());
             let mut split = Split { steps, ..splitter.split };
             let known = resident.len();
@@ -167,6 +154,25 @@ impl Planner<'_> {
         Split { steps, kernels: vec![waiting], resident }
     }
 
+    /// Gives a kernel of its own to the bounds that a gang loop overwrites, so that no gang reads them too late.
+    fn split_off_entry_values(&self, split: &mut Split, attributes: &Attributes) {
+        let is_entry_value = |stmt: &mut Stmt| matches!(stmt.kind, StmtKind::Declare(held, _) if attributes.entry_values.contains(&held));
+        let declarations: Block = split.kernels[0].extract_if(.., is_entry_value).collect();
+        let Some(span) = declarations.first().map(|stmt| stmt.span) else { return };
+        let (mut steps, mut kernel) = (Block::new(), Block::new());
+        for stmt in declarations {
+            if let StmtKind::Declare(held, Some(value)) = stmt.kind {
+                split.resident.insert(held);
+                steps.push(StmtKind::Declare(held, None).at(stmt.span));
+                kernel.push(StmtKind::Assign(self.unit.place(held), value).at(stmt.span));
+            }
+        }
+        steps.push(StmtKind::Launch(split.kernels.len()).at(span));
+        split.kernels.push(kernel);
+        let first_launch = split.steps.iter().position(|step| step.kind == StmtKind::Launch(0)).unwrap_or(0);
+        split.steps.splice(first_launch..first_launch, steps);
+    }
+
     /// A local that only one sequential kernel uses needs no device memory.
     fn sink_declarations(&self, split: &mut Split) {
         let scan = self.scan();
@@ -203,12 +209,22 @@ impl Planner<'_> {
     }
 }
 
+/// Whether a variable is declared inside a parallel loop, and so within one kernel.
+fn is_local_to_loop(body: &Block, variable: VarId) -> bool {
+    let declares = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::Declare(declared, _) => *declared == variable,
+        _ => stmt.as_loop().is_some_and(|counted| counted.index == variable),
+    };
+    any_stmt(body, &|stmt| stmt.as_loop().is_some_and(is_parallel) && any_stmt(std::slice::from_ref(stmt), &declares))
+}
+
 fn has_parallel_loop(block: &[Stmt]) -> bool {
     any_stmt(block, &|stmt| stmt.as_loop().is_some_and(is_parallel))
 }
 
 struct Splitter<'a, 'p> {
     planner: &'a mut Planner<'p>,
+    aliases: &'a Aliases,
     split: Split,
     /// A kernel so far may print.
     has_printed: bool,
@@ -300,8 +316,9 @@ impl Splitter<'_, '_> {
                 is_parallel(counted) && counted.reductions().iter().any(|r| r.target.variable == total)
             });
             let is_apart = |variable: &VarId| {
+                let accesses = Accesses::of(scan, std::slice::from_ref(reducing));
                 !scan.stmt(reducing).touches(*variable)
-                    && scan.unit[*variable].host().is_none_or(|host| !host.may_alias)
+                    && !self.aliases.reach_indirectly(scan.unit, accesses.all(), *variable, Evidence::Possible)
             };
             let is_copy =
                 is_reduced && value.as_variable() == Some(total) && !scan.block(&block[end + 1..]).touches(total);

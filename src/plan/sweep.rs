@@ -21,6 +21,7 @@ impl Planner<'_> {
             let may_turn = shares_data
                 && kernel.must_be_disjoint.is_empty()
                 && kernel.in_order_when().is_empty()
+                && kernel.in_order_if().is_empty()
                 && kernel.variant.is_none()
                 && self.options.runs(Pass::Sweep);
             match kernel

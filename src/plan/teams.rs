@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::Home;
 use super::schedule::{Mode, Scheduler, mode_inside};
+use crate::analysis::alias::Aliases;
 use crate::analysis::effects::{Effects, Scan, Variables};
 use crate::analysis::flow;
 use crate::ir::*;
@@ -25,7 +26,8 @@ impl Scheduler<'_, '_> {
         memory.extend(&private);
         memory.extend(&effects.rebound);
         memory.retain(|&variable| !matches!(unit[variable].storage, Storage::Static { is_constant: true, .. }));
-        let mut synchroniser = Synchroniser { scan, memory, private, all: Accesses::default() };
+        let mut synchroniser =
+            Synchroniser { scan, aliases: Aliases::of(unit, body), memory, private, all: Accesses::default() };
         synchroniser.all = synchroniser.accesses(&effects);
         synchroniser.block(body, team, &mut Accesses::default());
     }
@@ -36,7 +38,7 @@ impl Scheduler<'_, '_> {
 struct Accesses {
     touched: Variables,
     written: Variables,
-    /// Through a name that may stand for any memory.
+    /// Through a pointer that is stored in memory, and so may lead anywhere.
     touches_any: bool,
     writes_any: bool,
 }
@@ -48,19 +50,11 @@ impl Accesses {
         self.touches_any |= other.touches_any;
         self.writes_any |= other.writes_any;
     }
-
-    fn conflicts(&self, other: &Accesses) -> bool {
-        let overwrites = |a: &Accesses, b: &Accesses| {
-            !a.written.is_disjoint(&b.touched)
-                || a.writes_any && !b.touched.is_empty()
-                || b.touches_any && !a.written.is_empty()
-        };
-        overwrites(self, other) || overwrites(other, self)
-    }
 }
 
 struct Synchroniser<'a> {
     scan: Scan<'a>,
+    aliases: Aliases,
     /// Variables whose own storage several threads share.
     memory: Variables,
     /// Those of them that belong to one team.
@@ -73,14 +67,6 @@ impl Synchroniser<'_> {
     fn accesses(&self, effects: &Effects) -> Accesses {
         let unit = self.scan.unit;
         let is_pointer = |variable: &VarId| matches!(unit[*variable].ty, Type::Pointer(_));
-        let is_loose = |variable: &VarId| match unit[*variable].host() {
-            Some(host) => host.may_alias || effects.is_indirect,
-            None => {
-                effects.is_indirect
-                    || matches!(unit[*variable].ty, Type::Pointer(_) | Type::View(_))
-                        && !self.private.contains(variable)
-            }
-        };
         let mut written = &effects.assigned & &self.memory;
         written.extend(&effects.stored_through);
         let read = effects
@@ -88,11 +74,25 @@ impl Synchroniser<'_> {
             .iter()
             .filter(|variable| self.memory.contains(variable) || is_pointer(variable) || effects.is_indirect);
         let touched: Variables = read.chain(&written).copied().collect();
-        Accesses {
-            touches_any: touched.iter().any(is_loose),
-            writes_any: written.iter().any(is_loose),
-            touched,
-            written,
+        let is_indirect = |variables: &Variables| effects.is_indirect && !variables.is_empty();
+        Accesses { touches_any: is_indirect(&touched), writes_any: is_indirect(&written), touched, written }
+    }
+
+    fn conflicts(&self, first: &Accesses, second: &Accesses) -> bool {
+        let may_overlap = |a: VarId, b: VarId| a == b || self.aliases.data_may_overlap(self.scan.unit, a, b);
+        let overwrites = |a: &Accesses, b: &Accesses| {
+            a.writes_any && !b.touched.is_empty()
+                || b.touches_any && !a.written.is_empty()
+                || a.written.iter().any(|&written| b.touched.iter().any(|&touched| may_overlap(written, touched)))
+        };
+        overwrites(first, second) || overwrites(second, first)
+    }
+
+    /// Adds a barrier if `next` may conflict with what the team has done since the last one.
+    fn wait_for(&self, next: &Accesses, team: Team, pending: &mut Accesses, block: &mut Block, span: Span) {
+        if self.conflicts(pending, next) {
+            block.push(StmtKind::Collective(team, Collective::Barrier).at(span));
+            *pending = Accesses::default();
         }
     }
 
@@ -113,10 +113,10 @@ impl Synchroniser<'_> {
                 StmtKind::Collective(Team::Gang | Team::Worker, _) => *pending = Accesses::default(),
                 StmtKind::Collective(..) => {}
                 StmtKind::Break(_) | StmtKind::Continue(_) | StmtKind::Goto(_) => {
-                    wait_for(&self.all, team, pending, block, span)
+                    self.wait_for(&self.all, team, pending, block, span)
                 }
                 _ => {
-                    wait_for(&whole, team, pending, block, span);
+                    self.wait_for(&whole, team, pending, block, span);
                     self.nested(&mut stmt, &whole, team, pending);
                 }
             }
@@ -141,7 +141,7 @@ impl Synchroniser<'_> {
         for block in stmt.blocks_mut() {
             let mut state = entry.clone();
             self.block(block, inside, &mut state);
-            next_trip.iter().for_each(|next| wait_for(next, inside, &mut state, block, span));
+            next_trip.iter().for_each(|next| self.wait_for(next, inside, &mut state, block, span));
             if falls_through {
                 entry.add(&state);
             }
@@ -155,9 +155,17 @@ impl Synchroniser<'_> {
     fn team_private_part(&self, accesses: &Accesses) -> Accesses {
         let is_local = |variable: &VarId| self.scan.unit[*variable].host().is_none();
         let is_hidden = accesses.writes_any && accesses.written.iter().any(is_local);
-        let written = if is_hidden { self.private.clone() } else { &accesses.written & &self.private };
-        let touched = &(&accesses.touched & &self.private) | &written;
-        Accesses { touched, writes_any: is_hidden && !self.private.is_empty(), written, touches_any: false }
+        let reached_by = |names: &Variables| -> Variables {
+            let is_reached = |own: &&VarId| {
+                is_hidden
+                    || names
+                        .iter()
+                        .any(|name| name == *own || self.aliases.data_may_overlap(self.scan.unit, *name, **own))
+            };
+            self.private.iter().filter(is_reached).copied().collect()
+        };
+        let (touched, written) = (reached_by(&accesses.touched), reached_by(&accesses.written));
+        Accesses { touched, written, touches_any: false, writes_any: is_hidden && !self.private.is_empty() }
     }
 
     fn is_for_leader(&self, stmt: &Stmt) -> bool {
@@ -177,7 +185,7 @@ impl Synchroniser<'_> {
     fn leave_to_leader(&self, group: Block, team: Team, pending: &mut Accesses, block: &mut Block) {
         let (span, effects) = (group[0].span, self.scan.block(&group));
         let accesses = self.accesses(&effects);
-        wait_for(&accesses, team, pending, block, span);
+        self.wait_for(&accesses, team, pending, block, span);
         pending.add(&accesses);
         let leads = Expr { kind: ExprKind::IsLeader(team), ty: Type::BOOL };
         block.push(StmtKind::If(leads, group, Block::new()).at(span));
@@ -187,13 +195,5 @@ impl Synchroniser<'_> {
             block.push(StmtKind::Collective(team, Collective::Broadcast(variable)).at(span));
             *pending = Accesses::default();
         }
-    }
-}
-
-/// Adds a barrier if `next` may conflict with what the team has done since the last one.
-fn wait_for(next: &Accesses, team: Team, pending: &mut Accesses, block: &mut Block, span: Span) {
-    if pending.conflicts(next) {
-        block.push(StmtKind::Collective(team, Collective::Barrier).at(span));
-        *pending = Accesses::default();
     }
 }

@@ -25,6 +25,14 @@ template <class T> T host_value(accx_region *region, const char *name, const acc
   return value;
 }
 
+// Kernels that subscript a pointer may keep the region's scalars in registers, so it must not point to one of them.
+inline void check_apart(accx_region *region, const char *name, const accx_input &pointer, const char *scalar_name,
+                        const accx_input &scalar) {
+  if (scalar.base && host_value<char *>(region, name, pointer) == scalar.base)
+    accx_fail(region, "`%s` is used as an array, but points to `%s`, which the region also uses; write `*%s`", name,
+              scalar_name, name);
+}
+
 // The device's copy if there is one, else the host's.
 template <class T> T latest_value(accx_region *region, const char *name, const accx_input &input) {
   T value = {};

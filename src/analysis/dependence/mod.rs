@@ -17,9 +17,10 @@ mod variables;
 
 use std::collections::{BTreeSet, HashSet};
 
-use self::alias::{Aliases, Relation};
+use self::alias::{Relation, is_same_block, relation};
 use self::solver::Solver;
 use self::trace::{Access, Mode, Obstacle, Trace};
+use super::alias::{Aliases, Object};
 use crate::ir::{Call, Loop, StmtKind, Type, Unit, VarId, walk};
 use crate::source::Span;
 
@@ -44,66 +45,83 @@ pub struct Conflict {
     /// The write.
     pub first: Span,
     pub second: Span,
-    /// Two iterations certainly touch one element, unless bounds known only at run time cut the loops short.
-    pub proved: bool,
+    /// Two iterations this many trips apart certainly touch one element, unless bounds known only at run time cut
+    /// the loops short. Without it, the conflict is only a doubt.
+    pub distance: Option<u64>,
     /// A clause that can follow "because", such as "one iteration writes an element of `a` that another reads".
     pub reason: String,
 }
 
 /// Each iteration has its own copy of the variables in `own`, of those that the loop declares, and of the indices
 /// of inner loops. A pointer or view in `own` that the loop never assigns stands for its target.
-///
-/// `unit` should still hold the construct or routine around the loop, which says where local pointers point.
-pub fn check(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Verdict {
+pub fn check(unit: &Unit, aliases: &Aliases, counted: &Loop, own: &BTreeSet<VarId>) -> Verdict {
     let trace = Trace::of(unit, counted, own);
     if let Some(Obstacle { span, reason }) = trace.obstacle {
-        return Verdict::Dependent(Conflict {
-            variable: counted.index,
-            first: span,
-            second: span,
-            proved: false,
-            reason,
-        });
+        let variable = counted.index;
+        return Verdict::Dependent(Conflict { variable, first: span, second: span, distance: None, reason });
     }
-    let mut seen = HashSet::new();
-    let accesses: Vec<&Access> =
-        trace.accesses.iter().filter(|access| seen.insert((&access.location, access.mode, &access.scopes))).collect();
-    let (aliases, mut solver) = (Aliases::new(unit, counted), Solver::new());
-    let (mut pairs, mut suspect) = (BTreeSet::new(), None);
-    // A conflict with a read says more than one between writes.
-    let (writes, reads): (Vec<&Access>, Vec<&Access>) = accesses.into_iter().partition(|access| access.mode.writes());
-    let with_reads = writes.iter().flat_map(|&write| reads.iter().map(move |&read| (write, read)));
-    let with_writes = (0..writes.len()).flat_map(|at| writes[at..].iter().map(move |&other| (at, other)));
-    let mut comparisons = 0;
-    for (number, (write, other)) in with_reads.chain(with_writes.map(|(at, other)| (writes[at], other))).enumerate() {
+    let (mut solver, mut pairs, mut suspect, mut comparisons) = (Solver::new(), BTreeSet::new(), None, 0);
+    for (number, (write, other)) in rivals(&trace).enumerate() {
         if number > MOST_PAIRS || comparisons > MOST_COMPARISONS {
             let reason = "it has too many array references to compare".to_owned();
-            return Verdict::Dependent(Conflict { reason, ..conflict(unit, write, other, false) });
+            return Verdict::Dependent(Conflict { reason, ..conflict(unit, write, other, None) });
         }
-        if write.mode.is_atomic() && other.mode.is_atomic() {
-            continue;
-        }
-        let relation = aliases.relation(write, other);
+        let relation = relation(unit, aliases, write, other);
         comparisons += usize::from(relation == Relation::Same);
         match relation {
             Relation::Apart(more) => pairs.extend(more),
             Relation::Same if suspect.is_none() && overlap::never_meet(&trace, write, other, &mut solver) => {}
-            Relation::Same if overlap::must_meet(&trace, write, other, &mut solver) => {
-                return Verdict::Dependent(conflict(unit, write, other, true));
-            }
-            _ => suspect = suspect.or(Some((write, other))),
+            Relation::Same => match overlap::must_meet(&trace, write, other, &mut solver) {
+                None => suspect = suspect.or(Some((write, other))),
+                distance => return Verdict::Dependent(conflict(unit, write, other, distance)),
+            },
+            Relation::Unknown => suspect = suspect.or(Some((write, other))),
         }
     }
     match suspect {
-        Some((write, other)) => Verdict::Dependent(conflict(unit, write, other, false)),
+        Some((write, other)) => Verdict::Dependent(conflict(unit, write, other, None)),
         None if pairs.is_empty() => Verdict::Independent,
         None => Verdict::IfDisjoint(pairs.into_iter().collect()),
     }
 }
 
+/// The proved conflict whose iterations are closest together, if there is one. `own` is as `check` takes it.
+pub fn prove(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Option<Conflict> {
+    let (trace, mut solver) = (Trace::of(unit, counted, own), Solver::new());
+    if trace.is_incomplete {
+        return None;
+    }
+    let mut nearest: Option<Conflict> = None;
+    let candidates = rivals(&trace).take(MOST_PAIRS).filter(|(write, other)| is_same_block(unit, write, other));
+    for (write, other) in candidates.take(MOST_COMPARISONS) {
+        let distance = overlap::must_meet(&trace, write, other, &mut solver);
+        if distance.is_some() && nearest.as_ref().is_none_or(|known| distance < known.distance) {
+            nearest = Some(conflict(unit, write, other, distance));
+        }
+        if distance == Some(1) {
+            break;
+        }
+    }
+    nearest
+}
+
+/// Each write with every access that it could conflict with. Reads come first, as such a conflict says more.
+fn rivals(trace: &Trace) -> impl Iterator<Item = (&Access, &Access)> {
+    let mut seen = HashSet::new();
+    let distinct = trace.accesses.iter().filter(|access| seen.insert((&access.location, access.mode, &access.scopes)));
+    let (writes, reads): (Vec<&Access>, Vec<&Access>) = distinct.partition(|access| access.mode.writes());
+    let (write_count, count) = (writes.len(), writes.len() + reads.len());
+    let all = [writes, reads].concat();
+
+    let with_reads = (0..write_count).flat_map(move |at| (write_count..count).map(move |to| (at, to)));
+    let with_writes = (0..write_count).flat_map(move |at| (at..write_count).map(move |to| (at, to)));
+    let pairs = with_reads.chain(with_writes).map(move |(at, to)| (all[at], all[to]));
+    pairs.filter(|(write, other)| !write.mode.is_atomic() || !other.mode.is_atomic())
+}
+
 /// Arrays from outside the loop that it reads, but only where the same iteration has already written. Each is the
-/// region's only name for its memory; whether its values are needed after the loop is the caller's to decide.
-pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
+/// loop's only name for its memory; whether its values are needed after the loop is the caller's to decide.
+pub fn privatisable_arrays(unit: &Unit, aliases: &Aliases, counted: &Loop) -> Vec<VarId> {
     let is_array = |variable: VarId| matches!(unit[variable].ty, Type::Array(..) | Type::View(_));
     // Owning the scalars has their values followed. One that is read before it is set is then merely unknown.
     let mut scalars = BTreeSet::new();
@@ -120,7 +138,7 @@ pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
         return Vec::new();
     }
 
-    let (aliases, mut solver) = (Aliases::new(unit, counted), Solver::new());
+    let mut solver = Solver::new();
     let is_privatisable = |&array: &VarId| {
         let (uses, others): (Vec<&Access>, Vec<&Access>) =
             trace.accesses.iter().partition(|access| access.location.variable == array);
@@ -128,8 +146,8 @@ pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
         let mut reads = uses.iter().enumerate().filter(|(_, access)| access.mode == Mode::Read).peekable();
         reads.peek().is_some()
             && uses.iter().all(is_plain)
-            && aliases.is_sole_name(array)
-            && others.iter().all(|other| aliases.relation(uses[0], other) == Relation::Apart(Vec::new()))
+            && aliases.resolve(Object::of_variable(unit, array)) == BTreeSet::from([Object::Storage(array)])
+            && others.iter().all(|other| relation(unit, aliases, uses[0], other) == Relation::Apart(Vec::new()))
             && reads.all(|(read_at, read)| {
                 let writes = uses.iter().enumerate().filter(|(_, access)| access.mode == Mode::Write);
                 let writes: Vec<_> = writes.map(|(at, &write)| (write, at < read_at)).collect();
@@ -139,11 +157,11 @@ pub fn privatisable_arrays(unit: &Unit, counted: &Loop) -> Vec<VarId> {
     written.into_iter().filter(|&variable| is_array(variable)).filter(is_privatisable).collect()
 }
 
-fn conflict(unit: &Unit, write: &Access, other: &Access, proved: bool) -> Conflict {
+fn conflict(unit: &Unit, write: &Access, other: &Access, distance: Option<u64>) -> Conflict {
     let variable = write.location.variable;
     let (name, other_name) = (&unit[variable].name, &unit[other.location.variable].name);
     let (writes, uses) =
-        (if proved { "writes" } else { "may write" }, if other.mode.writes() { "writes" } else { "reads" });
+        (if distance.is_some() { "writes" } else { "may write" }, if other.mode.writes() { "writes" } else { "reads" });
     let reason = if variable != other.location.variable {
         format!("`{name}` and `{other_name}` may share memory")
     } else if write.location.steps.is_empty() {
@@ -151,5 +169,5 @@ fn conflict(unit: &Unit, write: &Access, other: &Access, proved: bool) -> Confli
     } else {
         format!("one iteration {writes} an element of `{name}` that another {uses}")
     };
-    Conflict { variable, first: write.span, second: other.span, proved, reason }
+    Conflict { variable, first: write.span, second: other.span, distance, reason }
 }

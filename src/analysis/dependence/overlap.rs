@@ -24,14 +24,11 @@ pub fn never_meet(trace: &Trace, first: &Access, second: &Access, solver: &mut S
             .all(|(earlier, later)| solver.refutes(&meeting(trace, earlier, later).and([trace.order.clone()])))
 }
 
-/// Whether some iteration certainly makes the first access to an element that another makes the second to. That is
-/// shown only for subscripts a constant number of trips apart, in loops whose bounds are invariant.
-pub fn must_meet(trace: &Trace, first: &Access, second: &Access, solver: &mut Solver) -> bool {
-    let (Some(counters), Some(other_counters)) = (certain_counters(trace, first), certain_counters(trace, second))
-    else {
-        return false;
-    };
-    let Some(pairs) = paired(first.location.split().1, second.location.split().1) else { return false };
+/// How many trips apart two iterations are that certainly make these accesses to one element. That is shown only for
+/// subscripts a constant number of trips apart, in loops whose bounds are invariant.
+pub fn must_meet(trace: &Trace, first: &Access, second: &Access, solver: &mut Solver) -> Option<u64> {
+    let (counters, other_counters) = (certain_counters(trace, first)?, certain_counters(trace, second)?);
+    let pairs = paired(first.location.split().1, second.location.split().1)?;
     let mut distances: BTreeMap<Symbol, i128> = BTreeMap::new();
     for (a, b) in pairs {
         let difference = a - b;
@@ -40,28 +37,29 @@ pub fn must_meet(trace: &Trace, first: &Access, second: &Access, solver: &mut So
         varying.dedup();
         let is_shared = |symbol: &Symbol| counters.contains(symbol) && other_counters.contains(symbol);
         if !difference.is_invariant() || !varying.iter().all(|at| is_shared(at) && a.coefficient(*at).is_invariant()) {
-            return false;
+            return None;
         }
         let mut rest = difference;
         for counter in varying {
             let (trips, remainder) = rest.divide(&a.coefficient(counter));
-            let Some(trips) = trips.as_constant() else { return false };
+            let trips = trips.as_constant()?;
             if *distances.entry(counter).or_insert(trips) != trips {
-                return false;
+                return None;
             }
             rest = remainder;
         }
         if !rest.is_zero() {
-            return false;
+            return None;
         }
     }
+    let distance =
+        u64::try_from(distances.entry(counters[0]).or_insert(1).unsigned_abs()).ok().filter(|&by| by != 0)?;
     let mut system = meeting(trace, first, second);
     system.equations.clear();
-    let crosses = *distances.entry(counters[0]).or_insert(1) != 0;
     for (counter, trips) in distances {
         system.equations.push((&Polynomial::from(counter.primed()) - &counter.into()).plus(-trips));
     }
-    crosses && !solver.refutes(&system) && !solver.is_exhausted()
+    (!solver.refutes(&system) && !solver.is_exhausted()).then_some(distance)
 }
 
 /// The counters of the loops around an access, if it happens on every trip of them all at a known place.

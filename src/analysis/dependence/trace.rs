@@ -70,6 +70,8 @@ pub struct Trace {
     /// Is 0 or more exactly if the primed iteration comes after the other.
     pub order: Polynomial,
     pub obstacle: Option<Obstacle>,
+    /// A call was not followed, so values that seem invariant may change.
+    pub is_incomplete: bool,
     pub has_labels: bool,
 }
 
@@ -82,6 +84,7 @@ impl Trace {
             symbols: Symbols::default(),
             order: Polynomial::default(),
             obstacle: None,
+            is_incomplete: false,
             has_labels: false,
         };
         let mut tracer = Tracer {
@@ -177,6 +180,11 @@ impl Tracer<'_> {
 
     fn obstruct(&mut self, reason: String) {
         self.trace.obstacle.get_or_insert(Obstacle { span: self.span, reason });
+    }
+
+    fn give_up(&mut self, reason: String) {
+        self.trace.is_incomplete = true;
+        self.obstruct(reason);
     }
 
     fn open_scope(&mut self, scope: Scope) {
@@ -327,13 +335,13 @@ impl Tracer<'_> {
         let routine = &self.unit[call.routine];
         let name = &routine.name;
         let Some(body) = &routine.body else {
-            return self.obstruct(format!("the loop calls `{name}`, whose body is in another file"));
+            return self.give_up(format!("the loop calls `{name}`, whose body is in another file"));
         };
         if self.calls.contains(&call.routine) {
-            return self.obstruct(format!("the loop calls `{name}`, which is recursive"));
+            return self.give_up(format!("the loop calls `{name}`, which is recursive"));
         }
         if self.statements > STATEMENT_LIMIT || self.calls.len() > CALL_DEPTH_LIMIT {
-            return self.obstruct(format!("the loop makes too many calls to follow the one to `{name}`"));
+            return self.give_up(format!("the loop makes too many calls to follow the one to `{name}`"));
         }
         let (mut values, mut referents) = (Vec::new(), Vec::new());
         for (&parameter, argument) in routine.parameters.iter().zip(&call.arguments) {

@@ -5,6 +5,7 @@ use super::code::file_literal;
 use super::function::{Binding, Function};
 use super::locals::without_empty_extents;
 use super::parameters::{Aliasing, Parameter, Part, Uses};
+use crate::analysis::alias::Aliases;
 use crate::analysis::effects::Variables;
 use crate::ir::*;
 use crate::plan::{Geometry, Home, Kernel, Needs, Sanitizer, Size, Tally};
@@ -123,21 +124,20 @@ impl<'a> File<'a> {
         let (unit, effects) = (self.unit, &uses.effects);
         let is_pointer = |parameter: &&Parameter| matches!(parameter.part, Part::Data | Part::Address);
         let pointers: Vec<VarId> = parameters.iter().filter(is_pointer).map(|parameter| parameter.variable).collect();
-        let may_alias = |variable: VarId| unit[variable].host().is_some_and(|host| host.may_alias);
         // A local that the launcher aims at other data, or a pointer that is read from memory, escapes any check.
         let is_second_name = |&variable: &VarId| {
             unit[variable].host().is_none() && matches!(unit[variable].ty, Type::Pointer(_) | Type::View(_))
         };
         let has_second_names = pointers.iter().any(is_second_name)
             || effects.is_indirect
-            || effects.assigned.iter().any(|&v| may_alias(v) && matches!(unit[v].ty, Type::Pointer(_)));
+            || effects.assigned.iter().any(|&v| unit[v].host().is_some() && matches!(unit[v].ty, Type::Pointer(_)));
         // The compiler would move loads through a `__restrict__` pointer past a barrier.
         let has_barriers =
             any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Collective(Team::Gang | Team::Worker, _)));
         let mut disjoint = Vec::new();
         for (position, &a) in pointers.iter().enumerate() {
             let may_clash = |&&b: &&VarId| {
-                (may_alias(a) || may_alias(b))
+                Aliases::default().data_may_overlap(unit, a, b)
                     && (effects.writes(a) || effects.writes(b))
                     && unit[a].host().is_some()
                     && unit[b].host().is_some()

@@ -25,8 +25,11 @@ impl Launches<'_> {
         let needed = &signature.kernel.must_be_disjoint;
         let is_needed = |&(a, b): &(VarId, VarId)| needed.contains(&(a, b)) || needed.contains(&(b, a));
         let wanted: Vec<_> = signature.disjoint.iter().copied().filter(|pair| !is_needed(pair)).collect();
-        let keeps_order = self.flag(function, "must_keep_order", needed, &signature.kernel.in_order_when());
-        let has_overlap = self.flag(function, "has_overlap", &wanted, &[]);
+        let has_one_thread = signature.kernel.in_order_when().into_iter().map(|limits| self.has_one_thread(limits));
+        let has_dependence = signature.kernel.in_order_if().into_iter().map(|condition| function.value(condition));
+        let reasons = has_one_thread.chain(has_dependence).collect();
+        let keeps_order = flag(function, "must_keep_order", needed, reasons);
+        let has_overlap = flag(function, "has_overlap", &wanted, Vec::new());
         let mut is_compact: Vec<String> =
             keeps_order.iter().chain(&has_overlap).map(|flag| format!("!{flag}")).collect();
         let layouts = signature.parameters.iter().filter(|parameter| parameter.part == Part::Layout);
@@ -78,24 +81,6 @@ impl Launches<'_> {
         function.code.close_with(";");
         function.code.line(format!("if ({}) start({name}<accx::compact>);", is_compact.join(" && ")));
         function.code.line(format!("else start({name}<accx::general>);"));
-    }
-
-    /// Declares a flag that says whether any of the pairs overlap or any of the limits gives one thread. Gives its name.
-    fn flag(
-        &self,
-        function: &mut Function,
-        name: &str,
-        pairs: &[(VarId, VarId)],
-        limits: &[&OneThread],
-    ) -> Option<String> {
-        let test = |&(a, b): &(VarId, VarId)| {
-            Some(format!("accx::overlap({}, {})", function.located(a)?, function.located(b)?))
-        };
-        let mut tests: Vec<String> = pairs.iter().map(|pair| test(pair).unwrap_or("true".to_owned())).collect();
-        tests.extend(limits.iter().map(|limits| self.has_one_thread(limits)));
-        let name = (!tests.is_empty()).then(|| function.names.fresh(name))?;
-        function.code.list(&format!("const bool {name} = accx::any"), &tests, ";");
-        Some(name)
     }
 
     fn has_one_thread(&self, limits: &OneThread) -> String {
@@ -203,6 +188,17 @@ fn size_tests(function: &Function, signature: &Signature) -> Vec<String> {
         }
     }
     tests
+}
+
+/// Declares a flag that says whether any of the pairs overlap or any of the other tests holds. Gives its name.
+fn flag(function: &mut Function, name: &str, pairs: &[(VarId, VarId)], other_tests: Vec<String>) -> Option<String> {
+    let test =
+        |&(a, b): &(VarId, VarId)| Some(format!("accx::overlap({}, {})", function.located(a)?, function.located(b)?));
+    let tests: Vec<String> =
+        pairs.iter().map(|pair| test(pair).unwrap_or("true".to_owned())).chain(other_tests).collect();
+    let name = (!tests.is_empty()).then(|| function.names.fresh(name))?;
+    function.code.list(&format!("const bool {name} = accx::any"), &tests, ";");
+    Some(name)
 }
 
 fn requirements(function: &Function, variant: &Kernel) -> Vec<String> {

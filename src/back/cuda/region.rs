@@ -57,6 +57,12 @@ impl Launcher<'_> {
         tested.extend(kernels.iter().flat_map(|kernel| &kernel.uses.tested));
         self.capture_addresses(&region.captures, &region.resident, &tested);
         self.keep_together(&region.neighbours);
+        for &(pointer, scalar) in &region.presumed_apart {
+            let [pointer, scalar] = [pointer, scalar].map(|variable| {
+                format!("{}, {}", quoted(self.function.unit()[variable].name.as_bytes()), self.variable_input(variable))
+            });
+            self.line(format!("accx::check_apart(region, {pointer}, {scalar});"));
+        }
         self.reserve_locals(region);
         let sizes = region.kernels.iter().flat_map(|kernel| kernel.sizes());
         let inputs = sizes.filter_map(|size| if let Size::Input(input) = size { Some(input) } else { None });

@@ -53,6 +53,8 @@ impl Flags {
             named_anonymous_members: ["-fms-extensions", "-fms-anonymous-structs", "-fplan9-extensions"]
                 .iter()
                 .any(|option| self.is_on(option)),
+            allows_type_punning: self.last_of(&["-fstrict-aliasing", "-fno-strict-aliasing"])
+                == Some("-fno-strict-aliasing"),
             short_enums: self.is_on("-fshort-enums"),
             zeroes_locals: self.zeroes_automatic_variables(),
             other_long_double: !cfg!(target_arch = "x86_64")

@@ -49,6 +49,7 @@ const GROUPS: &[Group] = &[
     // Arithmetic
     group(BOTH, &["-ffast-math", "-ffp-model=*", "-ffp-contract=*"], &["-fno-fast-math"], Followed),
     group(BOTH, &["-fwrapv", "-fno-strict-overflow"], &["-fno-wrapv", "-fstrict-overflow"], Followed),
+    group(C, &["-fno-strict-aliasing"], &["-fstrict-aliasing"], Followed),
     group(BOTH, &["-mfpmath=*"], &["-mfpmath=sse", "-mfpmath=neon"], PRECISION),
     group(BOTH, &["-mno-sse2"], &["-msse2"], PRECISION),
     group(C, &["-ffp-eval-method=*"], &["-ffp-eval-method=source"], PRECISION),

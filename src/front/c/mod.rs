@@ -9,7 +9,7 @@ use self::directives::Directives;
 pub use self::host::HostText;
 use super::{Environment, Input, limits};
 use crate::diag::{Diagnostics, codes};
-use crate::ir::Unit;
+use crate::ir::{Rules, Unit};
 use crate::source::{Expanded, Sources, Span};
 
 pub fn lower(
@@ -36,6 +36,7 @@ pub fn lower(
     } else if !directives.is_empty() {
         unit = lower::file(&expanded, sources, input.dialect, &directives, &mut host, diagnostics);
     }
+    unit.rules = Rules { allows_type_punning: input.dialect.allows_type_punning, promises_short_circuit: true };
     host.expanded = Some(expanded);
     (unit, host)
 }

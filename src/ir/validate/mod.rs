@@ -278,7 +278,10 @@ impl<'a> Validator<'a> {
     }
 
     fn counted(&mut self, counted: &Loop) -> Checked {
-        require!(matches!(counted.first.ty, Type::I32 | Type::I64), "the bounds are neither i32 nor i64");
+        require!(
+            matches!(counted.first.ty, Type::I32 | Type::I64 | Type::Unsigned(8)),
+            "the bounds are not i32, i64 or u64"
+        );
         if counted.declares_index {
             self.introduce(counted.index)?;
         }

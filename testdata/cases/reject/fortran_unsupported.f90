@@ -21,8 +21,7 @@ program fortran_unsupported
   real, pointer :: p
   real, target :: x
   character(:), allocatable :: text
-  integer :: k, first, pair(2)
-  equivalence(first, pair)
+  integer :: k
   character(kind=4) :: letter
 
   allocate (v(2), any_bag)
@@ -47,10 +46,6 @@ program fortran_unsupported
   k = storage_size(any_bag) ! expect-error: unsupported
   letter = letter ! expect-error: unsupported
   !$acc end serial
-  !$acc kernels ! expect-error: unsupported
-  pair = 1
-  k = first
-  !$acc end kernels
   !$acc parallel loop private(bags) ! expect-error: unsupported
   do k = 1, 2
     bags(k)%items = k

@@ -128,18 +128,16 @@ pub fn array(dimensions: &[(i64, i64)]) -> Type {
 }
 
 pub fn variable(unit: &mut Unit, name: &str, ty: Type, storage: Storage) -> Term {
-    let id = unit.add_variable(Variable { name: name.to_owned(), ty, span: Span::default(), storage });
+    let sharing = if matches!(ty, Type::Pointer(_)) { Sharing::Alias } else { Sharing::Target };
+    let id = unit.add_variable(Variable { name: name.to_owned(), ty, span: Span::default(), storage, sharing });
     unit.add_label(name.to_owned());
     Term(unit.load(id))
 }
 
 pub fn host(unit: &mut Unit, name: &str, ty: Type) -> Term {
-    let (source, may_alias) = (HostSource::Site(HostId(0)), matches!(ty, Type::Pointer(_)));
     let host = HostVariable {
-        source,
+        source: HostSource::Site(HostId(0)),
         parent: None,
-        may_alias,
-        is_second_name: false,
         read_by_host: true,
         declared: false,
         is_constant: false,

@@ -6,6 +6,7 @@ mod random;
 
 use self::build::*;
 use super::{Verdict, check, privatisable_arrays};
+use crate::analysis::alias::Aliases;
 use crate::ir::*;
 
 #[derive(Debug, PartialEq)]
@@ -19,10 +20,10 @@ enum Answer {
 use Answer::*;
 
 fn answer(unit: &Unit, counted: &Loop, own: &[&Term]) -> Answer {
-    match check(unit, counted, &own.iter().map(|term| term.id()).collect()) {
+    match check(unit, &Aliases::of(unit, &counted.body), counted, &own.iter().map(|term| term.id()).collect()) {
         Verdict::Independent => Independent,
         Verdict::IfDisjoint(_) => IfDisjoint,
-        Verdict::Dependent(conflict) if conflict.proved => Proved,
+        Verdict::Dependent(conflict) if conflict.distance.is_some() => Proved,
         Verdict::Dependent(_) => Suspected,
     }
 }
@@ -118,6 +119,7 @@ fn pointers_views_and_calls() {
 fn components() {
     let mut unit = Unit::default();
     let ([i, j, _, n, m, _], [a, ..]) = &variables(&mut unit);
+    unit[a.id()].sharing = Sharing::Unshared;
     let ty = Type::Descriptor(Box::new(Type::I64), 1);
     let fields =
         [true, true, false].map(|is_allocatable| Field { is_allocatable, ..Field::new("part", ty.clone()) }).into();
@@ -144,11 +146,10 @@ fn a_local_pointer_is_traced_to_its_source() {
     let local = variable(&mut unit, "local", Type::I64.pointer(), Storage::Local);
     let counted = i.over(0, n, [local.at(i).set(q.at(i))]);
     assert_eq!(answer(&unit, &counted, &[]), Suspected);
-    let body = vec![stmt(StmtKind::Declare(local.id(), Some((p + 1).0))), nested(counted.clone())];
-    let around = routine(&mut unit, &[], Some(body));
-    assert_eq!(check(&unit, &counted, &Default::default()), Verdict::IfDisjoint(vec![(p.id(), q.id())]));
-    unit[around].body.as_mut().unwrap().insert(1, local.set(q + 1));
-    assert_eq!(answer(&unit, &counted, &[]), Suspected);
+    let mut aliases = Aliases::of(&unit, &[stmt(StmtKind::Declare(local.id(), Some((p + 1).0)))]);
+    assert_eq!(check(&unit, &aliases, &counted, &Default::default()), Verdict::IfDisjoint(vec![(p.id(), q.id())]));
+    aliases.add(&unit, &[local.set(q + 1)]);
+    assert!(matches!(check(&unit, &aliases, &counted, &Default::default()), Verdict::Dependent(_)));
 }
 
 #[test]
@@ -168,15 +169,16 @@ fn scratch_arrays() {
         (vec![if_less(i.clone(), 1, vec![fill(0)], Vec::new()), read(0)], false),
     ];
     for (body, expected) in cases {
-        let found = privatisable_arrays(&unit, &i.over(0, n, &body[..]));
+        let found = privatisable_arrays(&unit, &Aliases::default(), &i.over(0, n, &body[..]));
         assert_eq!(found.contains(&a.id()), expected, "{}", unit.dump_block(&body));
     }
 
-    // What is written under one name may be wanted later under the other.
+    // What is written through a view belongs to the array behind it.
     let view = variable(&mut unit, "view", a.0.ty.clone(), Storage::Local);
     let bind = StmtKind::Bind(view.id(), a.at(0).address().0, axis(m, 1));
-    routine(&mut unit, &[], Some(vec![stmt(StmtKind::Declare(view.id(), None)), stmt(bind)]));
-    for name in [a, &view] {
-        assert_eq!(privatisable_arrays(&unit, &i.over(0, n, [name.at(i).set(1), b.at2(0, i).set(name.at(i))])), []);
+    let aliases = Aliases::of(&unit, &[stmt(StmtKind::Declare(view.id(), None)), stmt(bind)]);
+    for (name, other) in [(&view, &view), (a, &view)] {
+        let counted = i.over(0, n, [name.at(i).set(1), b.at2(0, i).set(name.at(i) + other.at(i))]);
+        assert_eq!(privatisable_arrays(&unit, &aliases, &counted), []);
     }
 }

@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use super::build::*;
 use super::machine::{Machine, Touch, address_of, variable_at};
+use crate::analysis::alias::Aliases;
 use crate::analysis::dependence::{Verdict, check, privatisable_arrays};
 use crate::ir::*;
 
@@ -245,8 +246,13 @@ impl Generator {
     /// Gives the kinds of claim that were made and put to the test.
     fn verify(mut self, seed: u64) -> BTreeSet<&'static str> {
         let counted = self.counted();
-        let verdict = check(&self.unit, &counted, &self.own.iter().map(Term::id).collect());
-        let privatisable = privatisable_arrays(&self.unit, &counted);
+        let verdict = check(
+            &self.unit,
+            &Aliases::of(&self.unit, &counted.body),
+            &counted,
+            &self.own.iter().map(Term::id).collect(),
+        );
+        let privatisable = privatisable_arrays(&self.unit, &Aliases::of(&self.unit, &counted.body), &counted);
         let listing = || {
             format!(
                 "seed {seed}: {verdict:?}\n{}{}",
@@ -263,7 +269,7 @@ impl Generator {
         for sizes in [[0, 1], [1, 1], [2, 3], [3, 2], [4, 4], [5, 1], [-1, 2]] {
             let Some(touches) = self.execute(&counted, sizes, target) else { continue };
             match &verdict {
-                Verdict::Dependent(conflict) if conflict.proved && self.is_plain => {
+                Verdict::Dependent(conflict) if conflict.distance.is_some() && self.is_plain => {
                     assert!(has_conflict(&touches), "{}", listing());
                     claims.insert("proved");
                 }

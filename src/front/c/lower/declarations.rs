@@ -13,6 +13,7 @@ use crate::diag::Fallible;
 use crate::front::c::syntax::ast::{Declaration, Declarator, Gap, Initialiser};
 use crate::front::c::syntax::lexer::At;
 use crate::front::c::syntax::specifiers::{Specifiers, StorageClass};
+use crate::ir::Sharing;
 use crate::ir::{self, Expr, StmtKind, Storage, Type, VarId, Variable};
 
 impl Lowerer<'_> {
@@ -94,6 +95,7 @@ impl Lowerer<'_> {
     ) -> Fallible<(VarId, CType)> {
         self.complete(&ty, at)?;
         let variable = self.unit.add_local(name, ty.ir(), self.span(at));
+        self.unit[variable].sharing = self.sharing(name, &ty.ir());
         let Some(initialiser) = initialiser else {
             if !ty.is_variable() {
                 self.emit(StmtKind::Declare(variable, self.dialect.zeroes_locals.then(|| zero(&ty.ir()))));
@@ -157,6 +159,16 @@ impl Lowerer<'_> {
             },
         };
         let storage = Storage::Static { initial, is_constant: declared.is_const };
-        Ok((self.unit.add_variable(Variable { name: name.to_owned(), ty: ty.ir(), span: self.span(at), storage }), ty))
+        let (span, sharing) = (self.span(at), self.sharing(name, &ty.ir()));
+        Ok((self.unit.add_variable(Variable { name: name.to_owned(), ty: ty.ir(), span, storage, sharing }), ty))
+    }
+
+    /// Of a variable that device code declares.
+    fn sharing(&self, name: &str, ty: &Type) -> Sharing {
+        match ty {
+            Type::Pointer(_) => Sharing::Alias,
+            _ if ty.is_scalar() && !self.function.addressed.contains(name) => Sharing::Unshared,
+            _ => Sharing::Target,
+        }
     }
 }

@@ -24,6 +24,8 @@ pub struct HostFunction {
     /// The names that it assigns, and those whose address it takes, whatever their scopes.
     pub assigned: HashSet<String>,
     pub addressed: HashSet<String>,
+    /// The indices of the host loops around the statement. What a region left in one is gone once its loop starts.
+    indices: Vec<String>,
     /// The innermost data construct around the statement.
     pub data: Option<ConstructId>,
     /// The clauses being resolved are those of a `declare`.
@@ -49,6 +51,19 @@ impl HostFunction {
         function.body.iter().for_each(|statement| statement.walk(&mut note));
         facts
     }
+}
+
+/// The variable that a `for` statement starts by setting to a value that does not depend on it.
+fn restarted_index(statement: &ast::Stmt) -> Option<String> {
+    let Syntax::For(parts) = &statement.kind else { return None };
+    let [start] = parts.start.as_ref()?.expressions()[..] else { return None };
+    let ExprKind::Assign(None, target, value) = &start.kind else { return None };
+    let (index, mut is_read) = (target.name()?, false);
+    value.walk(&mut |part| {
+        is_read |= part.name() == Some(index);
+        true
+    });
+    (!is_read).then(|| index.to_owned())
 }
 
 impl<'t> Lowerer<'t> {
@@ -137,9 +152,13 @@ impl<'t> Lowerer<'t> {
             _ => self.scoped(|this| {
                 let children = statement.children();
                 let (start, bodies) = children.split_at(if is_loop { children.len() - 1 } else { 0 });
+                let outer = this.function.indices.len();
+                let has_directives = !this.directives.within(statement.at).is_empty();
+                this.function.indices.extend(restarted_index(statement).filter(|_| !has_directives));
                 start.iter().for_each(|start| this.host_statement(start, false));
                 statement.expressions().into_iter().for_each(|value| value.walk(&mut |part| this.note_host_use(part)));
                 bodies.iter().for_each(|body| this.host_statement(body, false));
+                this.function.indices.truncate(outer);
             }),
         }
         self.unit.host_steps.extend(is_loop.then_some(HostStep::LoopEnd));
@@ -174,7 +193,7 @@ impl<'t> Lowerer<'t> {
     fn note_host_name(&mut self, name: &str) {
         self.unit.host_steps.push(HostStep::Uses(name.to_owned()));
         if let Some(&Symbol::Host(object)) = self.scopes.local(name) {
-            self.objects[object].is_mentioned = true;
+            self.objects[object].is_mentioned |= !self.function.indices.iter().any(|index| index == name);
         }
     }
 

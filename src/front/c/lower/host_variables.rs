@@ -14,6 +14,7 @@ use crate::front::c::host::{Dimension, HostInput};
 use crate::front::c::syntax::ast::{Declarator, Derivation, Initialiser, TypeName};
 use crate::front::c::syntax::lexer::At;
 use crate::front::c::syntax::specifiers::{Specifiers, StorageClass};
+use crate::ir::Sharing;
 use crate::ir::{HostSource, HostVariable, Measure, Storage, Type, VarId, Variable};
 
 /// What the runtime takes for an extent that nobody knows.
@@ -247,8 +248,6 @@ impl Lowerer<'_> {
         let host = HostVariable {
             source: HostSource::Site(input),
             parent: None,
-            may_alias: object.declared.ty.target().is_some() && !object.declared.is_restrict,
-            is_second_name: false,
             read_by_host: true,
             declared: false,
             is_constant: object.declared.is_const && object.declared.ty.shape().0.target().is_none(),
@@ -257,7 +256,13 @@ impl Lowerer<'_> {
         };
         let ty = if self.complete(&shaped, object.at).is_ok() { shaped.ir() } else { Type::Opaque };
         let span = self.span(object.at);
-        let variable = self.unit.add_variable(Variable { name: object.name, ty, span, storage: Storage::Host(host) });
+        let sharing = match object.declared.ty.target() {
+            Some(_) if !object.declared.is_restrict => Sharing::Alias,
+            None if ty.is_scalar() && !object.is_addressed && !object.is_global => Sharing::Unshared,
+            _ => Sharing::Target,
+        };
+        let storage = Storage::Host(host);
+        let variable = self.unit.add_variable(Variable { name: object.name, ty, span, storage, sharing });
         let known = (variable, self.measured(&shaped, variable));
         self.objects[position].variable = Some(known.clone());
         known

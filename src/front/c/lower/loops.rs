@@ -1,7 +1,7 @@
 //! Loops. A `for` in canonical form (§2.9) becomes a counted loop, with or without a directive; any other a `While`.
 //!
 //! Without a directive the counted loop must run exactly the trips that C would. With one, the user has promised that
-//! the trip count is known at the start, so a call in the bound is made once and an index is taken not to wrap.
+//! the trip count is known at the start, so a call in the bound is made once.
 
 use std::mem;
 
@@ -214,6 +214,12 @@ impl<'t> Lowerer<'t> {
         label: LabelId,
         mut body: Block,
     ) -> Loop {
+        let counting = if counting.may_step_round(&first) {
+            declares_index = true;
+            self.count_trips_first(counting, mem::replace(&mut first, Expr::int(0, Type::I32)), &mut body)
+        } else {
+            counting
+        };
         let ascending = counting.is_ascending();
         let Counting { mut index, comparison, mut limit, step, subtracts } = counting;
         let excludes_limit = !matches!(comparison, BinaryOp::LessEqual | BinaryOp::GreaterEqual);
@@ -222,24 +228,37 @@ impl<'t> Lowerer<'t> {
             (first, limit) = (Expr::int(0, Type::I64), Expr::binary(BinaryOp::Subtract, limit, base.clone()));
             (index, declares_index) = (self.count_from(index, base, &mut body), true);
         }
-        let is_huge = |bound: &Expr| bound.ty == Type::Unsigned(8) && bound.as_int().is_some_and(|bits| bits < 0);
-        if first.ty == limit.ty && (is_huge(&first) || is_huge(&limit)) {
-            // A signed type cannot hold such an index, but it can hold the distance from the first one.
+        let is_small = |bound: &Expr| bound.as_int().is_some_and(|bits| bits >= 0);
+        let starts_low = is_small(&first) && ascending == Some(true);
+        let rises_from_zero = starts_low && first.as_int() == Some(0) && !matches!(first.ty, Type::Int(_));
+        let can_wrap = !matches!(first.ty, Type::Int(4..)) && limit.ty.is_integer();
+        if comparison == BinaryOp::NotEqual && can_wrap && !rises_from_zero {
+            // The index may pass the end of its type on the way, so the loop counts the distance instead.
             let base = if first.as_int().is_some() { first } else { self.temporary("first", first).load() };
-            let has_trips = fold(Expr::binary(comparison, base.clone(), limit.clone()));
-            let distance = converted(fold(Expr::binary(BinaryOp::Subtract, limit, base.clone())), &Type::I64);
-            let none = Expr::int(if ascending == Some(true) { -1 } else { 1 }, Type::I64);
-            (first, limit) = (Expr::int(0, Type::I64), Expr::select(has_trips, distance, none));
+            (first, limit) = (Expr::int(0, Type::I64), wrapped_distance(&base, limit, ascending == Some(true)));
             (index, declares_index) = (self.count_from(index, base, &mut body), true);
+        } else if comparison == BinaryOp::NotEqual && !can_wrap && limit.ty.is_integer() {
+            limit = converted(limit, &first.ty);
+        } else if let Type::Unsigned(_) = limit.ty {
+            // A negative index is compared as the large value that it converts to.
+            first = fold(converted(first, &limit.ty));
         }
         if let Type::Real(_) = limit.ty {
             let rounding = if excludes_limit == (ascending == Some(true)) { Intrinsic::Ceil } else { Intrinsic::Floor };
             limit = Expr::intrinsic(rounding, vec![limit.clone()], limit.ty);
         }
         let fits_int = |ty: &Type| matches!(ty, Type::Int(..=4) | Type::Unsigned(..4));
+        let is_int = |value: i64| i32::try_from(value).is_ok();
         let is_narrow = fits_int(&self.unit[index].ty)
-            && (fits_int(&limit.ty) || limit.as_int().is_some_and(|limit| i32::try_from(limit).is_ok()));
-        let ty = if is_narrow { Type::I32 } else { Type::I64 };
+            && [&first, &limit].iter().all(|bound| fits_int(&bound.ty) || bound.as_int().is_some_and(is_int));
+        // A loop that starts low and runs to its end never gets to 2^63, so it can count in a signed type.
+        let runs_to_end = limit.as_int().is_none() && !ir::any_stmt(&body, &leaves);
+        let stays_signed = is_small(&first) && is_small(&limit) || starts_low && runs_to_end;
+        let ty = match limit.ty {
+            Type::Unsigned(8) if !stays_signed => Type::Unsigned(8),
+            _ if is_narrow => Type::I32,
+            _ => Type::I64,
+        };
         let step = signed(step).convert(&ty);
         let step = if subtracts { Expr::unary(UnaryOp::Negate, step) } else { step };
         let (first, limit) = (converted(first, &ty), converted(limit, &ty));
@@ -260,11 +279,40 @@ impl<'t> Lowerer<'t> {
         }
     }
 
+    /// Counts a loop's trips by stepping a copy of its index, and gives a loop over that count.
+    fn count_trips_first(&mut self, counting: Counting, first: Expr, body: &mut Block) -> Counting {
+        let Counting { index, comparison, limit, step, subtracts } = counting;
+        let (span, ty) = (self.code.span, first.ty.clone());
+        let base = self.temporary("first", first).load();
+        let after = |count: Expr| {
+            let distance =
+                Expr::binary(BinaryOp::Multiply, count.convert(&Type::I64), step.clone().convert(&Type::I64));
+            let op = if subtracts { BinaryOp::Subtract } else { BinaryOp::Add };
+            Expr::binary(op, base.clone().convert(&Type::I64), distance).convert(&ty)
+        };
+        let trips = self.temporary("trips", Expr::int(0, Type::I32));
+        let condition = Expr::binary(comparison, after(trips.clone().load()).convert(&limit.ty), limit);
+        let next = vec![StmtKind::Assign(trips.clone(), trips.clone().load().plus(1)).at(span)];
+        let label = self.unit.add_label("count".into());
+        self.emit(StmtKind::While(Box::new(While { label, condition, body: next, latch: Block::new() })));
+
+        let trip = self.unit.add_local("trip", Type::I32, span);
+        self.give_own_copy(body, index, after(self.unit.load(trip)));
+        let step = Expr::int(1, Type::I32);
+        Counting { index: trip, comparison: BinaryOp::Less, limit: trips.load(), step, subtracts: false }
+    }
+
     /// Makes each trip work out its index from a count and the first index, and gives the count.
     fn count_from(&mut self, index: VarId, base: Expr, body: &mut Block) -> VarId {
         let count = self.unit.add_local("offset", Type::I64, self.code.span);
-        let offset = self.unit.load(count).convert(if base.ty.is_integer() { &base.ty } else { &Type::I64 });
-        self.give_own_copy(body, index, Expr::binary(BinaryOp::Add, base, offset));
+        let (ty, offset) = (base.ty.clone(), self.unit.load(count));
+        let value = if ty.is_integer() {
+            let [base, offset] = [base, offset].map(|part| part.convert(&Type::Unsigned(8)));
+            Expr::binary(BinaryOp::Add, base, offset).convert(&ty)
+        } else {
+            Expr::binary(BinaryOp::Add, base, offset)
+        };
+        self.give_own_copy(body, index, value);
         count
     }
 
@@ -307,6 +355,16 @@ impl Counting {
     fn constant_step(&self) -> Option<i64> {
         let step = signed(self.step.clone()).as_int()?;
         if self.subtracts { step.checked_neg() } else { Some(step).filter(|&step| step != i64::MIN) }
+    }
+
+    /// Whether a `char` or `short` index may step over its limit and past the end of its type, and so go on.
+    fn may_step_round(&self, first: &Expr) -> bool {
+        let fits = |value: i64| Expr::int(value, first.ty.clone()).as_int() == Some(value);
+        let stops = |step: i64| {
+            let has_room = self.limit.as_int().and_then(|limit| limit.checked_add(step)).is_some_and(fits);
+            step.abs() == 1 || has_room && self.comparison != BinaryOp::NotEqual
+        };
+        matches!(first.ty, Type::Int(..4) | Type::Unsigned(..4)) && !self.constant_step().is_some_and(stops)
     }
 
     /// Nothing if the step leads away from the limit, or if neither says which way the loop goes.
@@ -361,6 +419,15 @@ fn without_offset(sum: &Expr, limit: &Expr, is_index: &dyn Fn(&Expr) -> bool) ->
     let is_signed = |index: &Expr| matches!(unconverted(index).ty, Type::Int(_));
     let keeps_sign = sum.ty.is_integer() && is_signed(index) == matches!(sum.ty, Type::Int(_));
     keeps_sign.then(|| limit.clone().convert(&ty).plus(-offset))
+}
+
+/// How far an index moves from `first` until it equals `limit`, as an `I64` that is negative if it descends.
+fn wrapped_distance(first: &Expr, limit: Expr, ascends: bool) -> Expr {
+    let (Type::Int(size) | Type::Unsigned(size)) = first.ty else { unreachable!("the index is an integer") };
+    let [first, limit] = [first.clone(), limit].map(|end| converted(end, &Type::Unsigned(8)));
+    let (from, to) = if ascends { (first, limit) } else { (limit, first) };
+    let distance = fold(Expr::binary(BinaryOp::Subtract, to, from)).convert(&Type::Unsigned(size)).convert(&Type::I64);
+    if ascends { distance } else { Expr::unary(UnaryOp::Negate, distance) }
 }
 
 /// Adding a large unsigned step is subtracting a small one.

@@ -117,8 +117,6 @@ impl Lowerer<'_> {
                 self.unit[stand_in].storage = Storage::Host(HostVariable {
                     source: HostSource::Site(self.host.add_input(input)),
                     parent: Some(whole),
-                    may_alias: false,
-                    is_second_name: true,
                     read_by_host: true,
                     declared: false,
                     is_constant: false,

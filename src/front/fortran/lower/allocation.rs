@@ -92,7 +92,9 @@ impl Lowerer<'_> {
         }
         self.frame.flow.with_own_bounds.extend(shape.iter().any(|(lower, _)| lower.as_int() != Some(1)).then_some(id));
         let (array, traits) = (self.shaped_temporary(&name, element, shape), self.declared_traits(id));
-        self.traits.extend(array.whole().map(|place| (place.variable, traits)));
+        if let Some(place) = array.whole() {
+            self.set_traits(place.variable, traits);
+        }
         self.frame.bound.insert(id, Value::Array(array.clone()));
         Ok(array)
     }

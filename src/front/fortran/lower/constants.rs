@@ -116,7 +116,8 @@ impl Lowerer<'_> {
             return Err(self.not_evaluated(name));
         }
         let (name, span) = (name.to_owned(), self.span(self.frame.at));
-        Ok(self.unit.add_variable(Variable { name, ty, span, storage: Storage::Static { initial, is_constant } }))
+        let (storage, sharing) = (Storage::Static { initial, is_constant }, crate::ir::Sharing::Unshared);
+        Ok(self.unit.add_variable(Variable { name, ty, span, storage, sharing }))
     }
 
     /// An element or component of a named constant as its value, and anything else as it is.

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Frame, Lowerer, Mode};
 use crate::diag::{Diagnostics, codes};
+use crate::front::fortran::ast::{DoControl, Stmt};
 use crate::front::fortran::ast::{Extent, ProgramUnit, Specification, StmtKind};
 use crate::front::fortran::host::{Helper, HelperWork};
 use crate::front::fortran::names::{Names, Parsed, ScopeId, module_key};
@@ -189,6 +190,11 @@ impl<'a> Lowerer<'a> {
                 || self.names.is_saved(id)
                 || symbol.is("dummy")
                 || self.traits(known.root).is_target;
+            // Old codes pass overlapping arrays to any dummy with the attribute, which costs only a check at launch.
+            if symbol.is("dummy") && symbol.is("target") && variable == known.root && self.unit[variable].ty.rank() > 0
+            {
+                self.unit[variable].sharing = crate::ir::Sharing::Alias;
+            }
             if !is_shared && self.names[symbol.scope].unit.is_some() && self.names[symbol.scope].result != Some(id) {
                 locals.entry(symbol.scope).or_default().push((variable, symbol.name.clone()));
             }
@@ -210,11 +216,27 @@ impl<'a> Lowerer<'a> {
         let mut skipped: Vec<Extent> = regions.chain(declarations.map(|stmt| stmt.extent)).collect();
         skipped.sort();
         skipped.push(Extent { start: unit.extent.end, end: unit.extent.end });
-        let (mut mentioned, mut from) = (HashSet::new(), unit.extent.start as usize);
-        for part in skipped {
-            mentioned
-                .extend(words(self.names.current.file.source.text.get(from..part.start as usize).unwrap_or_default()));
-            from = from.max(part.end as usize);
+        let text = &self.names.current.file.source.text;
+        let mut mentioned = HashSet::new();
+        let mut note = |start: u32, end: u32, indices: &[(Extent, &str)]| {
+            let found = words(text.get(start as usize..end as usize).unwrap_or_default());
+            mentioned.extend(found.filter(|word| indices.iter().all(|(_, index)| index != word)));
+        };
+
+        // What a region left in a variable is gone once a loop over that variable starts.
+        let mut parts: Vec<(Extent, Option<&str>)> = skipped.into_iter().map(|part| (part, None)).collect();
+        walk(&unit.body, &mut |stmt| parts.extend(restarted_index(stmt).map(|index| (stmt.extent, Some(index)))));
+        parts.sort_by_key(|(part, index)| (part.start, index.is_some()));
+        let (mut from, mut open) = (unit.extent.start, Vec::<(Extent, &str)>::new());
+        for (part, index) in parts {
+            while let Some(&(counted, _)) = open.last().filter(|(counted, _)| counted.end <= part.start) {
+                note(from, counted.end, &open);
+                from = from.max(counted.end);
+                open.pop();
+            }
+            note(from, part.start, &open);
+            from = from.max(if index.is_some() { part.start } else { part.end });
+            open.extend(index.map(|index| (part, index)));
         }
         mentioned
     }
@@ -222,6 +244,17 @@ impl<'a> Lowerer<'a> {
 
 fn with_stamp(header: &Header, module: &Stamped) -> Header {
     Header { stamp: module.symbol.clone(), version: Some(module.version.clone()), ..header.clone() }
+}
+
+/// The index of a `do` loop whose bounds do not depend on it.
+fn restarted_index(stmt: &Stmt) -> Option<&str> {
+    let StmtKind::Do(repeat) = &stmt.kind else { return None };
+    let DoControl::Counted(counter) = &repeat.control else { return None };
+    let is_read = [&counter.first, &counter.last]
+        .into_iter()
+        .chain(&counter.step)
+        .any(|bound| words(bound.to_string().as_bytes()).any(|word| word == counter.name));
+    (!is_read).then_some(&counter.name)
 }
 
 /// Whether a directive in a unit or in its procedures starts with a word.

@@ -11,7 +11,7 @@ use super::types::ComponentKind;
 use super::value::{loaded, wide};
 use crate::diag::Fallible;
 use crate::front::fortran::host::HostInput;
-use crate::ir::{self, BinaryOp, Block, Expr, ExprKind, Place, Projection, Stmt, StmtKind, Type, VarId};
+use crate::ir::{self, BinaryOp, Block, Expr, ExprKind, Place, Projection, Sharing, Stmt, StmtKind, Type, VarId};
 
 /// A variable that a place can be restated from.
 struct Step {
@@ -54,7 +54,6 @@ impl Lowerer<'_> {
                 self.provide_getter(variable)?;
             }
         }
-        self.settle_shared_storage(body, &used)?;
         Ok(used)
     }
 
@@ -158,8 +157,10 @@ impl Lowerer<'_> {
                 let is_plain = place.subscripts().is_empty() && !self.frame.privatised.contains(&place.variable);
                 let host = self.unit[place.variable].host().filter(|_| is_plain && !is_changed)?;
                 // The device may hold another value of a variable that is declared there, or that has another name.
-                let is_current =
-                    !host.declared && !host.may_alias && !self.frame.out_of_sight.contains(&place.variable);
+                let is_overlaid = |other: VarId| written.iter().any(|target| target.variable == other);
+                let has_one_name = self.unit[place.variable].sharing == Sharing::Unshared
+                    && !self.unit.overlays_of(place.variable).any(is_overlaid);
+                let is_current = !host.declared && has_one_name && !self.frame.out_of_sight.contains(&place.variable);
                 let step =
                     self.steps(place, written).pop().filter(|step| is_current && step.length == place.path.len())?;
                 let is_absent = self.host_variables.may_be_absent(step.variable);

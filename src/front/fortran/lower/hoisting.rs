@@ -8,7 +8,7 @@ use crate::diag::codes;
 use crate::front::fortran::ast::{self, Argument, BaseType, ExprKind, Operator, Subscript};
 use crate::front::fortran::fold::is_literal;
 use crate::front::fortran::host::HostInput;
-use crate::ir::{Expr, HostSource, HostVariable, Intrinsic, Storage, Type, Variable};
+use crate::ir::{Expr, HostSource, HostVariable, Intrinsic, Storage, Type};
 
 const LONGEST_SUBSTRING: i64 = 32;
 
@@ -93,15 +93,13 @@ impl Lowerer<'_> {
         let host = HostVariable {
             source,
             parent: None,
-            may_alias: false,
-            is_second_name: false,
             read_by_host: false,
             declared: false,
             is_constant: true,
             is_unbounded: false,
         };
-        let span = self.span(extent);
-        let variable = self.unit.add_variable(Variable { name, ty: Type::I64, span, storage: Storage::Host(host) });
+        let variable = self.unit.add_local(name, Type::I64, self.span(extent));
+        self.unit[variable].storage = Storage::Host(host);
         self.frame.answers.push(variable);
         self.unit.load(variable)
     }

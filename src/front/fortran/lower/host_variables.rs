@@ -13,7 +13,9 @@ use crate::front::fortran::ast::{self, UnitKind};
 use crate::front::fortran::host::{Guard, Helper, HelperWork, HostInput, ModuleEnd, Object};
 use crate::front::fortran::names::{Role, ScopeId, SymbolId, module_key};
 use crate::front::fortran::print::list;
-use crate::ir::{HostId, HostSource, HostVariable, Measure, Place, Projection, Storage, Type, VarId, Variable};
+use crate::ir::{
+    HostId, HostSource, HostVariable, Measure, Place, Projection, Sharing, Storage, Type, VarId, Variable,
+};
 
 #[derive(Default)]
 pub struct HostVariables {
@@ -23,6 +25,7 @@ pub struct HostVariables {
     spellings: HashMap<SymbolId, Vec<String>>,
     pub known: HashMap<VarId, Known>,
     inputs: HashMap<HostInput, HostId>,
+    pub areas: super::sharing::Areas,
 }
 
 /// What makes two names one variable.
@@ -168,20 +171,19 @@ impl Lowerer<'_> {
                 && (known.object.is_assumed_size || ends_in_one && (symbol.is("dummy") || ends_blank_common)),
             source,
             parent,
-            may_alias: traits.is_target,
-            is_second_name: traits.is_pointer,
             read_by_host: true,
             declared,
-            is_constant: symbol.is("in") && !traits.is_pointer,
+            is_constant: symbol.is("in") && !traits.is_pointer && !traits.is_in_pointer,
         };
         let variable = self.unit.add_variable(Variable {
             name: known.object.text.clone(),
             ty,
             span,
             storage: Storage::Host(host),
+            sharing: Sharing::Unshared,
         });
         self.host_variables.known.insert(variable, known);
-        self.traits.insert(variable, traits);
+        self.set_traits(variable, traits);
         variable
     }
 
@@ -232,7 +234,9 @@ impl Lowerer<'_> {
             return Traits { is_pointer: first.is_err(), is_target: first.is_err(), ..own };
         };
         let is_polymorphic = if self.names[id].ty.is_some() { own.is_polymorphic } else { is_polymorphic };
-        Traits { is_polymorphic, ..self.traits_of_part(place) }
+        // It may be any part of its selector, so it is as good as a pointer to that.
+        let selected = self.traits_of_part(place);
+        Traits { is_polymorphic, is_pointer: selected.is_target, ..selected }
     }
 
     fn traits_of_part(&self, place: &Place) -> Traits {
@@ -443,8 +447,9 @@ impl Lowerer<'_> {
 impl Traits {
     /// From those of an object to those of one of its components.
     fn descend(&mut self, name: &str, component: &Component) {
-        self.is_pointer |= component.kind == ComponentKind::Pointer;
-        self.is_target |= self.is_pointer;
+        self.is_in_pointer |= self.is_pointer;
+        self.is_pointer = component.kind == ComponentKind::Pointer;
+        self.is_target |= self.is_pointer || self.is_in_pointer;
         self.is_polymorphic = component.is_polymorphic;
         if let Some((_, path)) = self.origin.as_mut().filter(|_| component.kind != ComponentKind::Parent) {
             path.push(name.to_owned());

@@ -56,7 +56,7 @@ use super::summary::DefaultKinds;
 use crate::diag::{Diagnostic, Diagnostics, Fallible, codes};
 use crate::directive::{Api, Directive};
 use crate::front::{Legacy, limits};
-use crate::ir::{Block, ConstructId, Expr, LabelId, Place, RoutineId, StmtKind, Type, Unit, VarId};
+use crate::ir::{Block, ConstructId, Expr, LabelId, Place, StmtKind, Type, Unit, VarId};
 use crate::source::Span;
 
 /// How many expression nodes constants, intrinsics and expanded procedures may add to a file, beyond a few for each
@@ -107,7 +107,6 @@ enum Mode {
 /// The state of lowering one region, routine or probe.
 struct Frame {
     mode: Mode,
-    routine: Option<RoutineId>,
     scope: ScopeId,
     /// The scope in which the host code for a region stands.
     site: ScopeId,
@@ -156,7 +155,6 @@ impl Frame {
     fn new(mode: Mode, scope: ScopeId, at: Extent) -> Frame {
         Frame {
             mode,
-            routine: None,
             scope,
             site: scope,
             data_constructs: Vec::new(),

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::Lowerer;
 use super::types::ComponentKind;
 use super::value::split_offset;
-use crate::ir::{self, Argument, Block, Expr, ExprKind, Place, Projection, RoutineId, Stmt, StmtKind, VarId};
+use crate::analysis::alias::{Access, Aliases, Evidence, Object};
+use crate::ir::{self, Argument, Block, Expr, ExprKind, Place, Projection, RoutineId, Sharing, Stmt, StmtKind, VarId};
 
 /// What a loop nest touches.
 #[derive(Default)]
@@ -62,18 +63,18 @@ impl Lowerer<'_> {
 
     /// Whether a function that statements call may reach what a nest writes, other than through its arguments.
     pub(super) fn callees_read_written(&self, callers: &[Stmt], nest: &Accesses) -> bool {
-        let symbol = |place: &Place| self.traits(place.variable).origin.map(|(symbol, _)| symbol);
-        let block = |place: &Place| symbol(place).and_then(|symbol| self.names[symbol].common).map(|(block, _)| block);
         let is_global = |write: &Place| {
-            self.traits(write.variable).is_target || symbol(write).is_some_and(|symbol| self.names.is_global(symbol))
-        };
-        let meets = |read: &Place, write: &Place| {
-            block(read).is_some() && block(read) == block(write) || self.may_collide(write, read, true, nest)
+            let is_shared = self.unit[write.variable].sharing != Sharing::Unshared
+                || Access::of_place(&self.unit, write).object == Object::Indirect;
+            is_shared || self.traits(write.variable).origin.is_some_and(|(symbol, _)| self.names.is_global(symbol))
         };
         let reads_written = |body: &Block| {
-            let mut globals =
-                Accesses::of(body).reads.into_iter().filter(|(read, _)| self.unit[read.variable].host().is_some());
-            globals.any(|(read, _)| nest.writes.iter().any(|write| meets(&read, write)))
+            let is_outside = |read: &Place| {
+                self.unit[read.variable].host().is_some()
+                    || Access::of_place(&self.unit, read).object == Object::Indirect
+            };
+            let mut outside = Accesses::of(body).reads.into_iter().filter(|(read, _)| is_outside(read));
+            outside.any(|(read, _)| nest.writes.iter().any(|write| self.may_collide(write, &read, true, nest)))
         };
         nest.writes.iter().any(is_global)
             && self
@@ -105,41 +106,38 @@ impl Lowerer<'_> {
     }
 
     fn may_collide(&self, write: &Place, read: &Place, is_open: bool, nest: &Accesses) -> bool {
-        let (ours, theirs) = (self.traits(write.variable), self.traits(read.variable));
-        let through_pointer = |place: &Place, from: usize| {
-            self.components_along(place)
-                .into_iter()
-                .skip(from)
-                .flatten()
-                .any(|part| part.kind == ComponentKind::Pointer)
-        };
-        let same_type = write.ty == read.ty || !write.ty.is_scalar() || !read.ty.is_scalar();
+        let [ours, theirs] = [write, read].map(|place| Access::of_place(&self.unit, place));
+        let may_overlap = Aliases::default().may_overlap(&self.unit, &ours, &theirs, Evidence::Possible);
         if write.variable != read.variable {
-            let (we_point, they_point) =
-                (ours.is_pointer || through_pointer(write, 0), theirs.is_pointer || through_pointer(read, 0));
-            let aliases = we_point && (they_point || theirs.is_target) || they_point && ours.is_target;
-            return same_type && aliases || ours.shares_origin(&theirs);
+            return may_overlap;
         }
+
+        // Different paths from one variable can still meet, if either goes on through a pointer component.
+        let has_pointer = [ours.object, theirs.object].contains(&Object::Indirect);
         let mut may_cross = false;
         for (step, pair) in write.path.iter().zip(&read.path).enumerate() {
+            let points_later = has_pointer && [write, read].iter().any(|place| self.has_pointer_after(place, step));
             let are_apart = match pair {
                 (Projection::Field(a), Projection::Field(b)) => a != b,
                 (Projection::Index(a), Projection::Index(b)) => {
                     // Two fixed subscripts are either equal or never meet.
                     let is_fixed = |(a, b): &(&Expr, &Expr)| !is_open && !nest.varies(a) && !nest.varies(b);
                     may_cross |= is_open || a.iter().zip(b).any(|pair| pair.0 != pair.1 && !is_fixed(&pair));
-                    may_cross |= a != b && (through_pointer(write, step) || through_pointer(read, step));
+                    may_cross |= a != b && points_later;
                     a.iter().zip(b).filter(is_fixed).any(|(a, b)| split_offset(a).0 == split_offset(b).0 && a != b)
                 }
                 _ => false,
             };
             if are_apart {
-                let (we_point, they_point) = (through_pointer(write, step), through_pointer(read, step));
-                return same_type && (we_point && they_point || (we_point || they_point) && ours.is_target);
+                return points_later && may_overlap;
             }
         }
         may_cross
             || is_open
             || read.path.len() < write.path.len() && read.subscripts().iter().all(|at| !nest.varies(at))
+    }
+
+    fn has_pointer_after(&self, place: &Place, step: usize) -> bool {
+        self.components_along(place).into_iter().skip(step).flatten().any(|part| part.kind == ComponentKind::Pointer)
     }
 }

@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 
 use super::Lowerer;
 use super::flatten::{outermost_first, written_places};
+use super::structure::Governed;
 use super::types::{Component, ComponentKind, is_assumed_size};
+use super::value::Value;
 use crate::diag::{Diagnostic, Fallible};
+use crate::directive::ClauseKind;
 use crate::front::fortran::ast;
 use crate::front::fortran::host::Guard;
+use crate::front::fortran::names::{Role, SymbolId};
 use crate::ir::{self, Block, Private, VarId};
 use crate::source::Span;
 
@@ -20,6 +24,30 @@ impl Lowerer<'_> {
         {
             self.frame.bounded.insert(item, part);
         }
+    }
+
+    /// Gives storage of their own to the associate names that a `loop` directive makes private, so that their
+    /// selectors stay shared. Gives what each name stood for before.
+    pub(super) fn detach_private_associates(&mut self, governed: &Governed) -> Vec<(SymbolId, Value)> {
+        let mut associations = Vec::new();
+        for clause in &governed.directive.clauses {
+            let ClauseKind::Private(items) = &clause.kind else { continue };
+            for item in items {
+                let name = item.text.split('(').next().unwrap_or_default().trim().to_ascii_lowercase();
+                let Ok(symbol) = self.names.variable(self.frame.scope, &name, governed.extent) else { continue };
+                let is_associate = matches!(self.names[symbol].role, Role::Associate(_));
+                let Some(selector) = self.frame.bound.get(&symbol).filter(|_| is_associate).cloned() else { continue };
+                let own = match &selector {
+                    Value::Scalar(value) => {
+                        Value::Scalar(self.local(&name, value.ty.clone(), Some(value.clone())).load())
+                    }
+                    Value::Array(array) => Value::Array(self.temporary_like(&name, array)),
+                };
+                self.frame.bound.insert(symbol, own);
+                associations.push((symbol, selector));
+            }
+        }
+        associations
     }
 
     /// `used` holds the host variables that the code was flattened to.

@@ -6,15 +6,16 @@
 use std::collections::{HashMap, HashSet};
 
 use super::dummies::Passing;
-use super::sharing::Reach;
 use super::stmt::{Exit, Flow};
 use super::value::{Array, Memory, Value};
+use super::variables::Traits;
 use super::{Frame, Lowerer, Mode};
 use crate::diag::{Fallible, codes};
 use crate::directive::Api;
 use crate::front::fortran::ast::{self, ProgramUnit};
 use crate::front::fortran::names::{ScopeId, SymbolId};
 use crate::front::fortran::visit::walk;
+use crate::ir::Sharing;
 use crate::ir::{self, Argument, Block, Place, Routine, RoutineId, StmtKind, Storage, Type, VarId, Variable};
 use crate::source::Span;
 
@@ -29,7 +30,6 @@ pub struct Routines {
     pub static_dispatchers: HashSet<RoutineId>,
     /// Whether each internal procedure uses its host's variables.
     pub uses_host: HashMap<ScopeId, bool>,
-    pub reaches: HashMap<RoutineId, Reach>,
     pub saved: HashMap<SymbolId, VarId>,
     /// The `loop` directives outside compute constructs, by procedure, and the procedures that device code reaches.
     pub orphans: Vec<(ScopeId, Span)>,
@@ -44,8 +44,11 @@ impl<'a> Lowerer<'a> {
             this.require_layout(&ty)?;
             let span =
                 symbol.map_or(this.frame.span, |id| this.names.span(this.names[id].scope, this.names[id].extent));
-            let variable = this.unit.add_variable(Variable { name: name.into(), ty, span, storage });
-            this.traits.extend(symbol.map(|symbol| (variable, this.declared_traits(symbol))));
+            let sharing = Sharing::Unshared;
+            let variable = this.unit.add_variable(Variable { name: name.into(), ty, span, storage, sharing });
+            if let Some(symbol) = symbol {
+                this.set_traits(variable, this.declared_traits(symbol));
+            }
             parameters.push((symbol, variable));
             Ok(variable)
         };
@@ -123,7 +126,6 @@ impl<'a> Lowerer<'a> {
         let frame = Frame {
             span: self.unit[routine].span,
             api: Some(api),
-            routine: Some(routine),
             offered_by,
             ..Frame::new(Mode::Routine, scope, unit.header)
         };
@@ -274,7 +276,7 @@ impl<'a> Lowerer<'a> {
                     }
                 }
                 // What a view or an address refers to is also in reach by its own name.
-                this.traits.entry(parameter).or_default().is_pointer = true;
+                this.set_traits(parameter, Traits { is_pointer: true, ..this.traits(parameter) });
                 this.bind_parameter(symbol, parameter)?;
             }
             this.frame.bound.extend(this.names[scope].result.zip(result.map(|result| Value::Scalar(result.load()))));

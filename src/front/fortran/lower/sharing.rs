@@ -1,120 +1,88 @@
-//! Host variables that are names for the same storage: a whole and its parts, equivalences, and common blocks.
+//! Finds the host variables that declarations lay over each other: by `associate`, `equivalence` or a common block.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Lowerer;
-use super::flatten::written_places;
-use crate::diag::Fallible;
-use crate::front::fortran::ast;
+use super::variables::Traits;
 use crate::front::fortran::names::SymbolId;
-use crate::ir::{self, Block, StmtKind, Type, VarId};
+use crate::ir::{Sharing, Type, VarId};
 
-/// The host variables that a routine and its callees use.
-#[derive(Clone)]
-pub struct Reach {
-    all: BTreeSet<VarId>,
-    written: BTreeSet<VarId>,
+/// Storage that several host variables may lie in.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Area {
+    /// One variable, or the first of some that are equivalent.
+    Symbol(SymbolId),
+    Common(String),
 }
 
-impl<'a> Lowerer<'a> {
-    /// Tells later stages which of a body's host variables, `used`, and of its callees' may overlap.
-    pub(super) fn settle_shared_storage(&mut self, body: &Block, used: &BTreeSet<VarId>) -> Fallible<()> {
-        let written = written_places(body).into_iter().map(|place| place.variable).collect();
-        let mut reach = Reach { all: used.clone(), written: &written & used };
-        ir::walk(body, &mut |stmt| {
-            if let StmtKind::Call(call) = &stmt.kind
-                && let Some(callee) = self.routines.reaches.get(&call.routine)
-            {
-                reach.all.extend(&callee.all);
-                reach.written.extend(&callee.written);
-            }
-        });
-        reach.all.retain(|variable| self.host_variables.known.contains_key(variable));
-        self.routines.reaches.extend(self.frame.routine.map(|routine| (routine, reach.clone())));
-        let Reach { all, written } = reach;
-        let (overlaid, equivalent) = (self.common_pairs(&all), self.equivalent_pairs(&all));
-        for &(first, second) in overlaid.iter().chain(&equivalent) {
-            let element = |variable: VarId| self.unit[variable].ty.element().unwrap_or(&self.unit[variable].ty);
-            // Device code may hold a scalar by value, and would miss a change that is made under another name.
-            let is_followed = element(first) == element(second) && !equivalent.contains(&(first, second));
-            if self.unit[first].ty.is_scalar()
-                && !is_followed
-                && (written.contains(&first) || written.contains(&second))
-            {
-                let (first, second) = (&self.unit[first].name, &self.unit[second].name);
-                let what = format!("changing the scalar `{first}`, which is also used as `{second}`,");
-                return Err(self.unsupported(what, "use only one of the names in the region"));
-            }
+/// The host variables in each area, with the symbol that each is part of and that symbol's bytes.
+#[derive(Default)]
+pub struct Areas(HashMap<Area, Vec<(VarId, SymbolId, Range<i64>)>>);
+
+const EVERYWHERE: Range<i64> = i64::MIN..i64::MAX;
+
+impl Lowerer<'_> {
+    /// Records a variable's traits, and tells the alias analysis what follows from them.
+    pub(super) fn set_traits(&mut self, variable: VarId, traits: Traits) {
+        self.unit[variable].sharing = match traits {
+            Traits { is_pointer: true, .. } => Sharing::Alias,
+            Traits { is_in_pointer: true, .. } => Sharing::Component,
+            Traits { is_target: true, .. } => Sharing::Target,
+            _ => Sharing::Unshared,
+        };
+        let origin = traits.origin.as_ref().map(|(symbol, _)| *symbol);
+        self.traits.insert(variable, traits);
+        if let (Some(symbol), Some(_)) = (origin, self.unit[variable].host()) {
+            self.find_overlays(variable, symbol);
         }
-        for (variable, is_second_name) in overlaid.into_iter().map(|(first, _)| (first, true)).chain(self.related(&all))
-        {
-            let Some(host) = self.host_mut(variable) else { continue };
-            host.may_alias = true;
-            host.is_second_name |= is_second_name;
-        }
-        Ok(())
     }
 
-    /// Each variable that is, holds or is part of another, and whether it must be kept in memory for that.
-    fn related(&self, variables: &BTreeSet<VarId>) -> Vec<(VarId, bool)> {
-        let mut all: Vec<_> = variables.iter().map(|&variable| (self.traits(variable), variable)).collect();
-        all.sort_by(|(a, _), (b, _)| a.origin.cmp(&b.origin));
-        let mut related = Vec::new();
-        for (position, (traits, whole)) in all.iter().enumerate() {
-            for (inner, part) in all[position + 1..].iter().take_while(|(inner, _)| traits.shares_origin(inner)) {
-                let is_same = traits.origin == inner.origin;
-                related.extend([(*whole, is_same), (*part, is_same || self.unit[*part].ty.is_scalar())]);
+    fn find_overlays(&mut self, variable: VarId, symbol: SymbolId) {
+        let (area, bytes) = self.area_of(symbol);
+        let (traits, neighbours) = (&self.traits[&variable], self.host_variables.areas.0.entry(area).or_default());
+        for (other, other_symbol, other_bytes) in neighbours.iter() {
+            let overlaps = if symbol == *other_symbol {
+                traits.shares_origin(&self.traits[other])
+            } else {
+                bytes.start < other_bytes.end && other_bytes.start < bytes.end
+            };
+            if overlaps {
+                self.unit.overlays.extend([(variable, *other), (*other, variable)]);
             }
         }
-        related
+        neighbours.push((variable, symbol, bytes));
     }
 
-    /// The variables that one `equivalence` set names, in both orders.
-    fn equivalent_pairs(&self, variables: &BTreeSet<VarId>) -> Vec<(VarId, VarId)> {
-        let symbols =
-            variables.iter().map(|variable| (*variable, &self.names[self.host_variables.known[variable].symbol]));
-        let shared: Vec<_> = symbols.filter(|(_, symbol)| symbol.is("equivalence")).collect();
-        let mut pairs = Vec::new();
-        for &(one, first) in &shared {
-            for &(other, second) in shared.iter().filter(|(_, second)| second.scope == first.scope) {
-                let has_both = |set: &&[ast::Expr]| {
-                    [first, second].iter().all(|one| set.iter().any(|object| object.root() == Some(&one.name)))
-                };
-                let is_pair = first.name != second.name && self.names[first.scope].equivalences.iter().any(has_both);
-                pairs.extend(is_pair.then_some((one, other)));
-            }
-        }
-        pairs
+    fn area_of(&mut self, symbol: SymbolId) -> (Area, Range<i64>) {
+        let group = self.equivalent_symbols(symbol);
+        let in_common = group.iter().copied().find(|&member| self.names[member].common.is_some());
+        let anchor = in_common.or(group.iter().copied().min()).unwrap_or(symbol);
+        let area = self.names[anchor].common.map_or(Area::Symbol(anchor), |(block, _)| Area::Common(block.to_owned()));
+        let is_alone = group.len() == 1 && in_common.is_none();
+        let bytes = if is_alone { None } else { self.bytes_beside(symbol, anchor) };
+        (area, bytes.unwrap_or(EVERYWHERE))
     }
 
-    /// The variables that different declarations of a common block put in the same bytes, in both orders.
-    fn common_pairs(&mut self, variables: &BTreeSet<VarId>) -> Vec<(VarId, VarId)> {
-        let mut members = Vec::new();
-        for variable in variables {
-            let (root, symbol) = (self.host_variables.known[variable].root, self.host_variables.known[variable].symbol);
-            members.extend(self.common_bytes(symbol).map(|(block, bytes)| (block, bytes, root, *variable)));
-        }
-        members.sort_by_key(|(block, bytes, ..)| (*block, bytes.start));
-        let mut pairs = Vec::new();
-        for (position, (block, bytes, root, one)) in members.iter().enumerate() {
-            let later = members[position + 1..].iter().take_while(|next| next.0 == *block && next.1.start < bytes.end);
-            pairs.extend(later.filter(|next| next.2 != *root).flat_map(|next| [(*one, next.3), (next.3, *one)]));
-        }
-        pairs
+    /// A symbol's bytes, counted from the start of the anchor's common block or else from the anchor.
+    fn bytes_beside(&mut self, symbol: SymbolId, anchor: SymbolId) -> Option<Range<i64>> {
+        let (_, offset) = self.overlay(anchor).ok()?.into_iter().find(|(member, _)| *member == symbol)?;
+        let start = self.start_in_common(anchor)?.checked_add(offset)?;
+        let ty = self.variable_type(symbol).ok()?;
+        Some(start..start.checked_add(i64::try_from(self.unit.layout(&ty)?.size).ok()?)?)
     }
 
-    /// A symbol's block and its bytes there: all from its start, if the size of a member is not known.
-    fn common_bytes(&mut self, symbol: SymbolId) -> Option<(&'a str, Range<u64>)> {
-        let (block, position) = self.names[symbol].common?;
+    /// Gives 0 for a symbol that is in no block, and nothing if the size of an earlier member is not known.
+    fn start_in_common(&mut self, symbol: SymbolId) -> Option<i64> {
+        let Some((block, position)) = self.names[symbol].common else { return Some(0) };
         let members = self.names[self.names[symbol].scope].commons.get(block)?.get(..=position)?.to_vec();
-        let mut bytes = 0..0u64;
+        let (mut start, mut end) = (0, 0u64);
         for member in members {
             let ty = self.variable_type(member).unwrap_or(Type::Opaque);
-            let Some(layout) = self.unit.layout(&ty) else { return Some((block, bytes.end..u64::MAX)) };
-            let start = bytes.end.checked_next_multiple_of(layout.alignment)?;
-            bytes = start..start.saturating_add(layout.size);
+            let layout = self.unit.layout(&ty)?;
+            start = end.checked_next_multiple_of(layout.alignment)?;
+            end = start.checked_add(layout.size)?;
         }
-        Some((block, bytes))
+        i64::try_from(start).ok()
     }
 }

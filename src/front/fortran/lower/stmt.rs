@@ -171,6 +171,7 @@ impl<'a> Lowerer<'a> {
             Kind::Loop => {
                 let (pointers, failures) = (self.frame.flow.rebound.len(), self.diagnostics.error_count());
                 self.note_rebound(governed);
+                let associations = self.detach_private_associates(governed);
                 let region = self.region(governed)?;
                 let is_lowered = !region.body.is_empty() || self.diagnostics.error_count() == failures;
                 if is_lowered {
@@ -179,6 +180,7 @@ impl<'a> Lowerer<'a> {
                     self.frame.out.extend(block);
                 }
                 self.frame.flow.rebound.truncate(pointers);
+                self.frame.bound.extend(associations);
             }
             Kind::Atomic(_) => {
                 let failures = self.diagnostics.error_count();

@@ -14,6 +14,8 @@ use crate::ir::{Axis, BinaryOp, Block, Expr, ExprKind, Measure, Place, Projectio
 pub struct Traits {
     /// It may be associated with any target.
     pub is_pointer: bool,
+    /// It is a component of something that may be.
+    pub is_in_pointer: bool,
     pub is_target: bool,
     pub is_polymorphic: bool,
     /// The variable and the components that it is stored in. Variables overlap only if one's path begins the other's,
@@ -45,6 +47,7 @@ impl Lowerer<'_> {
         let is_overlaid = members.into_iter().flatten().any(|&member| self.names[member].is("equivalence"));
         Traits {
             is_pointer: is_pointer || is_open_dummy,
+            is_in_pointer: false,
             is_target: is_pointer || is_overlaid || symbol.is("target"),
             is_polymorphic: self.is_polymorphic(id),
             origin: Some((id, Vec::new())),
@@ -101,7 +104,7 @@ impl Lowerer<'_> {
             Role::Associate(selector) if symbol.ty.is_none() && symbol.rank.is_none() => self.selector(id, selector),
             _ => self.variable_type(id).map(|ty| {
                 let variable = self.unit.add_local(&symbol.name, ty, self.frame.span);
-                self.traits.insert(variable, self.declared_traits(id));
+                self.set_traits(variable, self.declared_traits(id));
                 self.whole_variable(variable)
             }),
         };
@@ -184,7 +187,7 @@ impl Lowerer<'_> {
             }
             place.variable
         };
-        self.traits.insert(variable, self.declared_traits(id));
+        self.set_traits(variable, self.declared_traits(id));
         Ok(self.whole_variable(variable))
     }
 

@@ -1,0 +1,204 @@
+//! Where the pointers and views of one region or routine may point: a flow-insensitive points-to analysis.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::access::{Object, holds_addresses};
+use crate::ir::*;
+
+/// What one body does with addresses. The default knows no body, and so goes by declarations alone; the front ends
+/// use it while a body is incomplete.
+#[derive(Clone, Debug, Default)]
+pub struct Aliases {
+    declared: BTreeSet<VarId>,
+    /// Views with storage of their own.
+    allocated: BTreeSet<VarId>,
+    /// What each pointer or view is set to.
+    sources: BTreeMap<VarId, BTreeSet<Object>>,
+    address_taken: BTreeSet<VarId>,
+    /// The objects whose addresses are stored in memory, or handed to code that may store them.
+    stored: BTreeSet<Object>,
+    /// Pointers that are given an offset, and so point into arrays.
+    subscripted: BTreeSet<VarId>,
+    callees: BTreeMap<RoutineId, Summary>,
+}
+
+/// What a routine does with the addresses that it is passed.
+#[derive(Clone, Debug)]
+struct Summary {
+    /// It may keep one after it returns.
+    captures: bool,
+    /// The parameters that it uses as arrays.
+    subscripted: BTreeSet<VarId>,
+}
+
+impl Aliases {
+    pub fn of(unit: &Unit, body: &[Stmt]) -> Aliases {
+        let mut aliases = Aliases::default();
+        aliases.add(unit, body);
+        aliases
+    }
+
+    /// Takes in more code. A pass that introduces variables calls this with the code that uses them.
+    pub fn add(&mut self, unit: &Unit, block: &[Stmt]) {
+        walk(block, &mut |stmt| self.add_stmt(unit, stmt));
+        walk_exprs(block, &mut |expr| self.add_expr(unit, expr));
+    }
+
+    /// The objects that an access to `object` may really lie in.
+    pub fn resolve(&self, object: Object) -> BTreeSet<Object> {
+        let (mut resolved, mut seen, mut pending) = (BTreeSet::new(), BTreeSet::new(), vec![object]);
+        while let Some(object) = pending.pop() {
+            match object {
+                Object::Target(pointer) if seen.insert(pointer) => {
+                    resolved.extend((!self.declared.contains(&pointer)).then_some(object));
+                    resolved.extend(self.allocated.contains(&pointer).then_some(Object::Storage(pointer)));
+                    pending.extend(self.sources.get(&pointer).into_iter().flatten());
+                }
+                Object::Target(_) => {}
+                _ => _ = resolved.insert(object),
+            }
+        }
+        resolved
+    }
+
+    /// Whether a pointer or a view that the body sets, or one that it stores in memory, may point into a variable.
+    pub fn is_pointed_to(&self, variable: VarId) -> bool {
+        let own = Object::Storage(variable);
+        self.stored.contains(&own) || self.sources.values().any(|sources| sources.contains(&own))
+    }
+
+    /// Whether the address of a resolved object may be stored in memory.
+    pub fn escapes(&self, object: Object) -> bool {
+        self.stored.iter().any(|&stored| self.resolve(stored).contains(&object))
+    }
+
+    /// Whether an object certainly lies in variables that the body declares.
+    pub fn is_in_locals(&self, object: Object) -> bool {
+        self.resolve(object).into_iter().all(|resolved| self.is_local(resolved))
+    }
+
+    pub(super) fn is_address_taken(&self, variable: VarId) -> bool {
+        self.address_taken.contains(&variable)
+    }
+
+    /// Whether a resolved object is one that the body declares, which no pointer from outside can point to.
+    pub(super) fn is_local(&self, object: Object) -> bool {
+        matches!(object, Object::Storage(variable) if self.declared.contains(&variable))
+    }
+
+    /// Whether an object is the target of a pointer that the body uses as an array.
+    pub fn is_subscripted(&self, object: Object) -> bool {
+        matches!(object, Object::Target(pointer) if self.subscripted.contains(&pointer))
+    }
+
+    fn add_expr(&mut self, unit: &Unit, expr: &Expr) {
+        if let Some(place) = expr.place() {
+            self.add_place(place);
+        }
+        match &expr.kind {
+            ExprKind::Address(place) if !matches!(place.path.first(), Some(Projection::Deref(_))) => {
+                self.address_taken.insert(place.variable);
+                if place.path.is_empty() && matches!(place.ty, Type::Pointer(_)) {
+                    self.lose_track_of(place.variable);
+                }
+            }
+            ExprKind::Binary(_, base, _) if matches!(expr.ty, Type::Pointer(_)) => {
+                self.subscripted.extend(base.as_variable());
+            }
+            ExprKind::Convert(address) if expr.ty.is_integer() => self.stored.extend(Object::pointed_to(unit, address)),
+            _ => {}
+        }
+    }
+
+    fn add_place(&mut self, place: &Place) {
+        if matches!(place.path.first(), Some(Projection::Deref(offset)) if offset.as_int() != Some(0)) {
+            self.subscripted.insert(place.variable);
+        }
+    }
+
+    fn add_stmt(&mut self, unit: &Unit, stmt: &Stmt) {
+        stmt.places().into_iter().for_each(|place| self.add_place(place));
+        match &stmt.kind {
+            StmtKind::Declare(variable, value) => {
+                self.declared.insert(*variable);
+                if let Some(value) = value {
+                    self.assign(unit, &unit.place(*variable), Object::pointed_to(unit, value));
+                }
+            }
+            StmtKind::Allocate(view, _) => {
+                self.declared.insert(*view);
+                self.allocated.insert(*view);
+            }
+            StmtKind::Bind(view, base, _) => {
+                self.sources.entry(*view).or_default().extend(Object::pointed_to(unit, base))
+            }
+            StmtKind::Assign(target, value) => self.assign(unit, target, Object::pointed_to(unit, value)),
+            StmtKind::Atomic(Atomic { target, update, capture }) if matches!(target.ty, Type::Pointer(_)) => {
+                self.stored.extend(update.iter().flat_map(|update| Object::pointed_to(unit, update)));
+                stmt.places().into_iter().filter_map(Place::whole).for_each(|pointer| self.lose_track_of(pointer));
+                capture.iter().for_each(|capture| self.assign(unit, capture, vec![Object::Indirect]));
+            }
+            StmtKind::Call(call) => self.add_call(unit, call),
+            StmtKind::Loop(counted) if counted.declares_index => _ = self.declared.insert(counted.index),
+            _ => {}
+        }
+    }
+
+    fn assign(&mut self, unit: &Unit, target: &Place, objects: Vec<Object>) {
+        match target.whole().filter(|&variable| matches!(unit[variable].ty, Type::Pointer(_))) {
+            Some(pointer) => self.sources.entry(pointer).or_default().extend(objects),
+            None => self.stored.extend(objects),
+        }
+    }
+
+    /// Treats a pointer that other code can read or set as one that is stored in memory.
+    fn lose_track_of(&mut self, pointer: VarId) {
+        self.stored.insert(Object::Target(pointer));
+        self.sources.entry(pointer).or_default().insert(Object::Indirect);
+    }
+
+    fn add_call(&mut self, unit: &Unit, call: &Call) {
+        let mut passed = Vec::new();
+        for argument in &call.arguments {
+            match argument {
+                Argument::Value(value) | Argument::View(value, _) => passed.extend(Object::pointed_to(unit, value)),
+                Argument::Reference(Place { variable, path, ty: Type::Pointer(_) }) if path.is_empty() => {
+                    self.lose_track_of(*variable);
+                }
+                Argument::Reference(_) => {}
+            }
+        }
+        if !passed.is_empty() {
+            let Summary { captures, subscripted } = self.summary(unit, call.routine);
+            self.stored.extend(passed.iter().filter(|_| captures));
+            for (argument, parameter) in call.arguments.iter().zip(&unit[call.routine].parameters) {
+                if let (Argument::Value(value), true) = (argument, subscripted.contains(parameter)) {
+                    self.subscripted.extend(value.as_variable());
+                }
+            }
+        }
+        // A routine may return what it was passed, or the address of a global.
+        if let Some(result) = call.result.as_ref().filter(|result| holds_addresses(unit, &result.ty)) {
+            self.assign(unit, result, [passed, vec![Object::Indirect]].concat());
+        }
+    }
+
+    fn summary(&mut self, unit: &Unit, routine: RoutineId) -> Summary {
+        if let Some(known) = self.callees.get(&routine) {
+            return known.clone();
+        }
+        // This stands for a routine in another file, and for a recursive call.
+        let unknown = Summary { captures: true, subscripted: BTreeSet::new() };
+        self.callees.insert(routine, unknown.clone());
+        let Some(body) = &unit[routine].body else { return unknown };
+
+        let mut inside = Aliases { callees: std::mem::take(&mut self.callees), ..Aliases::default() };
+        inside.add(unit, body);
+        let is_global = |pointer: &VarId| !matches!(unit[*pointer].storage, Storage::Local);
+        let captures = !inside.stored.is_empty() || inside.sources.keys().any(is_global);
+        let summary = Summary { captures, subscripted: inside.subscripted };
+        self.callees = inside.callees;
+        self.callees.insert(routine, summary.clone());
+        summary
+    }
+}
