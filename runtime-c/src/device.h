@@ -22,6 +22,10 @@ typedef struct {
 
 int accx_current_device(void);
 
+/* Whether OpenMP means the host by this device number. With no GPU that would be 0 too, but choosing 0 must then fail
+ * rather than drop the offload silently. */
+bool accx_names_initial_device(accx_int number);
+
 /* Makes `device` current, which may be ACCX_HOST, and gives the one that was. Other threads do not inherit it. */
 int accx_swap_device(int device);
 

@@ -60,6 +60,7 @@ static void leave_device(accx_region *region) {
 
 void accx_end(accx_region *region) {
   if (region->device) {
+    if (region->released.count || region->copied_always.count) accx_finish_target_data(region);
     accx_unmap_all(region);
     leave_device(region);
   }
@@ -86,9 +87,9 @@ void accx_data_end(void) {
   *open = region->next;
   region->outer_site = accx_here;
   accx_here = region->site;
-  bool holds_data = region->references.count || region->attachments.count;
+  bool holds_data = region->references.count || region->attachments.count || region->released.count;
   if (holds_data && accx_region_device(region)->shutdowns != region->shutdowns)
-    region->references.count = region->attachments.count = 0; /* a shutdown has ended them */
+    region->references.count = region->attachments.count = region->released.count = 0; /* a shutdown has ended them */
   accx_end(region);
 }
 

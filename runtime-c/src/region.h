@@ -47,6 +47,8 @@ struct accx_region {
   ACCX_LIST(accx_input) inputs;
   ACCX_LIST(accx_reference) references;
   ACCX_LIST(accx_region_attachment) attachments;
+  ACCX_LIST(accx_reference) released;      /* OpenMP: references that `exit data` took from this data construct */
+  ACCX_LIST(accx_reference) copied_always; /* OpenMP: sections that go back to the host whatever their counts */
   ACCX_LIST(accx_piece) pieces;
   ACCX_LIST(accx_result) results;
   ACCX_LIST(accx_window) windows; /* kept only for the sanitizers */
@@ -119,6 +121,9 @@ void accx_refer(accx_region *region, const char *name, const char *origin, accx_
 
 /* Drops the region's references and attachments, and ends the mappings that nothing else refers to. */
 void accx_unmap_all(accx_region *region);
+
+/* target_data.c: acts on `released` and `copied_always`, just before accx_unmap_all. */
+void accx_finish_target_data(accx_region *region);
 
 /* host.c: keeps a region that fell back until the host has run it. */
 void accx_hand_to_host(accx_region *region);

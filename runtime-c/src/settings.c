@@ -8,6 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "accx_openmp.h"
+
 static accx_environment settings;
 const accx_environment *_Atomic accx_known_settings;
 
@@ -46,16 +48,31 @@ static size_t bytes_of_either(const char *name, const char *other_name) { return
 static bool is_on(const char *name, bool otherwise) { return number(name, 0, INT_MAX, otherwise) != 0; }
 
 /* §4.1: letter case and surrounding blanks do not matter. */
+static bool is_word(const char *value, const char *word) {
+  const char *start = value + strspn(value, " \t");
+  size_t length = strcspn(start, " \t");
+  return strlen(word) == length && !strncasecmp(start, word, length);
+}
+
 static bool names_the_host(const char *value) {
-  static const struct {
-    const char *name;
-    bool is_host;
-  } types[] = {{"host", true}, {"multicore", true}, {"nvidia", false}, {"not_host", false}, {"default", false}};
-  const char *word = value + strspn(value, " \t");
-  size_t length = strcspn(word, " \t");
-  for (size_t i = 0; i < sizeof types / sizeof *types; i++)
-    if (strlen(types[i].name) == length && !strncasecmp(word, types[i].name, length)) return types[i].is_host;
+  if (is_word(value, "host") || is_word(value, "multicore")) return true;
+  if (is_word(value, "nvidia") || is_word(value, "not_host") || is_word(value, "default")) return false;
   accx_fatal("ACC_DEVICE_TYPE is `%s`, but must be `nvidia` or `host`", value);
+}
+
+/* OpenMP 5.2, 21.2.7 and 21.2.8. `default` is taken as `mandatory`, since offload is never dropped silently. */
+static void read_openmp_settings(void) {
+  settings.openmp_device = number("OMP_DEFAULT_DEVICE", 0, INT_MAX, -1);
+  if (settings.openmp_device >= 0) {
+    settings.device_number = settings.openmp_device;
+    settings.names_device = true;
+    settings.starts_on_host = false;
+  }
+  const char *offload = text("OMP_TARGET_OFFLOAD");
+  if (!offload || is_word(offload, "default")) return;
+  if (!is_word(offload, "disabled") && !is_word(offload, "mandatory"))
+    accx_fatal("OMP_TARGET_OFFLOAD is `%s`, but must be `mandatory`, `disabled` or `default`", offload);
+  settings.starts_on_host = settings.never_offloads = is_word(offload, "disabled");
 }
 
 static int mpi_rank(void) {
@@ -71,6 +88,7 @@ static void read_settings(void) {
       .starts_on_host = type && names_the_host(type),
       .device_number = number("ACC_DEVICE_NUM", 0, INT_MAX, 0),
       .names_device = text("ACC_DEVICE_NUM"),
+      .openmp_device = -1,
       .uses_pool = is_on("ACCX_POOL", true),
       .is_synchronous = is_on("ACCX_SYNCHRONOUS", false),
       .copy_threads = number("ACCX_COPY_THREADS", 1, ACCX_MAX_COPY_THREADS, 0),
@@ -83,6 +101,7 @@ static void read_settings(void) {
       .trace = text("ACCX_TRACE"),
       .mpi_rank = mpi_rank(),
   };
+  if (&accx_program_uses_openmp) read_openmp_settings();
 }
 
 const accx_environment *accx_read_settings(void) {

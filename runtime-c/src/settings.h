@@ -7,6 +7,8 @@ typedef struct {
   bool starts_on_host; /* ACC_DEVICE_TYPE */
   int device_number;   /* ACC_DEVICE_NUM */
   bool names_device;   /* whether that is set */
+  int openmp_device;   /* OMP_DEFAULT_DEVICE, or -1 */
+  bool never_offloads; /* OMP_TARGET_OFFLOAD */
   bool uses_pool;      /* ACCX_POOL */
   bool is_synchronous; /* ACCX_SYNCHRONOUS */
   int copy_threads;    /* ACCX_COPY_THREADS; 0 if not set */

@@ -20,6 +20,8 @@ static void release_thread(void *unused) {
     free(region->inputs.items);
     free(region->references.items);
     free(region->attachments.items);
+    free(region->released.items);
+    free(region->copied_always.items);
     free(region->pieces.items);
     free(region->results.items);
     free(region->windows.items);

@@ -31,10 +31,15 @@ impl<'a> Arguments<'a> {
         self.rest.front().filter(|parts| parts.len() > 1).map(|parts| self.line.keyword(parts[0].clone()))
     }
 
-    /// The next argument, if a later one has a colon: the `always` of `map(always, to: a)`.
-    pub fn word_before_modifier(&self) -> Option<String> {
-        let [word] = &self.rest.front()?[..] else { return None };
-        self.rest.iter().any(|parts| parts.len() > 1).then(|| self.line.keyword(word.clone()))
+    /// Takes all that stands before the list's first colon, as the `always` and `to` of `map(always, to: a)`.
+    pub fn leading_words(&mut self) -> Vec<String> {
+        let Some(last) = self.rest.iter().position(|parts| parts.len() > 1) else { return Vec::new() };
+        let mut leading: Vec<Fragment> = (0..last).filter_map(|_| self.next()).collect();
+        leading.extend(self.leading_value());
+        let words = leading.iter().flat_map(|part| part.text.split_whitespace());
+        words
+            .map(|word| if self.line.syntax == Syntax::Fortran { word.to_ascii_lowercase() } else { word.into() })
+            .collect()
     }
 
     /// Takes `name:` off the next argument, if it is there.

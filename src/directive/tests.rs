@@ -87,7 +87,7 @@ fn faults_and_leniencies_are_named() {
         ("!$acc kernels do", "nonstandard", ""),
         ("!$acc routine", "nonstandard", ""),
         ("!$acc parallel loop DEVICEVAR(a)", "devicevar-undefined", ""),
-        ("#pragma omp target map(always, to: a)", "invalid-argument", ""),
+        ("#pragma omp target map(mapper(m), to: a)", "invalid-argument", ""),
         ("#pragma omp target teams loop linear(a)", "unsupported-openmp", ""),
     ];
     for (source, code, help) in cases {

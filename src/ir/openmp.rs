@@ -1,12 +1,22 @@
 //! What OpenMP directives ask for that no OpenACC clause can say. Section numbers are those of OpenMP 5.2.
 
-use super::{HostValue, LoopRequest, Private, VarId};
+use super::{DataClause, HostValue, LoopRequest, Private, VarId};
 
 /// Of a `target` directive of any kind.
 #[derive(Clone, Debug, Default)]
 pub struct Target {
     /// Scalars that are mapped, not firstprivate, though no `map` clause names them (§5.8.1).
     pub mapped_scalars: Vec<VarId>,
+    /// The `device` clause.
+    pub device: Option<HostValue>,
+    /// The items that have the `always` modifier, and those that have `present`. They are among the data clauses too.
+    pub always: Vec<DataClause>,
+    pub present: Vec<DataClause>,
+    /// The variables of a `declare target` that have no initial value.
+    pub undefined: Vec<VarId>,
+    /// The procedure in [`Unit::startup`](super::Unit) that carries it out. It also runs before `main`, to save the
+    /// initial values.
+    pub startup: Option<String>,
 }
 
 /// Of a loop directive. Unlike OpenACC's, most do not say that iterations are independent: they only hand them to

@@ -58,11 +58,13 @@ pub struct Field {
     pub bits: Option<u8>,
     /// A descriptor whose elements belong to this record alone.
     pub is_allocatable: bool,
+    /// A descriptor whose elements may have an extension of their declared type.
+    pub is_polymorphic: bool,
 }
 
 impl Field {
     pub fn new(name: impl Into<String>, ty: Type) -> Field {
-        Field { name: name.into(), ty, bits: None, is_allocatable: false }
+        Field { name: name.into(), ty, bits: None, is_allocatable: false, is_polymorphic: false }
     }
 }
 

@@ -5,8 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "accx_openmp.h"
 #include "device.h"
 #include "fortran.h"
+
+const char accx_program_uses_openmp = 1;
 
 enum { OMP_INITIAL_DEVICE = -1, MAX_RECT_DIMENSIONS = ACCX_MAX_RANK };
 
@@ -23,9 +26,8 @@ int omp_get_default_device(void) {
   return device == ACCX_HOST ? omp_get_initial_device() : device;
 }
 
-/* With no GPU, device 0 is the host's number too. Choosing it must then fail, rather than drop the offload silently. */
 void omp_set_default_device(int device) {
-  bool on_host = is_host(device) && device != 0;
+  bool on_host = accx_names_initial_device(device);
   acc_set_device_num(on_host ? 0 : device, on_host ? acc_device_host : acc_device_not_host);
 }
 

@@ -106,6 +106,9 @@ impl<'a> Launcher<'a> {
 
     /// Every directive but a compute construct.
     pub fn directive(&mut self, construct: &Construct) {
+        if let Some(target) = &construct.openmp {
+            return self.openmp_directive(construct, target);
+        }
         self.choose_queue(construct);
         let clauses = parents_first(self.function.unit(), &construct.data);
         match &construct.kind {
@@ -122,15 +125,7 @@ impl<'a> Launcher<'a> {
             ConstructKind::ExitData { finalize } => {
                 let (clauses, extra): (Vec<_>, _) =
                     (clauses.into_iter().rev().collect(), if *finalize { "ACCX_FINALIZE" } else { "" });
-                for DataClause { operand, .. } in &clauses {
-                    if let Some(slot) = self.slot(operand) {
-                        self.line(format!(
-                            "accx_detach(region, {}, {slot}, {});",
-                            quoted(operand.text.as_bytes()),
-                            flags(&[extra])
-                        ));
-                    }
-                }
+                self.detach(&clauses, extra);
                 self.act("accx_exit", &clauses, extra);
             }
             ConstructKind::Update { if_present } => {
@@ -186,6 +181,18 @@ impl<'a> Launcher<'a> {
                 _ => ", 0",
             };
             self.attach_operand(function, operand, action);
+        }
+    }
+
+    pub fn detach(&mut self, clauses: &[&DataClause], extra: &str) {
+        for DataClause { operand, .. } in clauses {
+            if let Some(slot) = self.slot(operand) {
+                self.line(format!(
+                    "accx_detach(region, {}, {slot}, {});",
+                    quoted(operand.text.as_bytes()),
+                    flags(&[extra])
+                ));
+            }
         }
     }
 

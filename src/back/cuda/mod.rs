@@ -15,6 +15,7 @@ mod launcher;
 mod locals;
 mod loops;
 mod names;
+mod openmp;
 mod parameters;
 mod region;
 mod routine;
@@ -69,6 +70,11 @@ pub fn print(unit: &Unit, plan: &Plan, options: &Options, sources: &Sources) -> 
     }
     file.enable_checks(&mut head);
     head.line("#include \"accx.cuh\"");
+    if unit.constructs.iter().any(|construct| construct.openmp.is_some()) {
+        head.line("#include \"accx_openmp.h\"");
+        head.line("");
+        head.line("const char accx_program_uses_openmp = 1;");
+    }
     head.line("");
     head.line("namespace translated {");
     file.declare_globals(&mut head);
@@ -209,6 +215,10 @@ impl<'a> File<'a> {
             code.line("");
             startup.iter().for_each(|symbol| code.line(format!("extern \"C\" void {symbol}();")));
             code.open("__attribute__((constructor)) static void accx_register_declared()");
+            let targets = self.unit.constructs.iter().filter_map(|construct| construct.openmp.as_ref());
+            for symbol in targets.filter_map(|target| target.startup.as_ref()) {
+                code.line(format!("accx_save_initial_values({symbol});"));
+            }
             startup.iter().for_each(|symbol| code.line(format!("accx_on_device_start({symbol});")));
             code.close();
         }

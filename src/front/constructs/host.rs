@@ -3,8 +3,8 @@
 use super::clauses::{self, host_value};
 use super::{HostData, Resolver, RoutineRequest, Site, ValueKind};
 use crate::diag::codes;
-use crate::directive::{Api, ClauseKind, Directive, Kind};
-use crate::ir::{Construct, ConstructKind, DataAction, DefaultData, DeviceChoice, Queue, Target, Wait};
+use crate::directive::{Api, ClauseKind, Directive, Fragment, Kind, OpenMp};
+use crate::ir::{Construct, ConstructKind, DataAction, DataClause, DefaultData, DeviceChoice, Queue, Target, Wait};
 
 /// Any directive that host code executes, but for compute constructs and `host_data`. Of a `declare target`, pass a
 /// copy that names only variables.
@@ -61,8 +61,22 @@ pub(super) fn construct(
         queue,
         wait,
         data,
-        openmp: (directive.api == Api::OpenMp).then(Target::default),
+        openmp: (directive.api == Api::OpenMp).then(|| target(resolver, directive)),
     }
+}
+
+/// The clauses and modifiers that only OpenMP has.
+fn target(resolver: &mut dyn Resolver, directive: &Directive) -> Target {
+    let OpenMp { device, always, present, .. } = &directive.openmp;
+    let device = device.as_ref().and_then(|number| host_value(resolver, number, ValueKind::Integer));
+    // A fault in an item was reported when it was resolved for its clause.
+    let mut resolve = |action: DataAction, item: &Fragment| {
+        let operands = resolver.operands(item, action).unwrap_or_default();
+        operands.into_iter().map(move |operand| DataClause { action, operand })
+    };
+    let always = always.iter().flat_map(|(action, item)| resolve(*action, item)).collect();
+    let present = present.iter().flat_map(|item| resolve(DataAction::Present, item)).collect();
+    Target { device, always, present, ..Target::default() }
 }
 
 pub(super) fn default_data(directive: &Directive) -> Option<DefaultData> {

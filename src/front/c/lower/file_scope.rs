@@ -152,6 +152,9 @@ impl<'t> Lowerer<'t> {
         let id = self.unit.add_construct(construct);
         let symbol = format!("accx_declare_{}_{}", id.0, self.symbol_suffix);
         self.unit.startup.push(symbol.clone());
+        if let Some(target) = &mut self.unit[id].openmp {
+            target.startup = Some(symbol.clone());
+        }
         self.host.sites.push(Site::Startup(symbol));
     }
 }

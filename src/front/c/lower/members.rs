@@ -6,6 +6,7 @@
 use super::Lowerer;
 use super::host_variables::NO_EXTENT;
 use super::records::RecordState;
+use crate::diag::codes;
 use crate::front::c::host::{Dimension, HostInput};
 use crate::front::constructs::Uses;
 use crate::ir::{self, BinaryOp, Construct, ConstructKind, DataAction, DataClause, Expr, ExprKind, Operand, Part};
@@ -80,6 +81,14 @@ impl Lowerer<'_> {
                     }
                 }
             }
+        }
+        // Host code asks the default device which of the pointers on the way to a member it may follow.
+        if let Some(member) = compute.members.first()
+            && construct.openmp.as_ref().is_some_and(|target| target.device.is_some())
+        {
+            let message = format!("`device` is not translated on a region that follows the pointer `{}`", member.text);
+            let problem = codes::UNSUPPORTED_OPENMP.at(construct.span, message);
+            self.diagnostics.push(problem.help("choose the device with `omp_set_default_device`"));
         }
         for Link { text, variable, span, reasons } in links {
             let action = if changed.contains(&text) { DataAction::Copy } else { DataAction::CopyIn };

@@ -11,7 +11,7 @@ use crate::front::fortran::ast::{self, Closing, ExprKind, Stmt, StmtKind, UnitKi
 use crate::front::fortran::host::{Action, Helper, HelperWork, Placement};
 use crate::front::fortran::names::{ScopeId, SymbolId};
 use crate::front::fortran::visit::walk;
-use crate::ir::{Construct, ConstructId, ConstructKind, DataAction, DataClause};
+use crate::ir::{Construct, ConstructId, ConstructKind, DataAction, DataClause, VarId};
 
 impl<'a> Lowerer<'a> {
     /// A scope's `routine`, `declare` and `declare target` directives.
@@ -205,15 +205,32 @@ impl<'a> Lowerer<'a> {
             specification.extend(self.common_declarations(member, &self.names[member].name.clone())?);
         }
         let site = constructs::Site { is_global: true, ..self.site() };
-        let construct = constructs::host_construct(self, directive, site);
+        let mut construct = constructs::host_construct(self, directive, site);
+        if let Some(target) = &mut construct.openmp {
+            let variables = construct.data.iter().map(|clause| clause.operand.variable);
+            target.undefined = variables.filter(|&variable| !self.may_be_initialised(variable)).collect();
+        }
         let (id, symbol) = (
             self.add_construct(Construct { parent: None, ..construct }, Placement::InHelper),
             self.unique_symbol("declare"),
         );
         let module = self.names.is_module(scope).then(|| self.add_to_module(scope, &symbol));
         self.unit.startup.push(symbol.clone());
+        if let Some(target) = &mut self.unit[id].openmp {
+            target.startup = Some(symbol.clone());
+        }
         self.host.helpers.push(Helper { symbol, module, specification, work: HelperWork::Launch(id) });
         Ok(())
+    }
+
+    /// A common block may be initialised in another file, and a derived type by default.
+    fn may_be_initialised(&self, variable: VarId) -> bool {
+        let ty = &self.unit[variable].ty;
+        self.host_variables.known.get(&variable).is_some_and(|known| {
+            let symbol = &self.names[known.symbol];
+            let is_derived = self.derived(ty.element().unwrap_or(ty)).is_some();
+            symbol.initial.is_some() || symbol.is("data") || symbol.common.is_some() || is_derived
+        })
     }
 
     /// The statements at which the current procedure ends, the last of which is `contains` or `end`.

@@ -234,7 +234,11 @@ impl<'a> Lowerer<'a> {
         }
         for (name, ty, component) in fields {
             let is_allocatable = component.kind == ComponentKind::Allocatable;
-            self.unit[record].fields.push(Field { is_allocatable, ..Field::new(name, ty) });
+            self.unit[record].fields.push(Field {
+                is_allocatable,
+                is_polymorphic: component.is_polymorphic,
+                ..Field::new(name, ty)
+            });
             derived.components.push(component);
         }
         if let Some(same) = self.declared_before(record, definition) {

@@ -327,7 +327,15 @@ impl<'a> Lowerer<'a> {
             variables
                 .extend(self.for_each_item(item, |this, designator| this.device_name(designator, &governed.body))?);
         }
+        // Under OpenMP's `use_device_ptr` the pointer's value changes, and not its address.
         let span = governed.directive.span;
+        if governed.directive.clauses.iter().any(|clause| clause.name == "use_device_ptr")
+            && let Some(pointer) = variables.iter().find(|name| name.ty == "type(c_ptr)")
+        {
+            let message = format!("`use_device_ptr` is not translated for `{}`, a `c_ptr`", pointer.object.text);
+            let help = "name its target in `use_device_addr` and take `c_loc` inside, or call `omp_get_mapped_ptr`";
+            return Err(codes::UNSUPPORTED_OPENMP.at(span, message).help(help));
+        }
         Ok(HostData {
             procedure: self.current_procedure(),
             region: Region { directive: governed.extent, end: governed.end, shared_terminal: None, exits: Vec::new() },

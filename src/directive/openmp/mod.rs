@@ -12,10 +12,13 @@
 //!
 //! What no OpenACC clause can say goes in [`OpenMp`], which `front::constructs::openmp` carries out.
 
+mod clauses;
+
+use self::clauses::clause;
 use super::arguments::Arguments;
 use super::syntax::{Item, spells};
-use super::{AtomicForm, Clause, ClauseKind, Directive, Fragment, Kind, Line, rules, spelling};
-use crate::diag::{Diagnostic, Fallible, codes};
+use super::{AtomicForm, Clause, ClauseKind, Directive, Fragment, Kind, Line, rules};
+use crate::diag::{Diagnostic, codes};
 use crate::ir::{ComputeKind, DataAction, Independence, Level};
 
 const FIXED_NAMES: &[(&str, Kind)] = &[
@@ -30,37 +33,6 @@ const FIXED_NAMES: &[(&str, Kind)] = &[
 
 /// The words that combine into the name of a compute or loop directive.
 const PARTS: [&str; 8] = ["target", "teams", "distribute", "parallel", "do", "for", "loop", "simd"];
-
-/// Clauses that only tune or permit, so that leaving them out changes no result.
-const HINTS: &[&str] = &[
-    "shared",
-    "nowait",
-    "order",
-    "bind",
-    "proc_bind",
-    "simdlen",
-    "safelen",
-    "nontemporal",
-    "aligned",
-    "relaxed",
-    "hint",
-];
-
-const CLAUSES: &[&str] = &[
-    "map",
-    "to",
-    "from",
-    "if",
-    "private",
-    "firstprivate",
-    "lastprivate",
-    "reduction",
-    "collapse",
-    "has_device_addr",
-    "is_device_ptr",
-    "use_device_addr",
-    "use_device_ptr",
-];
 
 /// The parts of a directive that have no OpenACC clause.
 #[derive(Clone, Debug, Default)]
@@ -79,6 +51,10 @@ pub struct OpenMp {
     /// `defaultmap(tofrom: scalar)` and `defaultmap(firstprivate: scalar)`.
     pub scalars_are_mapped: bool,
     pub scalars_are_firstprivate: bool,
+    pub device: Option<Fragment>,
+    /// The items of data clauses that have these modifiers.
+    pub always: Vec<(DataAction, Fragment)>,
+    pub present: Vec<Fragment>,
 }
 
 impl OpenMp {
@@ -181,6 +157,11 @@ pub fn directive(line: Line, items: &[Item], problems: &mut Vec<Diagnostic>) -> 
                 codes::UNSUPPORTED_OPENMP.at(map.span, "`map` is not translated beside a `use_device` clause");
             problems.push(problem.help("nest two `target data` constructs, with `map` on the outer one"));
         }
+        if let Some(device) = &directive.openmp.device {
+            let problem =
+                codes::UNSUPPORTED_OPENMP.at(device.span, "`device` is not translated beside a `use_device` clause");
+            problems.push(problem.help("choose the device with `omp_set_default_device`"));
+        }
         // OpenMP leaves a variable that is not mapped as it is.
         directive.clauses.push(implied(ClauseKind::IfPresent));
         directive.kind = Kind::HostData;
@@ -259,138 +240,4 @@ fn implied_clause(kind: Kind, parts: &[&str]) -> Option<ClauseKind> {
         }
         _ => None,
     }
-}
-
-/// Gives nothing for a hint, or for what it sets in the directive itself: its [`OpenMp`], or the form of an `atomic`.
-fn clause(line: Line, directive: &mut Directive, item: &Item) -> Fallible<Option<ClauseKind>> {
-    use ClauseKind as C;
-    let Directive { kind, openmp, .. } = directive;
-    let arguments = &mut Arguments::new(line, item);
-    let (is_compute, is_loop) =
-        (matches!(kind, Kind::Compute(_) | Kind::Combined(_)), matches!(kind, Kind::Combined(_) | Kind::Loop));
-    let forms = [
-        ("read", AtomicForm::Read),
-        ("write", AtomicForm::Write),
-        ("update", AtomicForm::Update),
-        ("capture", AtomicForm::Capture),
-    ];
-    if let Kind::Atomic(form) = kind
-        && let Some(&(_, named)) = forms.iter().find(|(name, _)| *name == item.word)
-    {
-        // `capture update` is a capture.
-        *form = if *form == AtomicForm::Capture { *form } else { named };
-        return Ok(None);
-    }
-    if read_thread_clause(openmp, &item.word, arguments)? {
-        return Ok(None);
-    }
-    Ok(Some(match (item.word.as_str(), *kind) {
-        ("device_type", Kind::DeclareTarget) => return Ok(None),
-        ("bind", Kind::Loop) if arguments.keywords()? == ["thread"] => C::Independence(Independence::Sequential),
-        (word, _) if HINTS.contains(&word) => return Ok(None),
-        ("default", _) if matches!(arguments.keywords()?.concat().as_str(), "shared" | "none") => return Ok(None),
-        ("defaultmap", _) if is_compute => {
-            let behaviour = arguments.peek_modifier().inspect(|_| drop(arguments.leading_value()));
-            match (behaviour.as_deref(), arguments.keywords()?.concat().as_str()) {
-                (Some("tofrom"), "scalar") => openmp.scalars_are_mapped = true,
-                (Some("firstprivate"), "scalar") => openmp.scalars_are_firstprivate = true,
-                (Some("none" | "default"), _) | (None, "none" | "default") => {}
-                (Some("tofrom"), "aggregate" | "allocatable") => {}
-                _ => {
-                    return Err(arguments
-                        .invalid("is not translated in this form")
-                        .help("name the variables in `map`"));
-                }
-            }
-            return Ok(None);
-        }
-        ("map", _) => C::Data(map_action(*kind, arguments)?, arguments.variables(&[])?),
-        ("to", Kind::Update) => C::Data(DataAction::UpdateDevice, arguments.variables(&[])?),
-        ("from", Kind::Update) => C::Data(DataAction::UpdateSelf, arguments.variables(&[])?),
-        ("target" | "to" | "enter", Kind::DeclareTarget) => C::Names(arguments.variables(&[])?),
-        ("link", Kind::DeclareTarget) => C::Link(arguments.variables(&[])?),
-        ("use_device_addr" | "use_device_ptr", Kind::Data) => C::UseDevice(arguments.variables(&[])?),
-        ("has_device_addr" | "is_device_ptr" | "deviceptr" | "DEVICEPTR", _) if is_compute => {
-            C::Data(DataAction::DevicePointer, arguments.variables(&[])?)
-        }
-        ("private", _) if is_compute || is_loop => C::Private(arguments.variables(&[])?),
-        ("firstprivate", _) if is_compute || is_loop => C::Firstprivate(arguments.variables(&[])?),
-        ("lastprivate", _) if is_loop => C::Lastprivate(arguments.variables(&[])?),
-        ("reduction", _) if is_compute || is_loop => C::Reduction(arguments.operator()?, arguments.variables(&[])?),
-        // OpenMP allows code between the loops.
-        ("collapse", _) if is_loop => C::Collapse { count: arguments.one()?, force: true },
-        ("if", _) => match arguments.peek_modifier().map(|name| name.replace(' ', "")) {
-            Some(name) if name == "parallel" => {
-                arguments.leading_value();
-                openmp.parallel_if = Some(arguments.one()?);
-                return Ok(None);
-            }
-            Some(name) if name == "teams" => return Err(arguments.invalid("is not translated for `teams`")),
-            // A `simd` loop runs in order anyway.
-            Some(name) if name == "simd" => return Ok(None),
-            _ if *kind == Kind::Loop => {
-                let condition = arguments.one()?;
-                openmp.parallel_if = openmp.has("parallel").then_some(condition);
-                return Ok(None);
-            }
-            Some(name) if FIXED_NAMES.iter().any(|known| known.0.replace(' ', "") == name) || name == "target" => {
-                arguments.leading_value();
-                C::If(arguments.one()?)
-            }
-            _ => C::If(arguments.one()?),
-        },
-        (word, _) => {
-            let problem = codes::UNSUPPORTED_OPENMP
-                .at(item.span, format!("the clause `{word}` is not translated on this directive"));
-            return Err(spelling::suggest(problem, word, CLAUSES.iter().copied()));
-        }
-    }))
-}
-
-/// Reads a clause that says how many threads there are, or which iterations each runs. False for any other clause.
-fn read_thread_clause(openmp: &mut OpenMp, word: &str, arguments: &mut Arguments) -> Fallible<bool> {
-    match word {
-        "num_teams" => openmp.num_teams = Some(arguments.one()?),
-        "num_threads" => openmp.num_threads = Some(arguments.one()?),
-        "thread_limit" => openmp.thread_limit = Some(arguments.one()?),
-        "schedule" | "dist_schedule" => {
-            // Modifiers, and then the kind, precede the chunk size.
-            let mut parts = arguments.values()?.into_iter().peekable();
-            let is_modifier = |part: &Fragment| {
-                ["monotonic", "nonmonotonic", "simd"].contains(&part.text.to_ascii_lowercase().as_str())
-            };
-            parts.next_if(is_modifier);
-            let is_static = parts.next().is_some_and(|kind| kind.text.to_ascii_lowercase().ends_with("static"));
-            match word {
-                "schedule" => (openmp.has_static_schedule, openmp.chunk) = (is_static, parts.next()),
-                _ => openmp.team_chunk = parts.next(),
-            }
-        }
-        _ => return Ok(false),
-    }
-    Ok(true)
-}
-
-fn map_action(kind: Kind, arguments: &mut Arguments) -> Fallible<DataAction> {
-    if let Some(modifier) = arguments.word_before_modifier() {
-        let problem = arguments.invalid(&format!("with the modifier `{modifier}` is not translated"));
-        return Err(problem.help("leave it out; for `always`, add a `target update`"));
-    }
-    let map_type = arguments.peek_modifier();
-    if map_type.is_some() {
-        arguments.leading_value();
-    }
-    let is_structured = matches!(kind, Kind::Compute(_) | Kind::Combined(_) | Kind::Data);
-    let (enters, exits) = (is_structured || kind == Kind::EnterData, is_structured || kind == Kind::ExitData);
-    Ok(match map_type.as_deref() {
-        None | Some("tofrom") if is_structured => DataAction::Copy,
-        None | Some("to" | "tofrom") if enters => DataAction::CopyIn,
-        None | Some("from" | "tofrom") if exits => DataAction::CopyOut { zero: false },
-        Some("alloc") if enters => DataAction::Create { zero: false },
-        Some("release") if kind == Kind::ExitData => DataAction::Delete,
-        Some("delete") if kind == Kind::ExitData => DataAction::Discard,
-        other => {
-            return Err(arguments.invalid(&format!("of type `{}` is not translated here", other.unwrap_or("tofrom"))));
-        }
-    })
 }
