@@ -45,10 +45,20 @@ static int starting_device(void) {
   return own_start != UNSET ? own_start : main_start != UNSET ? main_start : 0;
 }
 
+bool accx_names_initial_device(accx_int number) {
+  if (number == ACCX_HOST || accx_settings()->never_offloads) return number == ACCX_HOST || number == 0;
+  return number > 0 && number == accx_backend_count();
+}
+
+static bool starts_on_host(void) {
+  const accx_environment *settings = accx_settings();
+  return settings->starts_on_host || (settings->openmp_device > 0 && accx_names_initial_device(settings->openmp_device));
+}
+
 static int chosen(choice what) {
   int value = own_choices[what] != UNSET ? own_choices[what] : main_choices[what];
   if (value != UNSET) return value;
-  return what == ON_HOST ? accx_settings()->starts_on_host : starting_device();
+  return what == ON_HOST ? starts_on_host() : starting_device();
 }
 
 static void choose(choice what, int value) {
@@ -73,7 +83,7 @@ acc_device_t accx_resolve_type(int type) {
   case acc_device_current:
     return chosen(ON_HOST) ? acc_device_host : acc_device_nvidia;
   case acc_device_default:
-    return accx_settings()->starts_on_host ? acc_device_host : acc_device_nvidia;
+    return starts_on_host() ? acc_device_host : acc_device_nvidia;
   case acc_device_not_host:
   case acc_device_nvidia:
     return acc_device_nvidia;
@@ -86,10 +96,13 @@ acc_device_t accx_resolve_type(int type) {
 
 int accx_device_count(int type) {
   acc_device_t resolved = accx_resolve_type(type);
-  return resolved == acc_device_nvidia ? accx_backend_count() : resolved == acc_device_host;
+  if (resolved != acc_device_nvidia) return resolved == acc_device_host;
+  return accx_settings()->never_offloads ? 0 : accx_backend_count();
 }
 
 static void check_number(accx_int number) {
+  if (accx_settings()->never_offloads)
+    accx_fatal("there is no device %lld, since OMP_TARGET_OFFLOAD is `disabled`", (long long)number);
   int count = accx_backend_count();
   if (!count) accx_backend_explain_absence();
   if (number >= 0 && number < count) return;

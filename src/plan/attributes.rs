@@ -85,6 +85,12 @@ impl Attributes {
         lineage.find_map(|whole| self.clause(whole))
     }
 
+    /// Whether an OpenMP clause maps a variable, or the object that it is a component of, and copies nothing back.
+    pub fn is_left_on_device(&self, unit: &Unit, variable: VarId) -> bool {
+        let stays = |visible: &Visible| matches!(visible.clause.action, DataAction::CopyIn | DataAction::Create { .. });
+        self.is_openmp && self.covering(unit, variable).is_some_and(|visible| visible.is_own && stays(visible))
+    }
+
     pub fn is_device_pointer(&self, variable: VarId) -> bool {
         self.clause(variable).is_some_and(|visible| visible.clause.action == DataAction::DevicePointer)
     }
@@ -140,6 +146,18 @@ impl Attributes {
                 || accumulators.contains_key(&variable)
         };
         let mut preserved = Vec::new();
+        // OpenMP gives the host no loop index. The front end has renamed some, and lists those as private.
+        let is_index = |variable: VarId| all_loops.iter().any(|counted| counted.index == variable);
+        let renamed = named.iter().map(|private| private.variable).filter(|&variable| !effects.writes(variable));
+        let indices: Variables = effects.written().filter(|&variable| is_index(variable)).chain(renamed).collect();
+        for variable in indices.into_iter().filter(|&variable| self.is_openmp && !self.is_shared(unit, variable)) {
+            if let Some(HostVariable { source: HostSource::Site(input), read_by_host: true, .. }) =
+                unit[variable].host()
+                && !self.is_firstprivate(variable)
+            {
+                preserved.push(*input);
+            }
+        }
         for variable in effects.written() {
             let Some(HostVariable { source: HostSource::Site(input), .. }) = unit[variable].host() else { continue };
             let private = named.iter().find(|private| private.variable == variable);

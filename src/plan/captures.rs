@@ -142,6 +142,7 @@ impl Planner<'_> {
             || attributes.naming(variable).next().is_some();
         let action = match attributes.default {
             Some(DefaultData::Present) if !ty.is_scalar() && !is_named => DataAction::Present,
+            _ if attributes.is_left_on_device(unit, variable) => DataAction::CopyIn,
             _ if effects.writes(variable) && !unit[variable].host().is_some_and(|host| host.is_constant) => {
                 DataAction::Copy
             }

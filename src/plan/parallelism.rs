@@ -187,6 +187,7 @@ impl Search<'_, '_> {
             independence,
             joined: joined - 1,
             reductions: reductions.clone(),
+            openmp: request.openmp.clone(),
             ..Default::default()
         };
         if let Some(inner) = counted.body.last_mut().and_then(Stmt::as_loop_mut) {

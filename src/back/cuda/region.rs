@@ -21,8 +21,10 @@ impl Launcher<'_> {
         region: &Region,
         kernels: &[Signature],
     ) -> BTreeMap<HostId, String> {
+        self.use_named_device(construct);
         self.choose_queue(construct);
         self.fall_back(construct, compute, region);
+        self.require_present(construct);
         self.prepare_callees(kernels.iter().flat_map(|kernel| kernel.uses.effects.called.iter().copied()));
         let clauses = parents_first(self.function.unit(), &construct.data);
         let (members, wholes): (Vec<&DataClause>, Vec<&DataClause>) =
@@ -48,6 +50,7 @@ impl Launcher<'_> {
         captures.into_iter().for_each(|capture| self.map_implicitly(capture));
         self.act("accx_map", &members, "");
         self.act("accx_map", &Vec::from_iter(&compute.links), "ACCX_IMPLICIT");
+        self.copy_deeply("ACCX_DEEP_MAP", construct, &region.captures);
         self.attach("accx_attach", &clauses);
         compute
             .members
