@@ -46,7 +46,7 @@ typedef struct accx_placement {
 accx_placement accx_cover(accx_region *region, const char *name, const accx_input *variable, const accx_input *section,
                           int flags, void (*describe)(accx_footprint *, const void *), const void *context);
 
-/* accx_locate, in the mapping that holds `anchor`. */
+/* accx_locate, in the mapping that holds `anchor`. The window has no `end` if there is no such mapping. */
 accx_window accx_locate_at(accx_region *region, const accx_input *variable, const char *anchor, int flags);
 
 #ifdef __cplusplus

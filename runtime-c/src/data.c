@@ -82,8 +82,9 @@ static accx_part *enter_part(accx_region *region, const char *name, accx_mapping
   return part;
 }
 
-static accx_reference *add_reference(accx_region *region, const char *name, const char *origin, accx_mapping *mapping,
-                                     accx_part *part, const accx_section *section, int action) {
+static inline accx_reference *add_reference(accx_region *region, const char *name, const char *origin,
+                                            accx_mapping *mapping, accx_part *part, const accx_section *section,
+                                            int action) {
   accx_reference *reference = ACCX_PUSH(region->references);
   reference->mapping = mapping, reference->part = part, reference->name = name, reference->origin = origin;
   reference->copies_out = action & ACCX_OUT;

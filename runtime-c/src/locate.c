@@ -83,7 +83,9 @@ accx_window accx_locate(accx_region *region, const char *name, const accx_input 
 }
 
 accx_window accx_locate_at(accx_region *region, const accx_input *variable, const char *anchor, int flags) {
-  accx_window window = mapped_window(region, accx_table_find_recent(&region->device->table, anchor, 1), variable, flags);
+  accx_mapping *mapping = accx_table_find_recent(&region->device->table, anchor, 1);
+  if (!mapping) return (accx_window){0};
+  accx_window window = mapped_window(region, mapping, variable, flags);
   if (accx_is_sanitized) *ACCX_PUSH(region->windows) = window;
   return window;
 }

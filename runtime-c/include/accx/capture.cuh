@@ -126,8 +126,9 @@ located<T> locate(accx_region *region, const char *name, const accx_input &varia
 template <class T>
 located<T> locate(accx_region *region, const char *name, accx_placement placement, const accx_input &variable, int flags = 0,
                   const accx_input *section = nullptr) {
-  if (!placement.anchor) return locate<T>(region, name, variable, flags | (placement.is_optional ? ACCX_OPTIONAL : 0), section);
-  return within<T>(accx_locate_at(region, &variable, placement.anchor, flags), variable, placement.needs_guard);
+  const accx_window window = placement.anchor ? accx_locate_at(region, &variable, placement.anchor, flags) : accx_window{};
+  if (window.end) return within<T>(window, variable, placement.needs_guard);
+  return locate<T>(region, name, variable, flags | (placement.is_optional ? ACCX_OPTIONAL : 0), section);
 }
 
 template <class T> size_t displacement(const located<T> &variable) { return size_t(variable.data) - size_t(variable.host); }

@@ -79,7 +79,8 @@ __attribute__((flatten)) inline accx_placement cover(accx_region *region, const 
     footprint touched(all, variable);
     describe(touched);
     const accx_int from = section->base - variable.base, to = from + section->dims[0].extent * section->element_bytes;
-    if (!all.is_unbounded && from < to && from <= all.hulls[possible].from && all.hulls[possible].to <= to) return {};
+    if (!all.is_unbounded && from < to && from <= all.hulls[possible].from && all.hulls[possible].to <= to)
+      return {section->base, false, false};
   }
 
   const struct request {
