@@ -97,7 +97,7 @@ impl Search<'_> {
         let subscripts = match &place.path[..] {
             _ if variable != place.variable || !self.is_original(variable) => None,
             [Projection::Deref(offset)] => Some(vec![wide(&self.expand(offset))]),
-            [Projection::Index(subscripts)] => Some(self.from_zero(variable, subscripts)),
+            [Projection::Index(subscripts)] => Some(self.zero_based(variable, subscripts)),
             _ => None,
         };
         let intervals = match &subscripts {

@@ -47,6 +47,7 @@ pub enum Certainty {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a variable has only a few ranges")]
 pub enum Reach {
     /// Each subscript, fastest first and counted from 0. A pointer has one.
     Elements(Vec<Interval>),

@@ -25,6 +25,7 @@ pub enum Value {
 
 /// Where in the host's data a place lies.
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "the large variant is the common one")]
 pub enum Target {
     /// Between two byte offsets, which differ only if a subscript of a member or a row is not known.
     At { variable: VarId, offsets: Interval, certainty: Certainty },
@@ -221,7 +222,7 @@ impl Search<'_> {
     }
 
     /// A variable's subscripts, counted from 0.
-    pub fn from_zero(&self, array: VarId, subscripts: &[Expr]) -> Vec<Expr> {
+    pub fn zero_based(&self, array: VarId, subscripts: &[Expr]) -> Vec<Expr> {
         let lower = |dimension: usize| self.measure(array, Measure::Lower, dimension);
         subscripts.iter().enumerate().map(|(d, at)| apply(Subtract, wide(&self.expand(at)), lower(d))).collect()
     }
@@ -229,7 +230,7 @@ impl Search<'_> {
     /// How many elements after the first one lies.
     fn position(&self, array: VarId, subscripts: &[Expr]) -> Expr {
         let mut position = int(0);
-        for (dimension, count) in self.from_zero(array, subscripts).into_iter().enumerate() {
+        for (dimension, count) in self.zero_based(array, subscripts).into_iter().enumerate() {
             position = apply(Add, position, apply(Multiply, count, self.measure(array, Measure::Stride, dimension)));
         }
         position
