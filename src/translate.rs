@@ -74,6 +74,7 @@ fn generate(
         Err(fault) => panic!("invalid IR: {fault}"),
     }
     plan::localise_scratch(unit);
+    plan::share_saved_locals(unit);
     if !diagnostics.has_errors() {
         lint::check(unit, diagnostics);
     }

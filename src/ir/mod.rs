@@ -14,7 +14,7 @@ mod types;
 mod validate;
 mod visit;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 
 pub use self::{
@@ -79,12 +79,23 @@ pub struct Unit {
     /// Pairs of host variables, in both orders, that the source may lay over each other: by `equivalence`, a common
     /// block or `associate`, or as the same component of two elements.
     pub overlays: BTreeSet<(VarId, VarId)>,
+    /// The locals of Fortran routines that keep their values between calls.
+    pub saved_locals: BTreeMap<VarId, SavedLocal>,
     /// C symbols of host procedures, `void (void)`, that run when a device starts: they map `declare`d globals.
     pub startup: Vec<String>,
     /// Symbols that the kernels file defines, each naming one version of routine bodies that other files inline.
     pub provides: Vec<String>,
     /// The `provides` of other files that this one relies on, so that a stale copy of a routine fails to link.
     pub requires: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SavedLocal {
+    pub initial: Option<Expr>,
+    /// A C symbol that is the same in every file, if other files may inline its routine.
+    pub symbol: Option<String>,
+    /// Only `-fno-automatic` saves it, so it is more likely to be scratch than state.
+    pub is_saved_by_flag: bool,
 }
 
 /// What the source language, under the host compiler's flags, lets a program rely on.

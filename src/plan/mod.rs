@@ -45,7 +45,13 @@ mod wrap;
 use std::collections::BTreeMap;
 
 use self::attributes::Attributes;
-pub use self::{options::*, region::*, scratch::localise_scratch, split::assign_all, stacks::Needs};
+pub use self::{
+    options::*,
+    region::*,
+    scratch::{localise_scratch, share_saved_locals},
+    split::assign_all,
+    stacks::Needs,
+};
 use crate::analysis::effects::{Callees, Scan, Variables};
 use crate::diag::{Code, Diagnostics};
 use crate::ir::*;

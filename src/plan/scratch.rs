@@ -1,4 +1,4 @@
-//! Makes a routine's own the scalars that it only seems to share with other calls, and so with other threads.
+//! Privatises the saved variables and global indices that a routine always writes before it reads them.
 //!
 //! Old codes put `save` on every local, and declare loop indices in modules and common blocks.
 
@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::rewrite::{loops, rename_all};
 use crate::analysis::effects::{Callees, Scan, Variables};
-use crate::analysis::flow;
+use crate::analysis::{dependence, flow};
 use crate::ir::*;
 
 pub fn localise_scratch(unit: &mut Unit) {
@@ -25,6 +25,8 @@ pub fn localise_scratch(unit: &mut Unit) {
     for (routine, mut body) in routines.chain(regions).collect::<Vec<_>>() {
         let (named, own) = (&named_in(&body) & &scratch, candidates(unit, &body));
         let locals = twins(unit, &named);
+        let has_arrays = named.iter().any(|&variable| unit[variable].ty.rank() > 0);
+        let scratch_arrays = if has_arrays { dependence::scratch_arrays(unit, &body) } else { Vec::new() };
         // Under a local's name, only this body's own uses count, and not those of its callees.
         rename_all(&mut body, &locals);
         let scan = Scan { unit, callees: &callees };
@@ -32,7 +34,8 @@ pub fn localise_scratch(unit: &mut Unit) {
         let is_alone = routine.is_some_and(|routine| !callees.effects(routine).called.contains(&routine));
         for (variable, local) in locals {
             let is_saved = unit[variable].host().is_none();
-            if needed.contains(&local) || !own.contains(&variable) || is_saved && !(is_alone && seen.insert(variable)) {
+            let is_needed = needed.contains(&local) && !scratch_arrays.contains(&variable);
+            if is_needed || !own.contains(&variable) || is_saved && !(is_alone && seen.insert(variable)) {
                 scratch.remove(&variable);
             }
         }
@@ -47,11 +50,34 @@ pub fn localise_scratch(unit: &mut Unit) {
     }
 }
 
-/// The saved scalars that statements name, and the globals that are their loops' indices.
+/// Gives one copy to each saved variable that routines write, however many files inline them. It becomes a global that
+/// stays on the device, and each kernels file has a weak definition of the procedure that passes it.
+pub fn share_saved_locals(unit: &mut Unit) {
+    if unit.saved_locals.values().all(|saved| saved.symbol.is_none()) {
+        return;
+    }
+    let callees = Callees::new(unit);
+    let written: Variables = unit.routine_ids().flat_map(|routine| callees.effects(routine).written()).collect();
+    for (variable, saved) in unit.saved_locals.clone() {
+        let Some(symbol) = saved.symbol.filter(|_| written.contains(&variable)) else { continue };
+        unit[variable].storage = Storage::Host(HostVariable {
+            source: HostSource::Getter(symbol),
+            parent: None,
+            read_by_host: true,
+            declared: true,
+            is_constant: false,
+            is_unbounded: false,
+        });
+    }
+}
+
+/// The saved variables that statements name, and the globals that are their loops' indices.
 fn candidates(unit: &Unit, body: &Block) -> Variables {
     let indices: Variables = loops(body).iter().map(|counted| counted.index).collect();
     let is_candidate = |variable: &VarId| match &unit[*variable].storage {
-        Storage::Static { is_constant, .. } => !is_constant && unit[*variable].ty.is_scalar(),
+        Storage::Static { is_constant, .. } => {
+            !is_constant && !matches!(unit[*variable].ty, Type::Record(_) | Type::Pointer(_))
+        }
         Storage::Host(host) => {
             indices.contains(variable) && !host.declared && unit.overlays_of(*variable).next().is_none()
         }

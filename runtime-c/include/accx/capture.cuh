@@ -25,6 +25,29 @@ template <class T> T host_value(accx_region *region, const char *name, const acc
   return value;
 }
 
+// Passes an object, or an array. `dims` holds the `Rank` slower dimensions around it.
+template <int Rank = 0, class T> void pass_whole(T &object, accx_dim *dims = nullptr) {
+  if constexpr (Rank == 0) accx_pass_object(&object, sizeof object);
+  else accx_pass_section(&object, sizeof object, Rank, dims);
+}
+
+template <int Rank = 0, class T, size_t Extent> void pass_whole(T (&array)[Extent], accx_dim *dims = nullptr) {
+  accx_dim all[Rank + 1] = {{0, Extent, sizeof(T), 0}};
+  for (int slower = 0; slower < Rank; slower++) all[slower + 1] = dims[slower];
+  pass_whole<Rank + 1>(array[0], all);
+}
+
+// Passes the host's copy of a routine's saved variable, which goes to each device on first use and stays there.
+template <class T> void pass_saved(const char *name, T &variable) {
+  static const accx_site site = {__FILE__, __LINE__, nullptr, "save"};
+  const accx_input *input;
+  pass_whole(variable);
+  accx_region *region = accx_begin(&site, 1, &input);
+  accx_enter(region, name, input, ACCX_IN | ACCX_FOREVER);
+  accx_end(region);
+  pass_whole(variable);
+}
+
 // Kernels that subscript a pointer may keep the region's scalars in registers, so it must not point to one of them.
 inline void check_apart(accx_region *region, const char *name, const accx_input &pointer, const char *scalar_name,
                         const accx_input &scalar) {

@@ -21,7 +21,7 @@ use self::alias::{Relation, is_same_block, relation};
 use self::solver::Solver;
 use self::trace::{Access, Mode, Obstacle, Trace};
 use super::alias::{Aliases, Object};
-use crate::ir::{Call, Loop, StmtKind, Type, Unit, VarId, walk};
+use crate::ir::{Call, Expr, Loop, Stmt, StmtKind, Type, Unit, VarId, walk};
 use crate::source::Span;
 
 /// A loop with more pairs of accesses than this, or more whose subscripts must be compared, counts as dependent.
@@ -92,7 +92,10 @@ pub fn prove(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Option<Confl
         return None;
     }
     let mut nearest: Option<Conflict> = None;
-    let candidates = rivals(&trace).take(MOST_PAIRS).filter(|(write, other)| is_same_block(unit, write, other));
+    let is_state =
+        |access: &Access| unit.saved_locals.get(&access.location.variable).is_none_or(|saved| !saved.is_saved_by_flag);
+    let candidates =
+        rivals(&trace).take(MOST_PAIRS).filter(|(write, other)| is_same_block(unit, write, other) && is_state(write));
     for (write, other) in candidates.take(MOST_COMPARISONS) {
         let distance = overlap::must_meet(&trace, write, other, &mut solver);
         if distance.is_some() && nearest.as_ref().is_none_or(|known| distance < known.distance) {
@@ -130,11 +133,13 @@ pub fn privatisable_arrays(unit: &Unit, aliases: &Aliases, counted: &Loop) -> Ve
             scalars.extend(target.whole());
         }
     });
-    let trace = Trace::of(unit, counted, &scalars);
+    let mut trace = Trace::of(unit, counted, &scalars);
     let writes = trace.accesses.iter().filter(|access| access.mode.writes());
     let written: BTreeSet<VarId> = writes.map(|access| access.location.variable).collect();
-    if trace.obstacle.is_some() || trace.has_labels || written.iter().any(|&variable| trace.symbols.relies_on(variable))
-    {
+    if written.iter().any(|&variable| trace.symbols.relies_on(variable)) {
+        trace = Trace::with_changing(unit, counted, &scalars, written.clone());
+    }
+    if trace.is_incomplete || trace.has_labels {
         return Vec::new();
     }
 
@@ -155,6 +160,26 @@ pub fn privatisable_arrays(unit: &Unit, aliases: &Aliases, counted: &Loop) -> Ve
             })
     };
     written.into_iter().filter(|&variable| is_array(variable)).filter(is_privatisable).collect()
+}
+
+/// The arrays that a routine's body reads only where the same call has written them. It must not declare them.
+pub fn scratch_arrays(unit: &mut Unit, body: &[Stmt]) -> Vec<VarId> {
+    let one = Expr::int(1, Type::I32);
+    let call = Loop {
+        label: unit.add_label("call".into()),
+        index: unit.add_local("call", Type::I32, Span::default()),
+        declares_index: true,
+        first: one.clone(),
+        limit: one.clone(),
+        step: one,
+        ascending: Some(true),
+        excludes_limit: false,
+        reevaluates_bounds: false,
+        body: body.to_vec(),
+        request: None,
+        schedule: None,
+    };
+    privatisable_arrays(unit, &Aliases::of(unit, body), &call)
 }
 
 fn conflict(unit: &Unit, write: &Access, other: &Access, distance: Option<u64>) -> Conflict {

@@ -78,6 +78,11 @@ pub struct Trace {
 impl Trace {
     /// `own` is as `check` takes it.
     pub fn of(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>) -> Trace {
+        Trace::with_changing(unit, counted, own, BTreeSet::new())
+    }
+
+    /// The same, where no value that is loaded from the arrays in `changing` counts as invariant.
+    pub fn with_changing(unit: &Unit, counted: &Loop, own: &BTreeSet<VarId>, changing: BTreeSet<VarId>) -> Trace {
         let trace = Trace {
             accesses: Vec::new(),
             scopes: Vec::new(),
@@ -92,6 +97,7 @@ impl Trace {
             trace,
             solver: Solver::new(),
             variables: Variables::new(unit, counted, own),
+            changing,
             values: BTreeMap::new(),
             open: Vec::new(),
             calls: Vec::new(),
@@ -123,6 +129,7 @@ pub struct Tracer<'a> {
     pub trace: Trace,
     solver: Solver,
     pub variables: Variables<'a>,
+    pub changing: BTreeSet<VarId>,
     /// What the iteration's own scalars, pointers and views hold.
     pub values: BTreeMap<VarId, Value>,
     open: Vec<usize>,

@@ -158,7 +158,7 @@ impl Tracer<'_> {
                 return Value::Pointer(Address { origin, shape: Vec::new(), offset: 0.into() });
             }
             _ if is_number(ty) => {
-                let is_invariant = !changes && is_fixed(&location.steps);
+                let is_invariant = !changes && is_fixed(&location.steps) && !self.changing.contains(&location.variable);
                 Value::Number(self.trace.symbols.name(Term::Load(location), is_invariant).into())
             }
             _ => return Value::Unknown,

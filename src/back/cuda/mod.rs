@@ -42,7 +42,7 @@ use super::host::LauncherCall;
 use crate::analysis::effects::{Scan, Variables};
 use crate::ir::*;
 use crate::plan::{Options, Plan};
-use crate::source::{FileId, Sources, Span};
+use crate::source::{FileId, Sources, Span, quoted};
 
 /// Leaves room for the rest of a launcher's symbol in Fortran's 63 characters.
 const LONGEST_PROCEDURE_NAME: usize = 32;
@@ -106,6 +106,8 @@ pub struct File<'a> {
     pub globals: Namer,
     pub records: BTreeMap<RecordId, RecordNames>,
     pub statics: BTreeMap<VarId, String>,
+    /// The saved locals that several files may share.
+    shared_locals: Variables,
     /// Each routine's name, and the parameters that carry its globals.
     pub routines: BTreeMap<RoutineId, (String, Vec<Parameter>)>,
     /// Variables that something may take a pointer or reference to.
@@ -125,6 +127,7 @@ impl<'a> File<'a> {
             records,
             statics,
             routines,
+            shared_locals: Variables::new(),
             lent: Variables::new(),
             address_checks: AddressChecks::default(),
         };
@@ -163,6 +166,9 @@ impl<'a> File<'a> {
         let (record_names, types): (Vec<String>, _) = (records.iter().map(name).collect(), names.since(reserved));
         let named = records.into_iter().zip(record_names);
         file.records = named.map(|(record, name)| (record, RecordNames::new(&unit[record], name, &types))).collect();
+        let is_shared =
+            |variable: &&VarId| unit.saved_locals.contains_key(variable) && unit[**variable].host().is_some();
+        file.shared_locals = variables.iter().filter(is_shared).copied().collect();
         variables.retain(|&variable| matches!(unit[variable].storage, Storage::Static { .. }));
         file.statics = variables.into_iter().map(|variable| (variable, names.fresh(&unit[variable].name))).collect();
         for routine in reached {
@@ -179,6 +185,18 @@ impl<'a> File<'a> {
 
     pub fn scan(&self) -> Scan<'a> {
         Scan { unit: self.unit, callees: &self.plan.callees }
+    }
+
+    /// The procedure that passes a saved local. The linker keeps one file's, and so one copy of the variable.
+    fn define_shared_local(&self, variable: VarId, code: &mut Code) {
+        let (Variable { name, ty, .. }, saved) = (&self.unit[variable], &self.unit.saved_locals[&variable]);
+        let function = Function::new(self, Variables::new());
+        let value = saved.initial.as_ref().map_or(String::new(), |value| format!(" = {}", function.exact(value)));
+        let symbol = saved.symbol.as_ref().expect("a shared local has a symbol");
+        code.open(format!("extern \"C\" __attribute__((weak)) void {symbol}()"));
+        code.line(format!("static {}{value};", self.declaration(&locals::without_empty_extents(ty), "saved")));
+        code.line(format!("accx::pass_saved({}, saved);", quoted(name.as_bytes())));
+        code.close();
     }
 
     fn declare_globals(&self, code: &mut Code) {
@@ -201,6 +219,7 @@ impl<'a> File<'a> {
             code.line(format!("static __device__ {}{declaration}{value};", if is_const { "const " } else { "" }));
         }
         self.register_statics(code);
+        self.shared_locals.iter().for_each(|&variable| self.define_shared_local(variable, code));
         self.routines.keys().for_each(|&routine| self.declare_routine(routine, code));
         if !provides.is_empty() || !requires.is_empty() {
             code.line("");

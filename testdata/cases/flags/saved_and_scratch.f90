@@ -59,7 +59,7 @@ program saved_and_scratch
     r(4) = depth(4)
     !$acc end serial
   end do
-  !$acc parallel loop ! warns: parallel-dependence
+  !$acc parallel loop
   do i = 1, 1000
     s(i) = scratch(i)
   end do

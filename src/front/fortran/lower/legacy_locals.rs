@@ -9,14 +9,17 @@
 //!                             saved_count = count
 //! ```
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::Lowerer;
 use super::characters::CHARACTER;
 use super::types::ComponentKind;
 use super::value::{Value, convert, loaded, zero};
+use crate::analysis::dependence;
 use crate::diag::Fallible;
 use crate::front::InitialReal;
-use crate::front::fortran::names::{ScopeId, SymbolId};
-use crate::ir::{self, Block, Expr, ExprKind, Intrinsic, Stmt, StmtKind, Type, VarId};
+use crate::front::fortran::names::{ScopeId, SymbolId, module_key};
+use crate::ir::{self, Block, Expr, ExprKind, Intrinsic, SavedLocal, Stmt, StmtKind, Type, VarId};
 
 impl Lowerer<'_> {
     /// What a local of this type starts with, by default initialisation or by a flag.
@@ -100,6 +103,10 @@ impl Lowerer<'_> {
         locals.sort();
         let has_jumps = ir::any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Label(_)));
         locals.retain(|&(_, local)| !is_written_first(body, local, has_jumps));
+        if locals.iter().any(|&(_, local)| self.unit[local].ty.rank() > 0) {
+            let scratch = dependence::scratch_arrays(&mut self.unit, body);
+            locals.retain(|(_, local)| !scratch.contains(local));
+        }
 
         let (mut loads, mut stores) = (Block::new(), Block::new());
         for (id, local) in locals {
@@ -107,9 +114,8 @@ impl Lowerer<'_> {
             let initial = self.local_value(&ty)?;
             let saved = match self.routines.saved.get(&id) {
                 Some(&saved) => saved,
-                None => self.add_static(&format!("saved_{}", self.names[id].name), ty, initial, false)?,
+                None => self.add_saved_local(id, &format!("saved_{}", self.names[id].name), ty, initial)?,
             };
-            self.routines.saved.insert(id, saved);
             loads.extend(self.copy_variable(saved, local)?);
             stores.extend(self.copy_variable(local, saved)?);
         }
@@ -118,6 +124,32 @@ impl Lowerer<'_> {
             body.splice(0..0, loads);
         }
         Ok(())
+    }
+
+    pub(super) fn add_saved_local(
+        &mut self,
+        id: SymbolId,
+        name: &str,
+        ty: Type,
+        initial: Option<Expr>,
+    ) -> Fallible<VarId> {
+        let variable = self.add_static(name, ty, initial.clone(), false)?;
+        self.routines.saved.insert(id, variable);
+
+        // The names of the procedures around it, and then its own, tell it from any other in the program.
+        let scope = self.names[id].scope;
+        let units = self.names.chain(scope).filter_map(|outer| self.names[outer].unit);
+        let path: Vec<String> = units.map(|unit| module_key(unit).unwrap_or_else(|| unit.name.clone())).collect();
+        let key = format!("{}%{name}", path.join("%"));
+        let is_in_procedure = self.names[scope].unit.is_some();
+        let symbol = self
+            .names
+            .module_of(scope)
+            .filter(|_| is_in_procedure)
+            .map(|_| format!("accx_saved_{:016x}", xxh3_64(key.as_bytes())));
+        let is_saved_by_flag = self.is_saved_by_flag(id);
+        self.unit.saved_locals.insert(variable, SavedLocal { initial, symbol, is_saved_by_flag });
+        Ok(variable)
     }
 
     fn copy_variable(&mut self, from: VarId, to: VarId) -> Fallible<Block> {

@@ -219,9 +219,7 @@ impl Lowerer<'_> {
             None => self.local_value(&ty)?,
             given => given,
         };
-        let variable = self.add_static(&self.names[id].name.clone(), ty, initial, false)?;
-        self.routines.saved.insert(id, variable);
-        Ok(variable)
+        self.add_saved_local(id, &self.names[id].name.clone(), ty, initial)
     }
 
     /// Each dimension's lower bound and extent. That of an assumed size is taken as 1.
