@@ -161,10 +161,11 @@ impl Planner<'_> {
         }
         let footprint = touched.of.get(&variable).cloned().unwrap_or_default();
         // A check sees only accesses by the variable's own name.
+        let is_moved = is_pointer && effects.assigned.contains(&variable);
         let can_guard = ty.element().is_some_and(|element| *element != Type::Opaque)
             && !effects.escaped.contains(&variable)
             && !effects.used_by_callees.contains(&variable)
-            && !(is_pointer && effects.assigned.contains(&variable))
+            && !is_moved
             && !footprint.is_flexible;
         let sections = attributes.naming(variable).filter(|visible| visible.clause.operand.part == Part::Section);
         lookup.cover = Some(Cover {

@@ -202,11 +202,11 @@ impl Indices<'_, '_> {
     /// Whether the bounds that a loop starts with say how many trips it makes.
     fn runs_every_trip(&self, counted: &Loop, is_asserted: bool) -> bool {
         let evidence = if is_asserted { Evidence::Visible } else { Evidence::Possible };
-        let changes_bounds = || {
+        let keeps_bounds = || {
             let accesses = Accesses::of(self.planner.scan(), &counted.body);
-            counted.bounds().iter().any(|bound| self.aliases.may_change(self.planner.unit, &accesses, bound, evidence))
+            !counted.bounds().iter().any(|bound| self.aliases.may_change(self.planner.unit, &accesses, bound, evidence))
         };
-        !flow::jumps_out(&counted.body, Some(counted.label)) && !(counted.reevaluates_bounds && changes_bounds())
+        !flow::jumps_out(&counted.body, Some(counted.label)) && (!counted.reevaluates_bounds || keeps_bounds())
     }
 
     /// A routine that names a global index must still find it under that name.

@@ -124,11 +124,9 @@ impl<'a> Original<'a> {
 /// Whether the text may have what the lexer does not follow: `??/`, or a line that is joined inside `/*`, `*/` or `//`.
 fn hides_comment_or_splice(text: &[u8]) -> bool {
     let lines: Vec<&[u8]> = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end).collect();
-    lines.windows(2).any(|pair| match pair {
-        [[.., b'?', b'?', b'/'], _] => true,
-        [[.., b'/' | b'*', b'\\'], [b'/' | b'*' | b'\\', ..]] => true,
-        _ => false,
-    })
+    lines
+        .windows(2)
+        .any(|pair| matches!(pair, [[.., b'?', b'?', b'/'], _] | [[.., b'/' | b'*', b'\\'], [b'/' | b'*' | b'\\', ..]]))
 }
 
 /// Each preprocessing directive of a file, with its tokens after the `#`.
