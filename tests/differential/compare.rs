@@ -81,7 +81,9 @@ impl Tools {
         let mut command = self.accx.as_ref().map_or_else(|| harness::accx(directory), Command::new);
         command.args(["--message-format=json", "--allow=warnings", "--allow=remarks"]);
         if self.is_gpu {
-            command.arg("--target=cuda");
+            // nvcc's -O0 is for the launchers alone, which otherwise take half of its time.
+            let flags = format!("-O0 {}", env::var("ACCX_NVCC_FLAGS").unwrap_or_default());
+            command.arg("--target=cuda").env("ACCX_NVCC_FLAGS", flags);
         } else {
             command.arg("--target=cpu").env("CXX", self.scripts.path().join("c++"));
         }
@@ -232,13 +234,16 @@ fn verdict(case: &Case, due: &Printed, got: Printed) -> Verdict {
             Some((due, got)) => Verdict::Failed(Failure::WrongResult, format!("got `{got}` where `{due}` is due")),
             None => Verdict::Agreed,
         },
-        // A kernel that faults is no clear stop, whatever the runtime then prints.
-        Err(errors) if !errors.contains("accx error") || errors.contains("kernel") && errors.contains("failed") => {
-            Verdict::Failed(Failure::Crash, errors)
-        }
+        Err(errors) if !is_clear_stop(&errors) => Verdict::Failed(Failure::Crash, errors),
         Err(errors) if case.excuse.is_some() => Verdict::Refused(errors),
         Err(errors) => Verdict::Failed(Failure::Stop, errors),
     }
+}
+
+/// A kernel that faults is no clear stop, whatever the runtime then prints. One that checks a subscript is.
+fn is_clear_stop(errors: &str) -> bool {
+    let has_faulted = errors.contains("kernel") && errors.contains("failed");
+    errors.contains("is used outside the part of it") || errors.contains("accx error") && !has_faulted
 }
 
 /// A line is a name and a checksum, which is an integer or a real.

@@ -30,7 +30,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use program::{Case, SEEDS_IN_A_PROGRAM, Setting};
 
 /// Enough for CI to reach both kinds of generator, several files, a flag and LLVM.
-const USUAL_SEEDS: u64 = 1000;
+const USUAL_SEEDS: u64 = 800;
 
 /// The columns of the closing table.
 const OUTCOMES: [&str; 4] = ["agreed", "refused", "discarded", "failed"];

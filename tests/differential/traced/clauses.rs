@@ -135,8 +135,10 @@ impl Builder<'_> {
 
         let names = sections.iter().map(|section| &self.names[section.name]);
         let (scalars, arrays): (Vec<&Name>, Vec<&Name>) = names.partition(|name| name.extents.is_empty());
-        if arrays.iter().any(|array| array.is_unsized && (!self.is_plain() || array.text.contains("->")))
-            || takes_addresses && scalars.iter().any(|scalar| scalar.is_unsized)
+        let is_behind_pointer = |name: &&Name| name.is_unsized || name.text.contains("->");
+        let is_flexible = |name: &Name| name.is_unsized && name.text.contains("->");
+        if arrays.iter().any(|array| is_flexible(array) || array.is_unsized && !self.is_plain())
+            || takes_addresses && scalars.iter().chain(&arrays).any(is_behind_pointer)
         {
             Some("the extent of what a name reaches is unknown")
         } else if !scalars.is_empty() && !arrays.is_empty() {
