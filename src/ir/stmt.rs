@@ -173,6 +173,10 @@ impl Loop {
         [&self.first, &self.limit, &self.step]
     }
 
+    pub fn reduces(&self, variable: VarId) -> bool {
+        self.reductions().iter().any(|reduction| reduction.target.variable == variable)
+    }
+
     pub fn reductions(&self) -> &[Reduction] {
         self.request.as_ref().map_or(&[], |request| &request.reductions)
     }

@@ -38,12 +38,11 @@ impl Search<'_, '_> {
         let (scan, effects) = (self.planner.scan(), self.planner.scan().block(&counted.body));
         let varying = varying_with_index(scan, counted, &effects);
         for (variable, op) in accumulators(scan, &counted.body) {
-            let is_named =
-                any_stmt(&counted.body, &|stmt| stmt.as_loop().is_some_and(|inner| reduces(inner, variable)));
+            let is_named = any_stmt(&counted.body, &|stmt| stmt.as_loop().is_some_and(|inner| inner.reduces(variable)));
             if self.planner.unit[variable].ty.is_scalar()
                 || effects.declared.contains(&variable)
                 || is_named
-                || reduces(counted, variable)
+                || counted.reduces(variable)
                 || self.is_own_to_gang(counted, variable, around)
             {
                 continue;
@@ -178,10 +177,6 @@ pub fn has_proved_dependence(scan: Scan, counted: &Loop) -> bool {
     };
     let own = scan.block(&counted.body).written().filter(is_own).collect();
     counted.nest(counted.joined()).into_iter().any(|member| dependence::prove(scan.unit, member, &own).is_some())
-}
-
-fn reduces(counted: &Loop, variable: VarId) -> bool {
-    counted.reductions().iter().any(|reduction| reduction.target.variable == variable)
 }
 
 fn accumulated_places(block: &[Stmt], variable: VarId) -> Vec<Place> {

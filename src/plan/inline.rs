@@ -134,9 +134,7 @@ impl Planner<'_> {
 }
 
 fn is_named_by_loop(block: &Block, variable: VarId) -> bool {
-    loops(block).iter().any(|counted| {
-        counted.index == variable || counted.reductions().iter().any(|reduction| reduction.target.variable == variable)
-    })
+    loops(block).iter().any(|counted| counted.index == variable || counted.reduces(variable))
 }
 
 fn passes_by_reference(block: &Block, variable: VarId) -> bool {

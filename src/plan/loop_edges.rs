@@ -26,7 +26,8 @@ use crate::ir::*;
 impl Planner<'_> {
     pub(super) fn hoist_bounds(&mut self, body: &mut Block, attributes: &mut Attributes) {
         let (aliases, kind) = (Aliases::of(self.unit, body), attributes.compute.kind);
-        let mut hoister = Hoister { planner: self, aliases, kind, overwritten: Variables::new() };
+        let reduced = attributes.compute.reductions.iter().map(|reduction| reduction.target.variable).collect();
+        let mut hoister = Hoister { planner: self, aliases, kind, reduced, overwritten: Variables::new() };
         hoister.block(body, false);
         if kind == ComputeKind::Parallel {
             attributes.entry_values = hoister.overwritten;
@@ -68,6 +69,8 @@ struct Hoister<'a, 'p> {
     planner: &'a mut Planner<'p>,
     aliases: Aliases,
     kind: ComputeKind,
+    /// The construct's own reductions, whose variables the gangs replace by partial results.
+    reduced: Variables,
     /// The locals that hold bounds which a gang loop overwrites in memory, where other gangs could see it.
     overwritten: Variables,
 }
@@ -96,9 +99,9 @@ impl Hoister<'_, '_> {
         // Where iterations are independent, one cannot change what another's inner loop starts from.
         let evidence = if is_in_asserted_loop { Evidence::Visible } else { Evidence::Possible };
         let takes_gangs = is_asserted(outer, self.kind) && may_take_gangs(outer) && !is_in_asserted_loop;
+        let overwritten = &self.planner.scan().block(&outer.body).atomic | &self.reduced;
+        // A loop's own reduction changes its variable only once every gang has finished.
         let reduced: Variables = outer.reductions().iter().map(|reduction| reduction.target.variable).collect();
-        let atomic = self.planner.scan().block(&outer.body).atomic;
-        let is_atomic = |node: &Expr| node.as_variable().is_some_and(|variable| atomic.contains(&variable));
         let unit = &mut *self.planner.unit;
         for depth in 0..=outer.joined() {
             let Loop { index, first, limit, step, reevaluates_bounds, .. } = descend(outer, depth);
@@ -108,12 +111,12 @@ impl Hoister<'_, '_> {
                     continue;
                 }
                 let held = unit.add_local(format!("{}_{role}", unit[*index].name), bound.ty.clone(), span);
-                // A reduction changes its variable only once every gang has finished.
                 let is_shared = |place: &Place| {
                     let is_in_memory = !place.path.is_empty() || unit[place.variable].sharing != Sharing::Unshared;
-                    unit[place.variable].host().is_some() && is_in_memory && !reduced.contains(&place.variable)
+                    overwritten.contains(&place.variable)
+                        || unit[place.variable].host().is_some() && is_in_memory && !reduced.contains(&place.variable)
                 };
-                if takes_gangs && bound.any(&|node| node.place().is_some_and(is_shared) || is_atomic(node)) {
+                if takes_gangs && bound.any(&|node| node.place().is_some_and(is_shared)) {
                     self.overwritten.insert(held);
                 }
                 before.push(StmtKind::Declare(held, Some(std::mem::replace(bound, unit.load(held)))).at(span));

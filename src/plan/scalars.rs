@@ -28,6 +28,8 @@ pub enum Role {
     Reduction(ReductionOp),
     /// An accumulator that may have another name, so that every update must reach memory.
     Atomic,
+    /// An integer that is updated by `&&` or `||`: atomically, but only by iterations that would change it.
+    Flag,
     /// Each iteration has a copy, which may start from the variable's value.
     Private {
         copies_in: bool,
@@ -68,7 +70,7 @@ impl Search<'_, '_> {
         let mut scratch_arrays = None;
         let mut roles = Vec::new();
         for &variable in effects.assigned.difference(&effects.declared) {
-            let is_named = counted.reductions().iter().any(|reduction| reduction.target.variable == variable);
+            let is_named = counted.reduces(variable);
             if is_named || around.last_values.contains(&variable) || effects.atomic.contains(&variable) {
                 continue;
             }
@@ -112,6 +114,15 @@ impl Search<'_, '_> {
                     return Err(format!("`{name}` may also be used under another name"));
                 }
                 roles.push((variable, Role::Atomic));
+                continue;
+            }
+
+            // Combining partial results would make an integer 0 or 1, even if no trip assigns it.
+            let is_logical = matches!(accumulates, Some(ReductionOp::And | ReductionOp::Or)) && ty.is_integer();
+            let is_reduced_by_clause = around.reductions.contains_key(&variable)
+                || rewrite::loops(&counted.body).iter().any(|inner| inner.reduces(variable));
+            if is_logical && !is_reduced_by_clause && !is_pinned && !self.planner.options.checks(Sanitizer::Race) {
+                roles.push((variable, Role::Flag));
                 continue;
             }
 
@@ -178,6 +189,13 @@ impl Search<'_, '_> {
                     }
                 }
                 Role::Atomic => _ = self.planner.accumulate_atomically(&mut counted.body, variable),
+                Role::Flag => {
+                    self.planner.accumulate_atomically(&mut counted.body, variable);
+                    skip_idle_updates(&mut counted.body, variable);
+                    if !around.is_parallel && !self.attributes.is_firstprivate(variable) {
+                        self.attributes.copied.insert(variable);
+                    }
+                }
                 Role::Private { stores: Stores::LatestAssignment, .. } => {
                     live.insert(self.keep_latest_assignment(counted, variable, edges));
                 }
@@ -331,6 +349,23 @@ impl OtherNames {
         region.reach_indirectly(unit, self.accesses.iter().filter(|access| !is_own(access)), variable, evidence)
             || evidence == Evidence::Possible && outlives_loop()
     }
+}
+
+/// Puts each atomic update of a variable under a test that it would change the value.
+fn skip_idle_updates(body: &mut Block, variable: VarId) {
+    rewrite::expand_stmts(body, &mut |stmt| match &stmt.kind {
+        StmtKind::Atomic(Atomic { target, update: Some(update), .. }) if target.variable == variable => {
+            let (mut updated, span) = (update.clone(), stmt.span);
+            updated.rewrite(&mut |node| {
+                if node.kind == ExprKind::Old {
+                    *node = target.clone().load();
+                }
+            });
+            let changes = Expr::binary(BinaryOp::NotEqual, updated, target.clone().load());
+            vec![StmtKind::If(changes, vec![stmt], Block::new()).at(span)]
+        }
+        _ => vec![stmt],
+    });
 }
 
 /// Whether 64 bits can hold a value of this type together with the number of a trip.

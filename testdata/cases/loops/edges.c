@@ -22,6 +22,7 @@ static void trips(int zero) {
   SAME_TRIPS(size_t i = none; i < 100; i++);
   SAME_TRIPS(size_t i = half + 40; i > half - 40; i -= 3);
   SAME_TRIPS(size_t i = half - 7; i <= half + 9; i++);
+  SAME_TRIPS(size_t i = SIZE_MAX / 2 - 3; i < half + 9; i++);
   SAME_TRIPS(size_t i = 99 + zero; i != none; i--);
   SAME_TRIPS(size_t i = none - 5; i != 20; i++);
   SAME_TRIPS(unsigned i = 0; i != -ten; i -= 2);
@@ -84,6 +85,14 @@ static void accumulations(int n) {
     for (int i = 0; i < n; i++) largest = largest > wide[i] ? largest : wide[i];
   }
   CHECK(!all && any && seven == 7 && largest == 44);
+
+  int five = 5;
+#pragma acc parallel loop copy(seven, five)
+  for (int i = 0; i < n; i++) {
+    if (divisors[i] < 0) seven = seven && i;
+    five = five && wide[i] < 300;
+  }
+  CHECK(seven == 7 && five == 0);
 }
 
 int main(int argc, char **argv) {

@@ -52,6 +52,15 @@ program edges
   !$acc end kernels
   if (m /= 151 .or. step /= 200 .or. i /= 202) error stop 'reductions in every bound'
 
+  m = 10
+  !$acc parallel reduction(+:m)
+  !$acc loop
+  do i = 1, m
+    m = m + 1
+  end do
+  !$acc end parallel
+  if (m /= 20) error stop 'a reduction of the construct in a bound'
+
   !$acc parallel loop gang private(m)
   do j = 1, 30
     m = j

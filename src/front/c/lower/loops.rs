@@ -4,6 +4,7 @@
 //! the trip count is known at the start, so a call in the bound is made once.
 
 use std::mem;
+use std::ops::Range;
 
 use super::Lowerer;
 use super::companions::Companion;
@@ -19,6 +20,8 @@ use crate::ir::{UnaryOp, VarId, While};
 
 /// By steps no larger than this, no index reaches the end of a signed 64-bit type while anyone waits.
 const SMALL_STEP: i64 = 1 << 16;
+/// That holds for an index that starts in this range.
+const LOW_STARTS: Range<i64> = 0..1 << 62;
 
 /// The condition and the step of a `for`, where they are in canonical form: `index < limit; index += step`.
 struct Counting {
@@ -156,13 +159,23 @@ impl<'t> Lowerer<'t> {
     /// Whether counting in a signed type gives the trips that C does, whatever the values are.
     fn is_exact(&self, counting: &Counting, start: &[Stmt], body: &[Stmt]) -> bool {
         let variable = &self.unit[counting.index];
-        if self.function.addressed.contains(&variable.name) || self.is_seen_by_calls(counting.index, body) {
+        let is_its_address =
+            |node: &Expr| matches!(&node.kind, ExprKind::Address(at) if at.whole() == Some(counting.index));
+        let is_addressed =
+            if start.iter().any(|stmt| matches!(stmt.kind, StmtKind::Declare(own, _) if own == counting.index)) {
+                [start, body]
+                    .iter()
+                    .any(|part| ir::any_stmt(part, &|stmt| stmt.exprs().iter().any(|expr| expr.any(&is_its_address))))
+            } else {
+                self.function.addressed.contains(&variable.name)
+            };
+        if is_addressed || self.is_seen_by_calls(counting.index, body) {
             return false;
         }
         let step = counting.constant_step();
         let first = start.last().and_then(|stmt| value_given(stmt, counting.index)).and_then(Expr::as_int);
-        let ascends_from_small =
-            step.is_some_and(|step| (1..=SMALL_STEP).contains(&step)) && first.is_some_and(|first| first >= 0);
+        let ascends_from_small = step.is_some_and(|step| (1..=SMALL_STEP).contains(&step))
+            && first.is_some_and(|first| LOW_STARTS.contains(&first));
         // A loop with no other way out cannot have a limit too large for a signed type, and end.
         let has_small_limit = counting.limit.as_int().map_or_else(|| !ir::any_stmt(body, &leaves), |limit| limit >= 0);
         let is_small = |value: Option<i64>| value.is_some_and(|value| (0..=i64::from(i32::MAX)).contains(&value));
@@ -229,7 +242,8 @@ impl<'t> Lowerer<'t> {
             (index, declares_index) = (self.count_from(index, base, &mut body), true);
         }
         let is_small = |bound: &Expr| bound.as_int().is_some_and(|bits| bits >= 0);
-        let starts_low = is_small(&first) && ascending == Some(true);
+        let has_small_step = step.as_int().is_none_or(|step| step.unsigned_abs() <= SMALL_STEP as u64);
+        let starts_low = first.as_int().is_some_and(|first| LOW_STARTS.contains(&first)) && ascending == Some(true);
         let rises_from_zero = starts_low && first.as_int() == Some(0) && !matches!(first.ty, Type::Int(_));
         let can_wrap = !matches!(first.ty, Type::Int(4..)) && limit.ty.is_integer();
         if comparison == BinaryOp::NotEqual && can_wrap && !rises_from_zero {
@@ -253,7 +267,7 @@ impl<'t> Lowerer<'t> {
             && [&first, &limit].iter().all(|bound| fits_int(&bound.ty) || bound.as_int().is_some_and(is_int));
         // A loop that starts low and runs to its end never gets to 2^63, so it can count in a signed type.
         let runs_to_end = limit.as_int().is_none() && !ir::any_stmt(&body, &leaves);
-        let stays_signed = is_small(&first) && is_small(&limit) || starts_low && runs_to_end;
+        let stays_signed = is_small(&first) && is_small(&limit) || starts_low && has_small_step && runs_to_end;
         let ty = match limit.ty {
             Type::Unsigned(8) if !stays_signed => Type::Unsigned(8),
             _ if is_narrow => Type::I32,
