@@ -80,7 +80,10 @@ impl Scheduler<'_, '_> {
     fn rename_across_gangs(&mut self, body: &mut Block) -> Vec<(Reduction, VarId)> {
         let mut renamed: Vec<(Reduction, VarId)> = Vec::new();
         let compute = &self.context.attributes.compute;
-        for reduction in compute.reductions.iter().filter(|_| compute.kind != ComputeKind::Kernels) {
+        // The kernel that reads a loop's bounds before the gangs start sees the variables themselves.
+        let is_before_gangs = !self.effects.assigned.is_disjoint(&self.context.attributes.entry_values);
+        for reduction in compute.reductions.iter().filter(|_| compute.kind != ComputeKind::Kernels && !is_before_gangs)
+        {
             let variable = reduction.target.variable;
             if self.planner.unit[variable].ty.is_scalar() && self.context.resident.contains(&variable) {
                 let partial = self.planner.partial(variable);

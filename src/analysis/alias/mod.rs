@@ -197,8 +197,8 @@ fn types_may_alias(unit: &Unit, first: &Type, second: &Type) -> bool {
     use Type::*;
     match (first, second) {
         _ if unit.rules.allows_type_punning => true,
-        (Int(1) | Unsigned(1) | Record(_) | Array(..) | Descriptor(..) | Opaque, _) => true,
-        (_, Int(1) | Unsigned(1) | Record(_) | Array(..) | Descriptor(..) | Opaque) => true,
+        (Int(1) | Unsigned(1) | Record(_) | Array(..) | Opaque, _) => true,
+        (_, Int(1) | Unsigned(1) | Record(_) | Array(..) | Opaque) => true,
         (Int(a) | Unsigned(a) | Bool(a), Int(b) | Unsigned(b) | Bool(b)) => a == b,
         (Real(a) | Complex(a), Real(b) | Complex(b)) => a == b,
         _ => std::mem::discriminant(first) == std::mem::discriminant(second),
