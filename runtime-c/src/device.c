@@ -173,10 +173,11 @@ accx_device *accx_device_enter(int number) {
 
 void accx_device_leave(accx_device *device) {
   pthread_mutex_unlock(&device->lock);
-  if (accx_backend_restore()) return;
-  /* The user's own CUDA calls have chosen no device, so they expect the current one. */
-  int current = chosen(ACCELERATOR);
-  if (current != device->number && current < ACCX_MAX_DEVICES && devices[current]) accx_backend_bind(current);
+  if (!accx_backend_restore()) {
+    /* The user's own CUDA calls have chosen no device, so they expect the current one. */
+    int current = chosen(ACCELERATOR);
+    if (current != device->number && current < ACCX_MAX_DEVICES && devices[current]) accx_backend_bind(current);
+  }
   accx_resume_traps();
 }
 
