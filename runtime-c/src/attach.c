@@ -96,6 +96,12 @@ static bool is_attached_to_section(accx_region *region, const char *name, const 
   const accx_mapping *other = last->older ? last->older : accx_table_find(table, target->origin, 1);
   if (!other) return false;
 
+  /* A Fortran pointer has bounds, and may stand for just one of the sections. */
+  accx_section section;
+  accx_section_of(target, &section);
+  const accx_mapping *first = section.is_open ? NULL : accx_table_find(table, section.begin, section.span);
+  if (first && accx_mapping_holds(first, section.begin, section.span)) return false;
+
   const accx_mapping *named = NULL;
   bool names_several = false;
   for (size_t i = 0; i < region->references.count; i++) {

@@ -112,17 +112,51 @@ static range mapped_in(const request *r, range sought) {
   return all;
 }
 
+/* The first element, in which the sections of a record's members have their origins. */
+static range first_element(const request *r) {
+  size_t bytes = (size_t)ACCX_MAX(r->variable->element_bytes, 1);
+  return of_bytes(r->variable->base, r->flags & ACCX_FLEXIBLE ? bytes + 1 : bytes);
+}
+
+/* Spans the sections that have their origins in `origins`, and that the region may touch. */
+static range sections_from(const request *r, range origins) {
+  range all = {0};
+  ACCX_EACH_RANGE(newest, &r->table->origins, origins.begin, origins.end) {
+    for (const accx_mapping *other = newest.value; other; other = other->older)
+      if (!is_empty(meet(of_mapping(other), r->possible))) all = hull(all, of_mapping(other));
+  }
+  return all;
+}
+
+/* Whether the mapping is one of several sections of an array. */
+static bool has_siblings(const request *r, const accx_mapping *mapping) {
+  if (mapping->origin && (mapping->older || mapping->newer || accx_table_find(r->table, mapping->origin, 1))) return true;
+  return accx_ranges_find(&r->table->origins, (uintptr_t)mapping->host, mapping->bytes);
+}
+
+/* Spans the other sections of the array that the mapping is a section of. */
+static range siblings_of(const request *r, const accx_mapping *mapping) {
+  range all = sections_from(r, of_mapping(mapping)), origin = of_bytes(mapping->origin, 1);
+  if (!mapping->origin) return all;
+  range first = mapped_in(r, origin);
+  if (!is_empty(meet(first, r->possible))) all = hull(all, first);
+  return hull(all, sections_from(r, origin));
+}
+
 /* Spans the mappings that are known to be of this variable, and that the region may touch. */
 static range own_mappings(const request *r, const accx_mapping *named) {
   if (r->is_sized) return mapped_in(r, r->possible);
-  range start = r->flags & ACCX_BACKWARDS ? of_bytes(r->variable->base - 1, 2) : of_bytes(r->variable->base, 1);
-  if (r->flags & ACCX_FLEXIBLE) start = hull(start, of_bytes(r->variable->base, (size_t)r->variable->element_bytes + 1));
+  range start = first_element(r);
+  if (r->flags & ACCX_BACKWARDS) start.begin--;
   range all = mapped_in(r, meet(mapped_in(r, hull(r->declared, start)), r->possible));
   if (named && !is_empty(meet(of_mapping(named), r->possible))) all = hull(all, of_mapping(named));
-  const accx_mapping *other = accx_ranges_find(&r->table->origins, (uintptr_t)r->variable->origin, 1);
-  for (; other; other = other->older)
-    if (!is_empty(meet(of_mapping(other), r->possible))) all = hull(all, of_mapping(other));
-  /* A Fortran section does not know its origin. */
+  all = hull(all, sections_from(r, first_element(r)));
+
+  /* The variable may start in the middle of an array that was mapped in sections under another name. */
+  const accx_mapping *first = first_in(r, of_bytes(r->variable->base, 1));
+  if (first && !(r->flags & (ACCX_NAMED | ACCX_GUARDED))) all = hull(all, siblings_of(r, first));
+
+  /* A Fortran section on a compute construct does not know its origin. */
   for (size_t i = 0; r->flags & ACCX_SECTIONS && i < r->region->references.count; i++) {
     const accx_reference *clause = &r->region->references.items[i];
     if (accx_name_one_variable(clause->name, r->name) && !is_empty(meet(of_mapping(clause->mapping), r->possible)))
@@ -176,6 +210,7 @@ static void require_present(const request *r) {
 /* The range that one mapping must hold, where `present` spans the variable's mappings. */
 static range needed_range(const request *r, const accx_mapping *named, range present) {
   bool can_guard = r->flags & ACCX_GUARDED;
+  if (r->flags & ACCX_IF_PRESENT) return present;
   if (is_empty(present)) return r->flags & ACCX_NAMED ? whole_elements(r, r->certain) : implicit_range(r);
 
   /* The sanitizer is to report a section that is too short. */
@@ -194,10 +229,10 @@ static range needed_range(const request *r, const accx_mapping *named, range pre
 
 /* Whether there is reason to doubt that the region stays within a mapping that may not hold its footprint. */
 static bool is_doubtful(const request *r, const accx_mapping *mapping) {
-  if (mapping->is_guessed) return true;
+  if (mapping->is_guessed || r->flags & ACCX_IF_PRESENT) return true;
   if (r->flags & ACCX_NAMED) return false;
   return r->is_sized || is_bounded(r) || !holds(of_mapping(mapping), r->declared) ||
-         mapping->made_by == r->region->serial;
+         mapping->made_by == r->region->serial || has_siblings(r, mapping);
 }
 
 /* The general case, in which no one mapping is known to hold the footprint. */
@@ -205,6 +240,7 @@ static accx_placement place(request *r) {
   accx_mapping *named = named_mapping(r);
   range present = hull(own_mappings(r, named), mapped_in(r, r->conditional));
   bool is_named = r->flags & ACCX_NAMED, can_guard = r->flags & ACCX_GUARDED;
+  if (is_empty(present) && r->flags & ACCX_IF_PRESENT) return (accx_placement){.is_optional = true};
   if (is_empty(present) && !named) {
     const char *first = is_empty(r->certain) ? r->variable->base : (const char *)r->certain.begin;
     if (accx_is_device_address(r->region->device, first)) return (accx_placement){.is_optional = true};
@@ -213,7 +249,7 @@ static accx_placement place(request *r) {
     bool has_declared_size = can_guard && !is_empty(r->declared);
     if (!is_named && !holds(implicit_range(r), r->possible) && !has_declared_size) fail_unknown_extent(r);
   }
-  if (r->flags & ACCX_PRESENT) require_present(r);
+  if (r->flags & (ACCX_PRESENT | ACCX_IF_PRESENT)) require_present(r);
 
   range needed = needed_range(r, named, present);
   if (is_empty(needed) && named) needed = of_mapping(named);
@@ -232,8 +268,8 @@ static accx_placement place(request *r) {
   accx_placement placement = {.anchor = mapping->host};
   if (holds(of_mapping(mapping), r->possible)) return placement;
   placement.needs_guard = can_guard && is_doubtful(r, mapping);
-  bool is_own_guess = mapping->is_guessed && mapping->made_by == r->region->serial && !is_named &&
-                      !(r->flags & ACCX_FLEXIBLE && !is_empty(present));
+  bool has_mapped_members = !is_empty(present) && (r->flags & ACCX_FLEXIBLE || !holds(present, first_element(r)));
+  bool is_own_guess = mapping->is_guessed && mapping->made_by == r->region->serial && !is_named && !has_mapped_members;
   bool lacks_member = r->flags & ACCX_FLEXIBLE && !is_bounded(r) &&
                       mapping->host + mapping->bytes <= r->variable->base + r->variable->element_bytes;
   if ((is_own_guess && !can_guard) || lacks_member) fail_unknown_extent(r);
@@ -260,9 +296,9 @@ static bool has_lone_mapping(const request *r) {
   const accx_mapping *mapping = accx_table_find_recent(r->table, r->variable->base, 1);
   return mapping && !mapping->is_guessed && !mapping->has_parts &&
          !(r->flags & (ACCX_SECTIONS | ACCX_FLEXIBLE | ACCX_BACKWARDS)) &&
-         (r->flags & ACCX_NAMED || mapping->made_by != r->region->serial) &&
-         holds(of_mapping(mapping), hull(r->conditional, r->declared)) &&
-         !accx_ranges_find(&r->table->origins, (uintptr_t)r->variable->origin, 1) &&
+         holds(of_mapping(mapping), hull(hull(r->conditional, r->declared), first_element(r))) &&
+         (r->flags & ACCX_NAMED ? !accx_ranges_find(&r->table->origins, (uintptr_t)r->variable->origin, 1)
+                                : mapping->made_by != r->region->serial && !has_siblings(r, mapping)) &&
          (!r->section || accx_mapping_holds(mapping, r->section->base, 1)) &&
          (!(r->flags & ACCX_IN_DATA) || accx_find_enclosing(r->region, r->variable, &r->whole) == mapping);
 }

@@ -31,6 +31,7 @@ static accx_mapping *find_or_create(accx_region *region, const char *name, const
   bool is_implicit = action & ACCX_IMPLICIT;
   if (action & ACCX_PRESENT && !is_implicit) accx_fail_partly_present(&device->table, name, section);
   mapping = accx_mapping_gather(region, name, data->origin, section, action, is_implicit);
+  if (!mapping) mapping = accx_mapping_widen(region, name, section);
   if (!mapping) accx_fail_partly_present(&device->table, name, section);
   return mapping;
 }

@@ -152,6 +152,36 @@ accx_mapping *accx_mapping_gather(accx_region *region, const char *name, char *o
   return whole;
 }
 
+accx_mapping *accx_mapping_widen(accx_region *region, const char *name, const accx_section *section) {
+  accx_device *device = region->device;
+  accx_mapping *mapping = accx_table_find(&device->table, section->begin, section->span);
+  char *begin = ACCX_MIN(mapping->host, section->begin), *old_end = mapping->host + mapping->bytes;
+  char *end = ACCX_MAX(old_end, section->begin + section->span);
+  if (end > old_end && accx_table_find(&device->table, old_end, (size_t)(end - old_end))) return NULL;
+  if (mapping->storage != ACCX_IN_BLOCK || mapping->has_escaped || mapping->is_joined || mapping->original) return NULL;
+  if (!mapping->has_parts || accx_parts_share(mapping, section, 0) != ACCX_NONE) return NULL;
+
+  /* Work on any queue may still use the old copy, and must find the new one complete. */
+  accx_block *block = accx_region_allocate(region, name, (size_t)(end - begin));
+  ACCX_EACH_QUEUE(each, &device->queues) accx_queue_join(region->queue, each.value);
+  accx_stream_move(accx_queue_issue(region->queue), block->memory + (mapping->host - begin), mapping->device,
+                   mapping->bytes);
+  accx_queue_wait(region->queue, NULL);
+  ACCX_WATCH(unmapped, mapping);
+  accx_pool_release(&device->pool, &device->queues, mapping->block, region->queue);
+
+  /* Open data constructs refer to the mapping, so it changes in place. */
+  accx_table_set_aside(&device->table, mapping);
+  mapping->host = begin, mapping->bytes = (size_t)(end - begin);
+  mapping->block = block, mapping->device = block->memory;
+  block->mapping = mapping;
+  free(mapping->shadow);
+  mapping->shadow = NULL, mapping->shadow_state = ACCX_SHADOW_STALE;
+  accx_table_put_back(&device->table, mapping);
+  ACCX_WATCH(mapped, mapping);
+  return mapping;
+}
+
 /* Forgets the attachments that lie between the pieces, which have been put back. */
 static void drop_stray_attachments(accx_table *table, uintptr_t begin, uintptr_t end) {
   ACCX_EACH_RANGE(attached, &table->attachments, begin, end) {

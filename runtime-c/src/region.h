@@ -115,6 +115,10 @@ accx_mapping *accx_mapping_gather(accx_region *region, const char *name, char *o
                                   int action, bool may_join);
 void accx_split_joined(accx_region *region);
 
+/* Extends for good the one mapping that overlaps the section's span, if the two interleave and share no element, as
+ * two rows of a Fortran matrix do. Null if they do not, or if the mapping's device copy cannot move. */
+accx_mapping *accx_mapping_widen(accx_region *region, const char *name, const accx_section *section);
+
 /* data.c: an entry action on a section that the mapping spans. */
 void accx_refer(accx_region *region, const char *name, const char *origin, accx_mapping *mapping,
                 const accx_section *section, int action, accx_lifetime lifetime);

@@ -177,6 +177,8 @@ pub struct Operand {
     pub part: Part,
     /// If it is reached through a pointer member, where that pointer is stored (§2.6.8).
     pub pointer: Option<PointerSlot>,
+    /// The array that it is a section of, if `data` does not say where that starts.
+    pub array: Option<HostId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -121,7 +121,6 @@ impl Planner<'_> {
             section: clause.filter(|visible| visible.is_own && is_section).map(|visible| visible.clause.operand.data),
             is_enclosed: is_section && clause.is_some_and(|visible| !visible.is_own),
             is_device_pointer: action == Some(DataAction::DevicePointer),
-            is_optional: action == Some(DataAction::NoCreate),
             // A second name's mapping may have to grow into that of the whole variable.
             is_result: ty.is_scalar()
                 && !is_part_of_another(unit, variable, effects)
@@ -140,7 +139,9 @@ impl Planner<'_> {
         let is_named = action.is_some()
             || attributes.unwritten_privates.contains(&variable)
             || attributes.naming(variable).next().is_some();
+        let is_no_create = action == Some(DataAction::NoCreate);
         let action = match attributes.default {
+            _ if is_no_create => DataAction::NoCreate,
             Some(DefaultData::Present) if !ty.is_scalar() && !is_named => DataAction::Present,
             _ if attributes.is_left_on_device(unit, variable) => DataAction::CopyIn,
             _ if effects.writes(variable) && !unit[variable].host().is_some_and(|host| host.is_constant) => {
@@ -151,12 +152,12 @@ impl Planner<'_> {
         let is_found =
             clause.is_some_and(|visible| visible.is_own || (is_section || is_pointer) && !visible.is_conditional);
         // A firstprivate pointer may hold an address that only the program understands.
-        lookup.is_optional = is_pointer && attributes.is_firstprivate(variable);
+        lookup.is_optional = is_no_create || is_pointer && attributes.is_firstprivate(variable);
         lookup.implicit = (!is_found && !lookup.is_optional).then_some(action);
 
         let is_all_mapped =
             has_reliable_size(unit, variable) && clause.is_some_and(|visible| !is_section && !visible.is_conditional);
-        if ty.is_scalar() || is_all_mapped {
+        if ty.is_scalar() || is_all_mapped && !is_no_create {
             return lookup;
         }
         let footprint = touched.of.get(&variable).cloned().unwrap_or_default();
@@ -172,7 +173,7 @@ impl Planner<'_> {
             action,
             has_sections: sections.count() > 1,
             // Sections in clauses say what the region uses.
-            is_guarded: can_guard && !footprint.is_certain() && !(is_found && is_section),
+            is_guarded: can_guard && !footprint.is_certain() && (is_no_create || !(is_found && is_section)),
             has_other_routes: effects.is_indirect
                 || effects.free().iter().any(|&used| attributes.is_device_pointer(used)),
             footprint,

@@ -81,6 +81,17 @@ struct open_ended : accx_input {
   }
 };
 
+// A Fortran section that knows where its array starts, as a C section does. That ties it to the array's other sections.
+struct section_of : accx_input {
+  section_of(const accx_input &section, const accx_input &array) : accx_input(section) {
+    for (int d = 0; base && d < rank; d++)
+      if (dims[d].extent == 0) return;
+    if (base && array.base) origin = array.base;
+  }
+
+  const accx_input *input() const { return this; }
+};
+
 // The host's value of a pointer.
 template <class P> P pointer_in(const accx_input &pointer) {
   P value = nullptr;

@@ -15,7 +15,9 @@ impl Launcher<'_> {
         let unit = self.function.unit();
         let is_pointer = matches!(unit[variable].ty, Type::Pointer(_));
         let data = if is_pointer { self.target(variable) } else { self.variable_input(variable) };
-        let section = lookup.section.map_or("nullptr".to_owned(), |section| format!("&{}", self.input(section)));
+        // `no_create` does not show that its section is present.
+        let section = lookup.section.filter(|_| cover.action != DataAction::NoCreate);
+        let section = section.map_or("nullptr".to_owned(), |section| format!("&{}", self.input(section)));
         let wanted = [
             (true, action_flags(cover.action).unwrap_or_default()),
             (lookup.implicit.is_none(), "ACCX_NAMED"),

@@ -21,6 +21,8 @@ pub struct Launcher<'a> {
     /// The name of each result of `accx::cover`.
     pub placements: BTreeMap<VarId, String>,
     getters: Vec<String>,
+    /// The directive's mappings outlast it, so that later regions must be able to tell which array each belongs to.
+    records_origins: bool,
     /// Lines that run before the directive begins, since they carry out directives of their own.
     pub prologue: Vec<String>,
 }
@@ -35,6 +37,7 @@ impl<'a> Launcher<'a> {
             inputs: Vec::new(),
             placements: BTreeMap::new(),
             getters: Vec::new(),
+            records_origins: false,
             prologue: Vec::new(),
         }
     }
@@ -106,6 +109,7 @@ impl<'a> Launcher<'a> {
 
     /// Every directive but a compute construct.
     pub fn directive(&mut self, construct: &Construct) {
+        self.records_origins = matches!(construct.kind, ConstructKind::Data { .. } | ConstructKind::EnterData);
         if let Some(target) = &construct.openmp {
             return self.openmp_directive(construct, target);
         }
@@ -167,7 +171,11 @@ impl<'a> Launcher<'a> {
                 let creates = matches!(function, "accx_map" | "accx_enter") && action != "ACCX_PRESENT";
                 let size =
                     if creates && is_unbounded && operand.part == Part::Whole { "ACCX_DECLARED_SIZE" } else { "" };
-                self.line(format!("{function}(region, {name}, &{data}, {});", flags(&[action, extra, size])));
+                let data = match operand.array.filter(|_| creates && self.records_origins) {
+                    Some(array) => format!("accx::section_of({data}, {}).input()", self.input(array)),
+                    None => format!("&{data}"),
+                };
+                self.line(format!("{function}(region, {name}, {data}, {});", flags(&[action, extra, size])));
             }
         }
     }

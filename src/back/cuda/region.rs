@@ -27,8 +27,9 @@ impl Launcher<'_> {
         self.require_present(construct);
         self.prepare_callees(kernels.iter().flat_map(|kernel| kernel.uses.effects.called.iter().copied()));
         let clauses = parents_first(self.function.unit(), &construct.data);
-        let (members, wholes): (Vec<&DataClause>, Vec<&DataClause>) =
-            clauses.iter().partition(|clause| clause.operand.part == Part::Member);
+        let (members, wholes): (Vec<&DataClause>, Vec<&DataClause>) = clauses.iter().partition(|clause| {
+            clause.operand.part == Part::Member && !self.stands_for_target(&clause.operand, region)
+        });
         for clause in wholes {
             let is_result = |capture: &Capture| {
                 capture.variable == clause.operand.variable
@@ -72,6 +73,18 @@ impl Launcher<'_> {
         let limits = region.kernels.iter().flat_map(|kernel| kernel.in_order_when());
         let limits = limits.flat_map(|when| when.teams.iter().chain(&when.thread_counts).chain(&when.is_parallel));
         inputs.chain(limits.map(|limit| limit.input)).map(|input| (input, self.input(input) + ".value")).collect()
+    }
+
+    /// Whether a member's clause is all that says how much of a pointer's target the region uses. Other members are
+    /// mapped after their records.
+    fn stands_for_target(&self, member: &Operand, region: &Region) -> bool {
+        let is_unknown = |capture: &Capture| match &capture.access {
+            Access::Device(Lookup { cover: Some(cover), .. }) => cover.footprint.is_unbounded && !cover.has_sections,
+            _ => false,
+        };
+        member.pointer.is_none()
+            && matches!(self.function.unit()[member.variable].ty, Type::Pointer(_))
+            && region.captures.iter().any(|capture| capture.variable == member.variable && is_unknown(capture))
     }
 
     /// Everything after the steps.

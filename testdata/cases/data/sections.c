@@ -97,6 +97,36 @@ int main(void) {
   for (int i = 0; i < list->n; i++) list->v[i] = 3;
   CHECK(list->v[7] == 3);
 
+  /* Several sections of a member, and a pointer to one of its elements. */
+  int count[1] = {8};
+#pragma acc parallel loop copyout(list->v[1:3]) copyout(list->v[4:4])
+  for (int i = 1; i < count[0]; i++) list->v[i] = 4;
+  CHECK(list->v[0] == 3 && list->v[1] == 4 && list->v[7] == 4);
+#pragma acc enter data copyin(list->v[0:2], box->v[2:2])
+#pragma acc data copy(list->v[2:6], box->v[4:4])
+#pragma acc parallel loop
+  for (int i = 2; i < count[0]; i++) {
+    int *element = &box->v[i];
+    *element = list->v[i] += list->v[i % 2];
+  }
+#pragma acc exit data copyout(list->v[0:2], box->v[2:2])
+  CHECK(list->v[7] == 8 && whole.v[2] == 7 && whole.v[7] == 8);
+  whole.head = 6;
+#pragma acc parallel loop copy(box->v[0:10])
+  for (int i = 0; i < count[0]; i++) {
+    int *element = &box->v[i];
+    *element = box->head;
+  }
+  CHECK(whole.v[0] == 6 && whole.v[7] == 6 && whole.v[8] == 0);
+
+  /* `no_create` finds every section that is present. */
+  reset(p);
+#pragma acc data copy(p[0:N])
+#pragma acc data copy(p[N:N])
+#pragma acc parallel loop no_create(p[0:3 * N])
+  for (int i = 0; i < N; i++) p[N + order[i]] = p[i];
+  CHECK(p[N] == N - 1 && p[2 * N - 1] == 0);
+
   /* A bound on the subscript reaches past the mapping, and leaves out its start. */
   reset(p);
 #pragma acc enter data copyin(p[0:N])

@@ -43,6 +43,31 @@ program sections
   call interleave(q(1, :), q(2, :), q(3, 1:49))
   call check(all(q(1, :) == 8) .and. all(q(2, :) == 7) .and. all(q(3, 1:49) == 9) .and. all(q(4, :) == 1), 'views')
 
+  ! Each row's span ends beyond that of the one before, or starts before it.
+  q = 1
+  !$acc enter data copyin(q(2, :)) async(1)
+  !$acc data copy(q(3, :))
+  !$acc parallel loop copyout(q(1, :)) wait(1)
+  do i = 1, 50
+    q(1, i) = q(2, i) + q(3, i)
+    q(2, i) = 5
+    q(3, i) = 6
+  end do
+  !$acc end data
+  call check(all(q(1, :) == 2) .and. all(q(2, :) == 1) .and. all(q(3, :) == 6), 'rows under their own clauses')
+  !$acc exit data copyout(q(2, :))
+  call check(all(q(2, :) == 5) .and. all(q(4, :) == 1), 'the oldest row')
+
+  ! Sections of an assumed size, with subscripts that the launcher cannot foresee.
+  u = 1
+  call nested(u, order)
+  call check(all(u(:, 1) == 1) .and. all(u(:, 2) == 2), 'sections on a data construct')
+  !$acc enter data copyin(u(:, 2))
+  !$acc enter data copyin(u(:, 1))
+  call accumulate(u, order)
+  !$acc exit data copyout(u(:, 1), u(:, 2))
+  call check(all(u(:, 1) == 1) .and. all(u(:, 2) == 3), 'sections that the caller entered')
+
   ! An update leaves alone the elements that lie between those of a mapped section.
   u = 1
   !$acc data copyin(u(2:49, :))
@@ -79,6 +104,24 @@ contains
       x(i) = x(i) + y(i)
     end do
     !$acc end data
+  end subroutine
+
+  subroutine nested(x, order)
+    integer :: x(*), order(50), i
+    !$acc data copy(x(51:100)) copyin(x(1:50))
+    !$acc parallel loop
+    do i = 1, 50
+      x(50 + order(i)) = x(i) + 1
+    end do
+    !$acc end data
+  end subroutine
+
+  subroutine accumulate(x, order)
+    integer :: x(*), order(50), i
+    !$acc parallel loop
+    do i = 1, 50
+      x(50 + order(i)) = x(50 + order(i)) + x(order(i))
+    end do
   end subroutine
 
   subroutine columns(a, n, m)

@@ -96,7 +96,7 @@ impl Lowerer<'_> {
             let data = self.host.add_input(target(origin, "1", format!("sizeof {text}[0]")));
             compute.links.push(DataClause {
                 action,
-                operand: Operand { text, span, data, variable, part: Part::Member, pointer: None },
+                operand: Operand { text, span, data, variable, part: Part::Member, pointer: None, array: None },
             });
         }
     }
@@ -108,7 +108,7 @@ impl Lowerer<'_> {
         };
         let data = self.host.add_input(target(guarded(text), NO_EXTENT, "1".into()));
         let pointer = Some(self.pointer_slot(guarded(&format!("&{text}"))));
-        Operand { text: text.clone(), span, data, variable, part: Part::Member, pointer }
+        Operand { text: text.clone(), span, data, variable, part: Part::Member, pointer, array: None }
     }
 
     /// The stored pointers on the way to a place, for as far as the way is fixed. `named` are the members in clauses.

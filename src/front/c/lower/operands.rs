@@ -111,6 +111,7 @@ impl Lowerer<'_> {
             variable,
             part,
             pointer,
+            array: None,
         }))
     }
 

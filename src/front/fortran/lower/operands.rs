@@ -9,7 +9,9 @@ use crate::front::fortran::ast::{self, Argument, ExprKind, Subscript};
 use crate::front::fortran::host::{HostInput, Object};
 use crate::front::fortran::names::SymbolId;
 use crate::front::fortran::syntax;
-use crate::ir::{DataAction, Expr, HostValue, Operand, Part, PointerSlot, Private, Type, Unit, VarId};
+use crate::ir::{
+    DataAction, Expr, HostSource, HostValue, HostVariable, Operand, Part, PointerSlot, Private, Type, Unit, VarId,
+};
 
 /// A designator in a clause, as far as it has been followed.
 pub struct Designated {
@@ -189,7 +191,14 @@ impl Lowerer<'_> {
 
     pub(super) fn operand(&mut self, designated: Designated, text: String, span: crate::source::Span) -> Operand {
         let Designated { variable, object, part, pointer, .. } = designated;
-        Operand { text, span, data: self.input(HostInput::Object(object)), variable, part, pointer }
+        let is_section = part == Part::Section && pointer.is_none();
+        let has_device_form = self.unit[variable].ty.element().is_some_and(|element| *element != Type::Opaque);
+        let array = match self.unit[variable].host() {
+            Some(&HostVariable { source: HostSource::Site(input), parent: None, .. }) => Some(input),
+            _ => None,
+        };
+        let array = array.filter(|_| is_section && has_device_form);
+        Operand { text, span, data: self.input(HostInput::Object(object)), variable, part, pointer, array }
     }
 
     pub(super) fn whole(&self, variable: VarId) -> Designated {
