@@ -22,6 +22,10 @@ void accx_drop_released(accx_region *region);
 /* Makes the transfers of a mapped item whatever its reference count: ACCX_IN now, and ACCX_OUT when the region ends. */
 void accx_copy_always(accx_region *region, const char *name, const accx_input *data, int action);
 
+/* Mapping a polymorphic object reaches only the components of its declared type. This stops the program if an earlier
+ * directive mapped `object` without `component`, which an extension adds. */
+void accx_require_component(accx_region *region, const char *name, const accx_input *component, const accx_input *object);
+
 typedef enum { ACCX_INLINE, ACCX_GFORTRAN, ACCX_GFORTRAN_CLASS, ACCX_FLANG } accx_component_form;
 
 /* A component of a Fortran type that is allocatable, or that holds allocatable components. A type is an array of

@@ -132,3 +132,17 @@ void accx_copy_deeply(accx_region *region, accx_deep_step step, int count, const
     if (!(object->action & ACCX_IMPLICIT) || has_new_mapping(region, object->data))
       visit_array(&(deep_copy){region, step, object->action, clauses}, object->data, object->type);
 }
+
+void accx_require_component(accx_region *region, const char *name, const accx_input *component, const accx_input *object) {
+  accx_device *device = accx_region_device(region);
+  accx_section section;
+  accx_section_of(component, &section);
+  if (!device || !section.span || accx_table_find_recent(&device->table, section.begin, section.span)) return;
+
+  const accx_mapping *owner = accx_table_find(&device->table, object->base, 1);
+  if (!owner || owner->made_by == region->serial) return;
+  accx_error("`%s` is not present on the device, though its object is", name);
+  accx_note("help: mapping a polymorphic object leaves out the allocatable components that its extension adds");
+  accx_note("help: map the object inside `select type`, or name the component in a `map` clause");
+  accx_die();
+}

@@ -6,6 +6,8 @@ pub mod alias;
 
 pub mod dependence;
 
+pub mod derived;
+
 pub mod effects;
 
 pub mod flow;

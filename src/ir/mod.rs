@@ -79,6 +79,8 @@ pub struct Unit {
     /// Pairs of host variables, in both orders, that the source may lay over each other: by `equivalence`, a common
     /// block or `associate`, or as the same component of two elements.
     pub overlays: BTreeSet<(VarId, VarId)>,
+    /// Components that an extended type adds to its parent type, each with the scalar object of that type.
+    pub extension_components: BTreeMap<VarId, VarId>,
     /// The locals of Fortran routines that keep their values between calls.
     pub saved_locals: BTreeMap<VarId, SavedLocal>,
     /// C symbols of host procedures, `void (void)`, that run when a device starts: they map `declare`d globals.

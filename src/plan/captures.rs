@@ -2,8 +2,9 @@
 
 use super::attributes::Attributes;
 use super::rewrite::loops;
-use super::{Access, Capture, Cover, Geometry, Lookup, Neighbours, Planner, Region};
+use super::{Access, Capture, Cover, Geometry, Kernel, Lookup, Neighbours, Planner, Region};
 use crate::analysis::alias::{Aliases, Object};
+use crate::analysis::derived;
 use crate::analysis::effects::{Effects, Variables};
 use crate::analysis::flow;
 use crate::analysis::footprint::{Comparison, Footprints, footprints, has_reliable_size};
@@ -161,10 +162,16 @@ impl Planner<'_> {
             return lookup;
         }
         let footprint = touched.of.get(&variable).cloned().unwrap_or_default();
-        // A check sees only accesses by the variable's own name.
+        // Checks follow derived pointers only where a declared size would otherwise have to be refused.
+        let is_traced = |kernel: &Kernel| derived::origins(self.scan(), &kernel.body, variable).is_some();
+        let is_hidden = effects.escaped.contains(&variable)
+            && (is_pointer
+                || has_reliable_size(unit, variable)
+                || self.scan().block(&region.steps).escaped.contains(&variable)
+                || !region.kernels.iter().all(is_traced));
         let is_moved = is_pointer && effects.assigned.contains(&variable);
         let can_guard = ty.element().is_some_and(|element| *element != Type::Opaque)
-            && !effects.escaped.contains(&variable)
+            && !is_hidden
             && !effects.used_by_callees.contains(&variable)
             && !is_moved
             && !footprint.is_flexible;

@@ -4,6 +4,7 @@ use super::Planner;
 use super::attributes::Attributes;
 use super::rewrite::{self, element_loop, use_copy};
 use crate::analysis::flow;
+use crate::analysis::footprint::has_reliable_size;
 use crate::diag::codes;
 use crate::ir::*;
 use crate::source::Span;
@@ -145,6 +146,15 @@ impl Planner<'_> {
                 use_copy(body, variable, local);
                 body.splice(0..0, setup);
             }
+            (Type::View(view), Some(section))
+                if !has_reliable_size(self.unit, variable) && view.lower.iter().all(|&lower| lower == Some(0)) =>
+            {
+                let mut setup = Block::new();
+                let local = self.storage_like(variable, &mut setup, private.span);
+                self.extend_to_section(&mut setup, variable, section);
+                use_copy(body, variable, local);
+                body.splice(0..0, setup);
+            }
             (Type::Pointer(_), None) if !effects.assigned.contains(&variable) => {}
             _ => drop(self.privatise(body, variable, private.span)),
         }
@@ -178,10 +188,23 @@ impl Planner<'_> {
         local
     }
 
-    /// A host variable that stands for a section of a pointer's target.
+    /// Makes the copy of a parameter such as `t[2][m]` reach the last row of its private section.
+    fn extend_to_section(&mut self, setup: &mut Block, array: VarId, section: HostId) {
+        let Some(StmtKind::Allocate(_, bounds)) = setup.last_mut().map(|stmt| &mut stmt.kind) else { return };
+        let (view, slowest) = (self.section_view(array, section), bounds.len() - 1);
+        self.sections.remove(&view);
+        let [first, count] = [Measure::Lower, Measure::Extent].map(|part| self.unit.place(view).shape(part, slowest));
+        let (end, declared) = (Expr::binary(BinaryOp::Add, first, count), bounds[slowest].1.clone());
+        let is_longer = Expr::binary(BinaryOp::Greater, end.clone(), declared.clone());
+        let ty = declared.ty.clone();
+        bounds[slowest].1 = Expr { kind: ExprKind::Select(is_longer.into(), end.into(), declared.into()), ty };
+    }
+
+    /// A host variable that stands for a section of a pointer's target, or of an array parameter.
     fn section_view(&mut self, pointer: VarId, section: HostId) -> VarId {
         let Variable { name, ty, span, .. } = self.unit[pointer].clone();
-        let ty = Type::view(ty.element().cloned().unwrap_or(Type::Opaque), vec![None], true);
+        let rank = if let Type::View(view) = &ty { view.lower.len() } else { 1 };
+        let ty = Type::view(ty.element().cloned().unwrap_or(Type::Opaque), vec![None; rank], true);
         let source = HostSource::Site(section);
         let host = HostVariable {
             source,

@@ -50,6 +50,13 @@ template <class T> struct checked_pointer {
   ACCX_DEVICE T *operator->() const { return &limits.check(*data); }
 };
 
+// A kernel that derives other pointers from one takes it apart, and hands the guard on beside them.
+template <class T> ACCX_DEVICE T *unchecked(T *pointer) { return pointer; }
+template <class T> ACCX_DEVICE T *unchecked(const checked_pointer<T> &pointer) { return pointer.data; }
+template <class T> ACCX_DEVICE const guard *guard_of(T *) { return nullptr; }
+template <class T> ACCX_DEVICE const guard *guard_of(const checked_pointer<T> &pointer) { return &pointer.limits; }
+template <class T> ACCX_DEVICE T &checked(const guard *limits, T &element) { return limits ? limits->check(element) : element; }
+
 // What the launcher passes, which becomes either kind of pointer.
 template <class T> struct guarded_argument {
   T *data;

@@ -56,8 +56,10 @@ impl Function<'_> {
         self.place(place).text
     }
 
+    /// The address of a place that is about to be accessed.
     pub fn address(&self, place: &Place) -> String {
-        self.address_of(place).text
+        let address = self.address_of(place).text;
+        self.guarded_element(place, &format!("*{address}")).map_or(address, |checked| format!("&{checked}"))
     }
 
     pub fn loose(&self, expr: &Expr) -> Text {
@@ -269,7 +271,8 @@ impl Function<'_> {
     }
 
     fn place(&self, place: &Place) -> Text {
-        self.checked_place(place, place.path.len())
+        let text = self.checked_place(place, place.path.len());
+        self.guarded_element(place, &text.text).map_or(text, |checked| Text::new(Postfix, checked))
     }
 
     /// A place whose address is all that is wanted, so that its last pointer is not followed.
@@ -290,7 +293,8 @@ impl Function<'_> {
 
     /// What a C++ reference is bound to.
     pub fn referent(&self, place: &Place) -> String {
-        self.unread_place(place).text
+        let text = self.unread_place(place).text;
+        self.guarded_element(place, &text).unwrap_or(text)
     }
 
     /// Pointers are checked in the first `checked_steps` projections.

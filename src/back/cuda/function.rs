@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::File;
 use super::code::Code;
+use super::guards::GuardNames;
 use super::names::Namer;
 use super::sanitize::Checks;
 use crate::analysis::effects::Variables;
@@ -68,6 +69,7 @@ pub struct Function<'a> {
     /// What `Old` is called in the current atomic statement.
     pub old: String,
     pub checks: Checks,
+    pub guards: GuardNames,
     /// The text that starts each kernel, by its number.
     pub launches: Option<PrintLaunch<'a>>,
 }
@@ -92,6 +94,7 @@ impl<'a> Function<'a> {
             partials: BTreeMap::new(),
             old: String::new(),
             checks: Checks::default(),
+            guards: GuardNames::new(),
             launches: None,
         }
     }

@@ -208,6 +208,7 @@ impl<'a> File<'a> {
             let (file, line) = (file_literal(self.sources, kernel.span), self.sources.line(kernel.span));
             let condition = if signature.is_template { "if constexpr (!Fit::is_compact) " } else { "" };
             function.code.line(format!("{condition}{pointer}.describe({}, {file}, {line});", quoted(name.as_bytes())));
+            function.split_guarded(parameter.variable);
         }
         function.declare_homes();
         tallies.iter().for_each(|(data, tally)| function.code.line(format!("{data} = {tally}.open({data});")));

@@ -9,6 +9,7 @@ mod code;
 mod expr;
 mod footprint;
 mod function;
+mod guards;
 mod kernel;
 mod launch;
 mod launcher;
@@ -32,6 +33,7 @@ use xxhash_rust::xxh3::Xxh3;
 use self::addresses::AddressChecks;
 use self::code::Code;
 use self::function::Function;
+use self::guards::Guards;
 use self::kernel::Signature;
 use self::launch::Launches;
 use self::launcher::{Launcher, directive_name};
@@ -113,6 +115,7 @@ pub struct File<'a> {
     /// Variables that something may take a pointer or reference to.
     lent: Variables,
     address_checks: AddressChecks,
+    guards: Guards,
 }
 
 impl<'a> File<'a> {
@@ -130,7 +133,9 @@ impl<'a> File<'a> {
             shared_locals: Variables::new(),
             lent: Variables::new(),
             address_checks: AddressChecks::default(),
+            guards: Guards::default(),
         };
+        file.guards = Guards::new(file.scan(), plan);
         let regions = plan.regions.values();
         let mut blocks: Vec<&Block> = regions
             .flat_map(|region| region.kernels.iter().map(|kernel| &kernel.body).chain([&region.steps]))

@@ -29,6 +29,20 @@ impl Launcher<'_> {
         self.act("accx_map", &required, "");
     }
 
+    /// Stops a region that would copy a component implicitly, though mapping its object should have brought it.
+    pub fn require_extensions(&mut self, construct: &Construct, captures: &[Capture]) {
+        let unit = self.function.unit();
+        for Capture { variable, access, .. } in captures.iter().filter(|_| construct.openmp.is_some()) {
+            if let Access::Device(Lookup { implicit: Some(_), .. }) = access
+                && let Some(&object) = unit.extension_components.get(variable)
+            {
+                let name = quoted(unit[*variable].name.as_bytes());
+                let (component, object) = (self.variable_input(*variable), self.variable_input(object));
+                self.line(format!("accx_require_component(region, {name}, &{component}, &{object});"));
+            }
+        }
+    }
+
     /// Every OpenMP directive but a compute construct.
     pub fn openmp_directive(&mut self, construct: &Construct, target: &Target) {
         self.use_named_device(construct);

@@ -37,6 +37,7 @@ impl Launcher<'_> {
             };
             self.act("accx_map", &[clause], if region.captures.iter().any(is_result) { "ACCX_RESULT" } else { "" });
         }
+        self.require_extensions(construct, &region.captures);
         self.capture_values(&region.captures, &region.resident);
         // A pointer of unknown extent may point into data that another variable brings.
         let mut captures: Vec<&Capture> = region.captures.iter().collect();

@@ -66,7 +66,10 @@ impl File<'_> {
         let mut function = Function::new(self, self.plan.callees.effects(routine).measured.clone());
         let mut parameters = self.own_parameters(routine);
         parameters.extend(self.routines[&routine].1.iter().filter(|_| has_globals));
-        let declarations = function.declare_parameters(&parameters, "accx::general");
+        let mut declarations = function.declare_parameters(&parameters, "accx::general");
+        if has_globals {
+            declarations.extend(function.declare_guards(routine));
+        }
         let result = self.unit[routine].result.as_ref().map_or("void".to_owned(), |ty| self.type_name(ty));
         let result = if result.contains('(') { format!("accx::given<{result}>") } else { result };
         (function, format!("{specifiers} {result} {name}"), declarations)
@@ -126,8 +129,9 @@ impl File<'_> {
                 }
             }
         }
-        let arguments: Vec<String> =
+        let mut arguments: Vec<String> =
             self.own_parameters(routine).iter().chain(globals).map(|parameter| function.argument(parameter)).collect();
+        arguments.extend(function.guard_arguments(routine, &[]));
         function.code.list(&head, &parameters, " {");
         function.code.list(&format!("return {name}"), &arguments, ";");
         function.code.close();
@@ -205,6 +209,7 @@ impl Function<'_> {
             }
         }
         arguments.extend(globals.iter().map(|parameter| self.argument(parameter)));
+        arguments.extend(self.guard_arguments(call.routine, &call.arguments));
         let result = call.result.as_ref().map_or(String::new(), |result| format!("{} = ", self.lvalue(result)));
         format!("{result}{name}({})", arguments.join(", "))
     }

@@ -80,6 +80,10 @@ program sections
   call backwards(u, 200, -1)
   call check(u(1, 1) == 202 .and. u(50, 4) == 6, 'old dummies')
 
+  u = 1
+  call scatter_columns(u, 50, order)
+  call check(u(50, 1) == 2 .and. u(1, 1) == 51 .and. all(u(:, 2) == 1), 'an old dummy in a routine')
+
   if (failures > 0) error stop 1
   print *, 'PASS'
 contains
@@ -129,6 +133,23 @@ contains
     !$acc parallel loop
     do j = 1, m
       call add(a(1, j), n, j)
+    end do
+  end subroutine
+
+  subroutine scatter_columns(a, n, order)
+    integer :: n, a(n, 1), order(n), j
+    !$acc parallel loop gang
+    do j = 1, 1
+      call scatter(a(1, j), n, order)
+    end do
+  end subroutine
+
+  subroutine scatter(column, n, order)
+    !$acc routine vector
+    integer :: column(1), n, order(n), i
+    !$acc loop vector
+    do i = 1, n
+      column(order(i)) = column(order(i)) + i
     end do
   end subroutine
 

@@ -343,7 +343,19 @@ impl Lowerer<'_> {
             declared,
         );
         self.host_variables.components.insert((parent, text), variable);
+        if component.kind != ComponentKind::Pointer {
+            let object = self.unit.extension_components.get(&parent).copied();
+            let object = object.or(self.is_added_by_extension(parent, name).then_some(parent));
+            self.unit.extension_components.extend(object.map(|object| (variable, object)));
+        }
         Some(variable)
+    }
+
+    fn is_added_by_extension(&self, object: VarId, name: &str) -> bool {
+        let ty = &self.unit[object].ty;
+        let declares = |record: crate::ir::RecordId| self.unit[record].fields.iter().any(|field| field.name == name);
+        let owner = self.lineage(ty).find(|&(record, _)| declares(record));
+        matches!(ty, Type::Record(_)) && owner.is_some_and(|(_, derived)| derived.definition.extends.is_some())
     }
 
     pub(super) fn host_mut(&mut self, variable: VarId) -> Option<&mut HostVariable> {
