@@ -213,12 +213,14 @@ static range needed_range(const request *r, const accx_mapping *named, range pre
   if (r->flags & ACCX_IF_PRESENT) return present;
   if (is_empty(present)) return r->flags & ACCX_NAMED ? whole_elements(r, r->certain) : implicit_range(r);
 
-  /* The sanitizer is to report a section that is too short. */
-  if (accx_is_sanitized && named && holds(of_mapping(named), present)) return present;
-
-  range needed = hull(present, r->certain);
+  range needed = present;
   if (r->flags & ACCX_FLEXIBLE)
     needed = hull(needed, meet(r->conditional, of_bytes(r->variable->base, (size_t)r->variable->element_bytes)));
+
+  /* The sanitizer is to report a section that is too short. */
+  if (accx_is_sanitized && named && holds(of_mapping(named), present)) return needed;
+
+  needed = hull(needed, r->certain);
   if (r->is_sized && !can_guard) needed = hull(needed, r->flags & ACCX_NAMED ? r->conditional : r->possible);
 
   /* What another name has just copied says nothing of how much this one needs. */
