@@ -304,7 +304,12 @@ impl Function<'_> {
         // A dereference waits, since a field may follow it.
         let mut is_pointer = binding.is_indirect;
         let mut name = unit[place.variable].name.clone();
+        // Only some members of a record may be mapped, so a pointer is checked at the member that it leads to.
+        let mut unchecked: Option<String> = None;
         for (step, projection) in place.path.iter().enumerate() {
+            if let Some(pointer) = unchecked.take_if(|_| !selects_aligned_part(unit, ty, projection)) {
+                text = self.followed(&text, &pointer);
+            }
             let is_checked = step < checked_steps && self.may_follow_host_address(place, step, ty);
             let was_pointer = std::mem::take(&mut is_pointer);
             if was_pointer && !matches!(projection, Projection::Field(_)) {
@@ -344,9 +349,12 @@ impl Function<'_> {
                 }
             }
             if is_checked {
-                text = self.followed(&text, &name);
+                unchecked = Some(name.clone());
             }
             ty = ty.element().unwrap_or(&Type::Opaque);
+        }
+        if let Some(pointer) = unchecked {
+            text = self.followed(&text, &pointer);
         }
         if is_pointer { Text::new(Prefix, format!("*{text}")) } else { Text::new(Postfix, text) }
     }
@@ -361,6 +369,16 @@ impl Function<'_> {
         let offset =
             if lower == 0 { subscript.clone() } else { narrow.clone().convert(&ty).plus(lower.wrapping_neg()) };
         format!("[{}]", self.value(&offset))
+    }
+}
+
+/// Whether a projection gives a part of the same object that a C++ reference can be bound to.
+fn selects_aligned_part(unit: &Unit, whole: &Type, projection: &Projection) -> bool {
+    match (whole, projection) {
+        (&Type::Record(record), &Projection::Field(position)) => {
+            !unit[record].is_packed && unit[record].fields[position].bits.is_none()
+        }
+        _ => matches!(whole, Type::Array(..)),
     }
 }
 

@@ -119,6 +119,16 @@ int main(void) {
   }
   CHECK(whole.v[0] == 6 && whole.v[7] == 6 && whole.v[8] == 0);
 
+  /* One region only compares pointers into a member, and the next follows the pointer to the unmapped record. */
+#pragma acc data copy(box->v)
+  {
+#pragma acc serial copy(sum)
+    for (const int *at = box->v; at < box->v + 3; at++) sum++;
+#pragma acc serial
+    box->v[4] = 9;
+  }
+  CHECK(sum == 3 && whole.v[4] == 9);
+
   /* `no_create` finds every section that is present. */
   reset(p);
 #pragma acc data copy(p[0:N])
