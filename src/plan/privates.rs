@@ -93,6 +93,7 @@ impl Planner<'_> {
             let snapshot = match (ty, private.section) {
                 _ if !effects.touches(variable) => continue,
                 (Type::Pointer(_), Some(section)) => self.section_view(variable, section),
+                (_, Some(section)) if self.is_array_parameter(variable) => self.section_view(variable, section),
                 (Type::Array(..) | Type::View(_) | Type::Record(_), _) => variable,
                 _ => continue,
             };
@@ -106,7 +107,10 @@ impl Planner<'_> {
                     None => copy,
                 });
             }
-            let local = if snapshot == variable { storage } else { self.point_at(variable, storage, &mut setup, span) };
+            let local = match self.unit[variable].ty {
+                Type::Pointer(_) => self.point_at(variable, storage, &mut setup, span),
+                _ => storage,
+            };
             use_copy(body, variable, local);
             body.splice(0..0, setup);
         }
@@ -146,9 +150,7 @@ impl Planner<'_> {
                 use_copy(body, variable, local);
                 body.splice(0..0, setup);
             }
-            (Type::View(view), Some(section))
-                if !has_reliable_size(self.unit, variable) && view.lower.iter().all(|&lower| lower == Some(0)) =>
-            {
+            (_, Some(section)) if self.is_array_parameter(variable) => {
                 let mut setup = Block::new();
                 let local = self.storage_like(variable, &mut setup, private.span);
                 self.extend_to_section(&mut setup, variable, section);
@@ -188,11 +190,17 @@ impl Planner<'_> {
         local
     }
 
+    /// Whether it is declared like `t[2][m]`, whose first extent need not hold a section.
+    fn is_array_parameter(&self, variable: VarId) -> bool {
+        let starts_at_zero = |view: &View| view.lower.iter().all(|&lower| lower == Some(0));
+        !has_reliable_size(self.unit, variable)
+            && matches!(&self.unit[variable].ty, Type::View(view) if starts_at_zero(view))
+    }
+
     /// Makes the copy of a parameter such as `t[2][m]` reach the last row of its private section.
     fn extend_to_section(&mut self, setup: &mut Block, array: VarId, section: HostId) {
         let Some(StmtKind::Allocate(_, bounds)) = setup.last_mut().map(|stmt| &mut stmt.kind) else { return };
         let (view, slowest) = (self.section_view(array, section), bounds.len() - 1);
-        self.sections.remove(&view);
         let [first, count] = [Measure::Lower, Measure::Extent].map(|part| self.unit.place(view).shape(part, slowest));
         let (end, declared) = (Expr::binary(BinaryOp::Add, first, count), bounds[slowest].1.clone());
         let is_longer = Expr::binary(BinaryOp::Greater, end.clone(), declared.clone());
@@ -203,6 +211,7 @@ impl Planner<'_> {
     /// A host variable that stands for a section of a pointer's target, or of an array parameter.
     fn section_view(&mut self, pointer: VarId, section: HostId) -> VarId {
         let Variable { name, ty, span, .. } = self.unit[pointer].clone();
+        let is_pointer = matches!(ty, Type::Pointer(_));
         let rank = if let Type::View(view) = &ty { view.lower.len() } else { 1 };
         let ty = Type::view(ty.element().cloned().unwrap_or(Type::Opaque), vec![None; rank], true);
         let source = HostSource::Site(section);
@@ -221,7 +230,9 @@ impl Planner<'_> {
             storage: Storage::Host(host),
             sharing: Sharing::Unshared,
         });
-        self.sections.insert(view);
+        if is_pointer {
+            self.sections.insert(view);
+        }
         view
     }
 

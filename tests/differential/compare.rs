@@ -146,7 +146,8 @@ impl Comparison<'_> {
             let code = diagnostic["code"].as_str().unwrap_or_default();
             let message = format!("{code}: {}", diagnostic["message"].as_str().unwrap_or_default());
             messages += &message;
-            if code == "unsupported-option" && self.setting.flag.is_some() {
+            // A module that was compiled with such a flag is refused where it is used.
+            if self.setting.flag.is_some_and(|flag| code == "unsupported-option" || message.contains(flag)) {
                 for (tag, _) in cases {
                     verdicts[*tag] = Verdict::Refused(message.clone());
                 }
