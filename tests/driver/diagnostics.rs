@@ -37,7 +37,7 @@ fn every_refused_case_gives_valid_json() {
         let case = case.unwrap().path();
         if case.is_file() {
             let text = std::fs::read_to_string(&case).unwrap();
-            let header = |key: &str| text.split_once(key).and_then(|(_, rest)| rest.split_whitespace().next());
+            let header = |key: &str| text.split_once(key).and_then(|(_, rest)| rest.lines().next()?.split("*/").next());
             let [options, flags] = ["accx-options:", "compiler-flags:"].map(|key| header(key).unwrap_or(""));
             let found = records(&project, 1, &format!("{options} check '{}' -- {flags}", case.display()));
             assert!(found.iter().any(|record| record["severity"] == "error"), "{}", case.display());

@@ -58,7 +58,7 @@ impl Flags {
 
     /// Whether `target` regions are meant for a GPU.
     pub fn offloads_openmp(&self) -> bool {
-        let is_disabled = self.values("-foffload=").next_back().is_some_and(|targets| targets == "disable");
+        let is_disabled = self.last_of(&["-foffload=", "-foffload=disable"]) == Some("-foffload=disable");
         let names_gpu = self.names().any(|name| matches_any(OPENMP_OFFLOAD, name)) && !is_disabled
             || self.has("-mp=gpu")
             || self.items(&["-target="]).iter().any(|item| item == "gpu");

@@ -42,6 +42,7 @@ use Shape::*;
 const OPTIONS: &[(Role, Shape, &[&str])] = &[
     (Absorbed, Alone, &["-fno-openacc", "-noacc", "-cudalib", "-mp=gpu"]),
     (Absorbed, Joined, &["-fopenacc", "-acc", "-gpu=", "-ta=", "-ta:", "-target=", "-Minfo", "-Mneginfo"]),
+    (General, Alone, &["-foffload=disable"]),
     (Absorbed, Joined, &["-foffload=", "-foffload", "-fopenmp-targets=", "--offload-arch="]),
     (Absorbed, Alone, &["-fopenmp-offload-mandatory", "-fopenmp-force-usm"]),
     (Absorbed, Separate, &["-Xopenmp-target"]),
