@@ -129,6 +129,11 @@ int main(void) {
   }
   CHECK(sum == 3 && whole.v[4] == 9);
 
+  /* The only bound on the subscript is its type's, which reaches past the record. */
+#pragma acc parallel loop copy(box->v[0:8])
+  for (unsigned char i = 253; i != 3; i++) box->v[(unsigned char)(i - 253)] = 1;
+  CHECK(whole.v[5] == 1 && whole.v[6] == 6);
+
   /* `no_create` finds every section that is present. */
   reset(p);
 #pragma acc data copy(p[0:N])
