@@ -88,7 +88,7 @@ impl Planner<'_> {
                 resident.extend(assigned.filter(|&&v| !matches!(self.unit[v].ty, Type::Array(..) | Type::View(_))));
             }
             if resident.len() == known {
-                self.sink_declarations(&mut split);
+                self.sink_declarations(&mut split, &aliases);
                 return split;
             }
             // The host's pointer must not change, so kernels assign a copy of it.
@@ -173,8 +173,8 @@ impl Planner<'_> {
         split.steps.splice(first_launch..first_launch, steps);
     }
 
-    /// A local that only one sequential kernel uses needs no device memory.
-    fn sink_declarations(&self, split: &mut Split) {
+    /// A local that only one sequential kernel uses, by name or through a pointer, needs no device memory.
+    fn sink_declarations(&self, split: &mut Split, aliases: &Aliases) {
         let scan = self.scan();
         let used: Vec<Variables> = split.kernels.iter().map(|kernel| scan.block(kernel).free()).collect();
         let in_steps = scan.block(&split.steps);
@@ -189,7 +189,8 @@ impl Planner<'_> {
                     let StmtKind::Declare(variable, None) = stmt.kind else { return true };
                     let users: Vec<usize> =
                         (0..used.len()).filter(|&number| used[number].contains(&variable)).collect();
-                    if in_steps.touches(variable) || in_steps.measured.contains(&variable) {
+                    let is_in_steps = in_steps.touches(variable) || in_steps.measured.contains(&variable);
+                    if is_in_steps || aliases.is_pointed_to(variable) {
                         return true;
                     }
                     match users[..] {

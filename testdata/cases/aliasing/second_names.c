@@ -63,6 +63,18 @@ static void across_kernels(void) {
     out = *to_local;
   }
   CHECK(a[N - 1] == 33 && out == 10 && shared == 20);
+
+  /* The loops do not name these locals, which must outlive the kernels that set them. */
+#pragma acc kernels
+  {
+    int scalar = a[0], pair[2] = {a[1], 1}, *picked = a[2] ? pair : &scalar, *to_scalar = &scalar;
+    struct { int *to; } holder;
+    int held = a[3] + 1;
+    holder.to = &held;
+    for (int i = 0; i < N; i++) a[i] = *to_scalar + picked[1];
+    for (int i = 0; i < N; i++) a[i] += *holder.to;
+  }
+  CHECK(a[N - 1] == 68);
 }
 
 static void bounds_that_change(int *items, int *limit) {
