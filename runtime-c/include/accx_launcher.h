@@ -65,6 +65,7 @@ enum {
   ACCX_RESULT = 1 << 7,   /* a scalar that one thread touches: if absent, pinned host memory may stand in */
   ACCX_FOREVER = 1 << 8,  /* declare: never unmapped */
   ACCX_DECLARED_SIZE = 1 << 9, /* its slowest extent is one that the program need not keep to */
+  ACCX_MEMBER = 1 << 10,       /* it may be part of a record, so its copy keeps its alignment */
 };
 
 /* Data actions (§2.7). An absent or empty input is skipped. A strided section maps the bytes that it spans, so that

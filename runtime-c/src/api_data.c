@@ -88,7 +88,8 @@ void *acc_deviceptr(void *host) {
 
 static accx_mapping *mapping_at_device_address(const accx_device *device, const char *address) {
   const accx_block *block = accx_pool_find(&device->pool, address);
-  if (block && block->mapping) return address < block->memory + block->bytes ? block->mapping : NULL;
+  accx_mapping *mapping = block ? block->mapping : NULL;
+  if (mapping) return address >= mapping->device && address < mapping->device + mapping->bytes ? mapping : NULL;
   return accx_ranges_find(&device->table.borrowed, (uintptr_t)address, 1);
 }
 

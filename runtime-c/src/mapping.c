@@ -10,6 +10,15 @@
 #include "region.h"
 #include "watcher.h"
 
+enum { RECORD_ALIGNMENT = 16 };
+
+/* The padding before a device copy that may start inside a record. A kernel computes the record's address from the
+ * copy's, and its loads rely on the record's alignment. */
+static size_t padding_for(const void *host) { return (uintptr_t)host % RECORD_ALIGNMENT; }
+
+/* The copy is at the end of its block, after any padding. */
+static char *copy_in(const accx_block *block, size_t bytes) { return block->memory + (block->bytes - bytes); }
+
 static accx_mapping *add_mapping(accx_region *region, const char *name, char *host, size_t bytes, char *origin,
                                  accx_block *block) {
   accx_device *device = region->device;
@@ -19,7 +28,7 @@ static accx_mapping *add_mapping(accx_region *region, const char *name, char *ho
   mapping->made_by = region->serial;
   mapping->only_user = region->queue;
   mapping->storage = block ? ACCX_IN_BLOCK : ACCX_IN_SLOT;
-  mapping->device = block ? block->memory : accx_pool_take_slot(&device->pool);
+  mapping->device = block ? copy_in(block, bytes) : accx_pool_take_slot(&device->pool);
   mapping->block = block;
   if (block) block->mapping = mapping;
   ACCX_WATCH(mapped, mapping);
@@ -43,7 +52,8 @@ accx_mapping *accx_mapping_create(accx_region *region, const char *name, char *o
   bool is_pinned = action & ACCX_RESULT && !(action & ACCX_FOREVER) && lifetime == ACCX_FOR_REGION &&
                    section->span <= ACCX_SLOT_BYTES && !section->rank && accx_queue_is_synchronous(region->queue) &&
                    !accx_queues_will_write(&region->device->queues, section->begin, section->span) && !accx_watching;
-  accx_block *block = is_pinned ? NULL : accx_region_allocate(region, name, section->span);
+  size_t padding = action & ACCX_MEMBER ? padding_for(section->begin) : 0;
+  accx_block *block = is_pinned ? NULL : accx_region_allocate(region, name, padding + section->span);
   accx_mapping *mapping = add_mapping(region, name, section->begin, section->span, origin, block);
   mapping->is_guessed = action & ACCX_DECLARED_SIZE;
   if (section->rank) accx_part_add(mapping, section, region->serial);
@@ -116,8 +126,9 @@ accx_mapping *accx_mapping_gather(accx_region *region, const char *name, char *o
     begin = ACCX_MIN(begin, old.begin);
     end = ACCX_MAX(end, old.end);
   }
-  accx_block *block = accx_region_allocate(region, name, end - begin);
-  if (action & ACCX_ZERO) accx_stream_fill(accx_queue_issue(region->queue), block->memory, 0, end - begin);
+  accx_block *block = accx_region_allocate(region, name, padding_for((char *)begin) + (end - begin));
+  char *copy = copy_in(block, end - begin);
+  if (action & ACCX_ZERO) accx_stream_fill(accx_queue_issue(region->queue), copy, 0, end - begin);
 
   /* The table has no room for the new mapping until the old ones are out of it. */
   accx_mapping heir = {0};
@@ -126,7 +137,7 @@ accx_mapping *accx_mapping_gather(accx_region *region, const char *name, char *o
     bool is_shared = old->only_user != region->queue;
     if (is_shared) ACCX_EACH_QUEUE(each, &device->queues) accx_queue_join(region->queue, each.value);
     accx_mapping_use(old, region->queue);
-    accx_stream_move(accx_queue_issue(region->queue), block->memory + (range.begin - begin), old->device, old->bytes);
+    accx_stream_move(accx_queue_issue(region->queue), copy + (range.begin - begin), old->device, old->bytes);
     if (is_movable(region, old))
       absorb(region, old, &heir);
     else
@@ -162,10 +173,10 @@ accx_mapping *accx_mapping_widen(accx_region *region, const char *name, const ac
   if (!mapping->has_parts || accx_parts_share(mapping, section, 0) != ACCX_NONE) return NULL;
 
   /* Work on any queue may still use the old copy, and must find the new one complete. */
-  accx_block *block = accx_region_allocate(region, name, (size_t)(end - begin));
+  accx_block *block = accx_region_allocate(region, name, padding_for(begin) + (size_t)(end - begin));
+  char *copy = copy_in(block, (size_t)(end - begin));
   ACCX_EACH_QUEUE(each, &device->queues) accx_queue_join(region->queue, each.value);
-  accx_stream_move(accx_queue_issue(region->queue), block->memory + (mapping->host - begin), mapping->device,
-                   mapping->bytes);
+  accx_stream_move(accx_queue_issue(region->queue), copy + (mapping->host - begin), mapping->device, mapping->bytes);
   accx_queue_wait(region->queue, NULL);
   ACCX_WATCH(unmapped, mapping);
   accx_pool_release(&device->pool, &device->queues, mapping->block, region->queue);
@@ -173,7 +184,7 @@ accx_mapping *accx_mapping_widen(accx_region *region, const char *name, const ac
   /* Open data constructs refer to the mapping, so it changes in place. */
   accx_table_set_aside(&device->table, mapping);
   mapping->host = begin, mapping->bytes = (size_t)(end - begin);
-  mapping->block = block, mapping->device = block->memory;
+  mapping->block = block, mapping->device = copy;
   block->mapping = mapping;
   free(mapping->shadow);
   mapping->shadow = NULL, mapping->shadow_state = ACCX_SHADOW_STALE;

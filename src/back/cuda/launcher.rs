@@ -169,13 +169,16 @@ impl<'a> Launcher<'a> {
                 let (name, data) = (quoted(operand.text.as_bytes()), self.input(operand.data));
                 let is_unbounded = self.function.unit()[operand.variable].host().is_some_and(|host| host.is_unbounded);
                 let creates = matches!(function, "accx_map" | "accx_enter") && action != "ACCX_PRESENT";
-                let size =
-                    if creates && is_unbounded && operand.part == Part::Whole { "ACCX_DECLARED_SIZE" } else { "" };
+                let part = match operand.part {
+                    Part::Whole if creates && is_unbounded => "ACCX_DECLARED_SIZE",
+                    Part::Member if creates => "ACCX_MEMBER",
+                    _ => "",
+                };
                 let data = match operand.array.filter(|_| creates && self.records_origins) {
                     Some(array) => format!("accx::section_of({data}, {}).input()", self.input(array)),
                     None => format!("&{data}"),
                 };
-                self.line(format!("{function}(region, {name}, {data}, {});", flags(&[action, extra, size])));
+                self.line(format!("{function}(region, {name}, {data}, {});", flags(&[action, extra, part])));
             }
         }
     }
