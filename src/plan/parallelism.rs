@@ -10,7 +10,7 @@ use super::attributes::Attributes;
 use super::rewrite::{self, has_directive, requested_levels};
 use super::scalars::{Role, Stores, Surroundings};
 use super::{Pass, Planner, Sanitizer};
-use crate::analysis::alias::{Accesses, Aliases, Evidence};
+use crate::analysis::alias::{Access, Accesses, Aliases, Evidence};
 use crate::analysis::dependence::{self, Conflict, Verdict};
 use crate::analysis::effects::{Effects, Variables};
 use crate::analysis::{flow, reduction};
@@ -242,11 +242,15 @@ impl Search<'_, '_> {
         if is_asserted {
             in_order_if = self.refute_independence(counted, &effects, own, around).map_err(Obstacle::Conflict)?;
         } else {
-            match dependence::check(self.planner.unit, &self.aliases, &self.with_atomics(counted, &roles), &own) {
+            let with_atomics = self.with_atomics(counted, &roles);
+            match dependence::check(self.planner.unit, &self.aliases, &with_atomics, &own) {
                 Verdict::Independent => {}
                 Verdict::IfDisjoint(needed) => pairs = needed,
                 Verdict::Dependent(conflict) => return Err(Obstacle::Conflict(conflict)),
             }
+            pairs.extend(self.unlike_accumulators(&with_atomics.body, &roles)?);
+            pairs.sort();
+            pairs.dedup();
         }
         // Even in order, a nest's threads would evaluate an inner loop's bounds only once.
         let is_rectangular = |inner: &&Loop| !inner.bounds().iter().any(|bound| bound.mentions(counted.index));
@@ -311,6 +315,33 @@ impl Search<'_, '_> {
             self.planner.accumulate_atomically(&mut changed.to_mut().body, *variable);
         }
         changed
+    }
+
+    /// The pairs of variables that must not overlap, since updates that accx made atomic commute only with those of
+    /// the same operator.
+    fn unlike_accumulators(&self, body: &Block, roles: &[(VarId, Role)]) -> Result<Vec<(VarId, VarId)>, Obstacle> {
+        let (unit, mut updates) = (&*self.planner.unit, Vec::new());
+        walk(body, &mut |stmt| {
+            if let StmtKind::Atomic(Atomic { target, update, capture }) = &stmt.kind {
+                let combination = update.as_ref().filter(|_| capture.is_none()).and_then(reduction::combination);
+                updates.push((target, combination.map(|(op, _)| op)));
+            }
+        });
+
+        let mut pairs = Vec::new();
+        for (first, op) in updates.iter().filter(|(target, _)| roles.contains(&(target.variable, Role::Atomic))) {
+            for (second, other_op) in updates.iter().filter(|(other, _)| other.variable != first.variable) {
+                if op.is_some() && op == other_op && first.ty == second.ty {
+                    continue;
+                }
+                let [a, b] = [first, second].map(|target| Access::of_place(unit, target));
+                pairs.extend(self.aliases.apart_if_disjoint(unit, &a, &b).ok_or_else(|| {
+                    let [a, b] = [first, second].map(|target| &unit[target.variable].name);
+                    Obstacle::Plain(format!("`{a}` and `{b}` may overlap"))
+                })?);
+            }
+        }
+        Ok(pairs)
     }
 
     fn explain_sequential(&mut self, counted: &Loop, span: Span, obstacle: Obstacle) {

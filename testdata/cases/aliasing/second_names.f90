@@ -25,6 +25,7 @@ program second_names
   implicit none
   call pointers()
   call associates()
+  call dummies()
   call equivalences()
   call commons()
   call left_by_another_region()
@@ -131,6 +132,42 @@ contains
     end associate
     !$acc end parallel
     call check(a(n) == n .and. all(running == 4), 'a private associate name')
+  end subroutine
+
+  subroutine dummies()
+    integer, target :: x, y
+    x = 0
+    call add_and_raise(x, x)
+    call check(x == 3*n, 'two accumulators that are one scalar')
+    x = 0
+    y = 0
+    call add_and_raise(x, y)
+    call check(x == n .and. y == 3*n, 'two accumulators that are apart')
+    x = 0
+    call add_and_flip(x, x)
+    call check(x == 0, 'two operators that undo each other')
+  end subroutine
+
+  subroutine add_and_raise(total, largest)
+    integer, target :: total, largest
+    integer :: i
+    !$acc kernels
+    do i = 1, n
+      total = total + 1
+      largest = max(largest, 3*i)
+    end do
+    !$acc end kernels
+  end subroutine
+
+  subroutine add_and_flip(total, bits)
+    integer, target :: total, bits
+    integer :: i
+    !$acc kernels
+    do i = 1, n
+      total = total + i
+      bits = ieor(bits, i)
+    end do
+    !$acc end kernels
   end subroutine
 
   subroutine equivalences()
