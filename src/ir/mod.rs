@@ -79,7 +79,7 @@ pub struct Unit {
     /// Pairs of host variables, in both orders, that the source may lay over each other: by `equivalence`, a common
     /// block or `associate`, or as the same component of two elements.
     pub overlays: BTreeSet<(VarId, VarId)>,
-    /// Components that an extended type adds to its parent type, each with the scalar object of that type.
+    /// Components that an extended type adds to its parent type, each with the object or array of that type.
     pub extension_components: BTreeMap<VarId, VarId>,
     /// The locals of Fortran routines that keep their values between calls.
     pub saved_locals: BTreeMap<VarId, SavedLocal>,

@@ -352,7 +352,7 @@ impl Lowerer<'_> {
     }
 
     fn is_added_by_extension(&self, object: VarId, name: &str) -> bool {
-        let ty = &self.unit[object].ty;
+        let ty = self.unit[object].ty.element().unwrap_or(&self.unit[object].ty);
         let declares = |record: crate::ir::RecordId| self.unit[record].fields.iter().any(|field| field.name == name);
         let owner = self.lineage(ty).find(|&(record, _)| declares(record));
         matches!(ty, Type::Record(_)) && owner.is_some_and(|(_, derived)| derived.definition.extends.is_some())
