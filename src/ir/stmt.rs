@@ -1,6 +1,6 @@
 //! Statements, and what a `loop` directive asks for.
 
-use super::{BinaryOp, Expr, HostId, HostValue, LabelId, Place, RoutineId, Type, UnaryOp, VarId};
+use super::{BinaryOp, Expr, HostId, HostValue, LabelId, Place, RoutineId, Type, UnaryOp, Unit, VarId};
 use crate::source::Span;
 
 /// A scope: a variable introduced in a block lives until the block ends.
@@ -131,6 +131,25 @@ pub struct Loop {
 }
 
 impl Loop {
+    /// A loop of one trip, so that a block can be treated as an iteration.
+    pub fn once(unit: &mut Unit, body: Block, span: Span) -> Loop {
+        let one = Expr::int(1, Type::I32);
+        Loop {
+            label: unit.add_label("once".into()),
+            index: unit.add_local("once", Type::I32, span),
+            declares_index: true,
+            first: one.clone(),
+            limit: one.clone(),
+            step: one,
+            ascending: Some(true),
+            excludes_limit: false,
+            reevaluates_bounds: false,
+            body,
+            request: None,
+            schedule: None,
+        }
+    }
+
     /// How often the body runs, as `I64`. A count below zero means none.
     pub fn trips(&self) -> Expr {
         let [mut first, mut limit, step] = self.bounds().map(|bound| bound.clone().convert(&Type::I64));

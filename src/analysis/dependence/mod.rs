@@ -21,7 +21,7 @@ use self::alias::{Relation, is_same_block, relation};
 use self::solver::Solver;
 use self::trace::{Access, Mode, Obstacle, Trace};
 use super::alias::{Aliases, Object};
-use crate::ir::{Call, Expr, Loop, Stmt, StmtKind, Type, Unit, VarId, walk};
+use crate::ir::{Call, Loop, Stmt, StmtKind, Type, Unit, VarId, walk};
 use crate::source::Span;
 
 /// A loop with more pairs of accesses than this, or more whose subscripts must be compared, counts as dependent.
@@ -164,21 +164,7 @@ pub fn privatisable_arrays(unit: &Unit, aliases: &Aliases, counted: &Loop) -> Ve
 
 /// The arrays that a routine's body reads only where the same call has written them. It must not declare them.
 pub fn scratch_arrays(unit: &mut Unit, body: &[Stmt]) -> Vec<VarId> {
-    let one = Expr::int(1, Type::I32);
-    let call = Loop {
-        label: unit.add_label("call".into()),
-        index: unit.add_local("call", Type::I32, Span::default()),
-        declares_index: true,
-        first: one.clone(),
-        limit: one.clone(),
-        step: one,
-        ascending: Some(true),
-        excludes_limit: false,
-        reevaluates_bounds: false,
-        body: body.to_vec(),
-        request: None,
-        schedule: None,
-    };
+    let call = Loop::once(unit, body.to_vec(), Span::default());
     privatisable_arrays(unit, &Aliases::of(unit, body), &call)
 }
 

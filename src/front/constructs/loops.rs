@@ -5,7 +5,7 @@ use super::nest::{self, Joining, Uses};
 use super::{Region, Resolver, branches, openmp};
 use crate::diag::{Fallible, codes};
 use crate::directive::{Api, ClauseKind, Directive, Fragment};
-use crate::ir::{Block, ComputeKind, Expr, Independence, Level, Loop, LoopRequest, Stmt, StmtKind, Type, Unit, VarId};
+use crate::ir::{Block, ComputeKind, Independence, Level, Loop, LoopRequest, Stmt, StmtKind, Unit, VarId};
 
 /// The statements of a `loop` directive's region, with the request on the loop and the nest joined.
 /// `in_routine` says that no compute construct encloses it.
@@ -200,21 +200,8 @@ fn run_once(unit: &mut Unit, stmt: &mut Stmt, request: LoopRequest) {
     if request.privates.is_empty() && request.reductions.is_empty() {
         return;
     }
-    let one = Expr::int(1, Type::I32);
-    stmt.kind = StmtKind::Loop(Box::new(Loop {
-        label: unit.add_label("once".into()),
-        index: unit.add_local("once", Type::I32, stmt.span),
-        declares_index: true,
-        first: one.clone(),
-        limit: one.clone(),
-        step: one,
-        ascending: Some(true),
-        excludes_limit: false,
-        reevaluates_bounds: false,
-        body: vec![stmt.clone()],
-        request: Some(Box::new(LoopRequest { tile: Vec::new(), ..request })),
-        schedule: None,
-    }));
+    let request = Some(Box::new(LoopRequest { tile: Vec::new(), ..request }));
+    stmt.kind = StmtKind::Loop(Box::new(Loop { request, ..Loop::once(unit, vec![stmt.clone()], stmt.span) }));
 }
 
 /// A private scalar that the loop never sets has no value, so what is meant is the one outside: codes list the index
