@@ -142,7 +142,12 @@ impl Search<'_, '_> {
                 {
                     private(Stores::LastIteration)
                 }
-                None if !is_exposed && is_kernel && !is_asserted && fits_beside_trip(counted, ty) => {
+                None if !is_exposed
+                    && is_kernel
+                    && !is_asserted
+                    && fits_beside_trip(counted, ty)
+                    && !has_hidden_condition(scan, &counted.body, variable) =>
+                {
                     private(Stores::LatestAssignment)
                 }
                 None if !is_asserted || !effects.read.contains(&variable) => None,
@@ -300,14 +305,24 @@ impl Search<'_, '_> {
 
     fn privatise(&mut self, counted: &mut Loop, variable: VarId, copies_in: bool, stores: Stores) {
         let span = counted.request.as_ref().map(|request| request.span).unwrap_or_default();
+        let stores_only_changes =
+            stores == Stores::All && has_hidden_condition(self.planner.scan(), &counted.body, variable);
         let body = rewrite::joined_body(counted);
         let local = self.planner.privatise(body, variable, span);
-        let unit = &*self.planner.unit;
-        if copies_in {
+        let unit = &mut *self.planner.unit;
+        if copies_in || stores_only_changes {
             body[0].kind = StmtKind::Declare(local, Some(unit.load(variable)));
         }
+
+        let mut store = StmtKind::Assign(unit.place(variable), unit.load(local));
+        if stores_only_changes {
+            let stored = unit.add_local(format!("{}_stored", unit[variable].name), unit[variable].ty.clone(), span);
+            body.insert(1, StmtKind::Declare(stored, Some(unit.load(local))).at(span));
+            let has_changed = Expr::binary(BinaryOp::NotEqual, unit.load(local), unit.load(stored));
+            let remember = StmtKind::Assign(unit.place(stored), unit.load(local));
+            store = StmtKind::If(has_changed, vec![store.at(span), remember.at(span)], Block::new());
+        }
         if stores != Stores::None {
-            let store = StmtKind::Assign(unit.place(variable), unit.load(local));
             let condition = (stores == Stores::LastIteration).then(|| is_last(unit, counted));
             add_stores(self.planner.scan(), &mut counted.body, local, &store, condition.as_ref());
         }
@@ -368,6 +383,14 @@ fn skip_idle_updates(body: &mut Block, variable: VarId) {
     });
 }
 
+/// Whether a single statement, such as a call, may or may not assign the variable.
+fn has_hidden_condition(scan: Scan, body: &Block, variable: VarId) -> bool {
+    any_stmt(body, &|stmt| {
+        scan.header(stmt).assigned.contains(&variable)
+            && !flow::of(scan, std::slice::from_ref(stmt)).set.contains(&variable)
+    })
+}
+
 /// Whether 64 bits can hold a value of this type together with the number of a trip.
 fn fits_beside_trip(counted: &Loop, ty: &Type) -> bool {
     matches!(ty, Type::Int(..=4) | Type::Unsigned(..=4)) && counted.limit.ty == Type::I32 && counted.joined() == 0
@@ -377,7 +400,7 @@ fn fits_beside_trip(counted: &Loop, ty: &Type) -> bool {
 fn settles(scan: Scan, counted: &Loop, outermost: &Effects, variable: VarId) -> bool {
     let is_invariant = |bound: &&Expr| outermost.leaves_unchanged(&scan.expr(bound));
     let writers = counted.body.iter().filter(|stmt| scan.stmt(stmt).assigned.contains(&variable));
-    let mut has_settling_loop = false;
+    let (mut has_settling_loop, mut has_other_writer) = (false, false);
     for writer in writers {
         match writer.as_loop() {
             Some(inner)
@@ -395,7 +418,7 @@ fn settles(scan: Scan, counted: &Loop, outermost: &Effects, variable: VarId) -> 
             {
                 return false;
             }
-            _ => {}
+            _ => has_other_writer = true,
         }
     }
     let has_jump = any_stmt(&counted.body, &|stmt| {
@@ -403,7 +426,7 @@ fn settles(scan: Scan, counted: &Loop, outermost: &Effects, variable: VarId) -> 
     });
     counted.bounds().iter().all(is_invariant)
         && !has_jump
-        && (has_settling_loop || flow::of(scan, &counted.body).set.contains(&variable))
+        && (has_settling_loop && !has_other_writer || flow::of(scan, &counted.body).set.contains(&variable))
 }
 
 fn with_index(effects: &Effects, counted: &Loop) -> Effects {
@@ -418,13 +441,15 @@ fn is_last(unit: &Unit, counted: &Loop) -> Expr {
 }
 
 /// Follows each assignment to `local` with `store`, in the last trip of every loop if there is a `condition`.
+/// A loop that reduces `local` counts as one assignment, since its trips see only partial results.
 fn add_stores(scan: Scan, block: &mut Block, local: VarId, store: &StmtKind, condition: Option<&Expr>) {
     for mut stmt in std::mem::take(block) {
-        let (span, assigns) = (stmt.span, scan.header(&stmt).assigned.contains(&local));
+        let reduces = stmt.as_loop().is_some_and(|inner| inner.reduces(local));
+        let (span, assigns) = (stmt.span, reduces || scan.header(&stmt).assigned.contains(&local));
         let inner = stmt.as_loop_mut().zip(condition);
         let inner =
             inner.map(|(counted, outer)| Expr::binary(BinaryOp::And, outer.clone(), is_last(scan.unit, counted)));
-        for nested in stmt.blocks_mut() {
+        for nested in stmt.blocks_mut().into_iter().filter(|_| !reduces) {
             add_stores(scan, nested, local, store, inner.as_ref().or(condition));
         }
         block.push(stmt);

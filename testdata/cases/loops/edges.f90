@@ -117,5 +117,40 @@ program edges
     call count_positive(b(:, j), results(j)%last, results(j)%total)
   end do
   if (any(results%total /= [140, 0]) .or. any(results%last /= 40)) error stop 'components as dummies'
+
+  !$acc kernels
+  do j = 1, 30
+    m = j
+    !$acc loop reduction(+:m)
+    do i = 1, 40
+      m = m + i
+    end do
+    b(1, j) = m
+  end do
+  !$acc end kernels
+  if (m /= 30 + 820 .or. b(1, 2) /= 822) error stop 'the last value of an inner reduction'
+
+  !$acc kernels
+  do j = 1, 30
+    if (j < 20) then
+      m = j
+      !$acc loop reduction(max:m)
+      do i = 1, 40
+        m = max(m, 100 + j - abs(i - 7))
+      end do
+    end if
+  end do
+  !$acc end kernels
+  if (m /= 119) error stop 'the last value of an inner reduction that only some trips make'
+
+  !$acc parallel loop gang copy(k)
+  do j = 1, 1
+    k = 5
+    !$acc loop vector reduction(+:k)
+    do i = 1, 40
+      k = k + i
+    end do
+  end do
+  if (k /= 825) error stop 'an inner reduction of a copied scalar'
   print '(a)', 'PASS'
 end program
