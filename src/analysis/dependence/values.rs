@@ -44,6 +44,8 @@ enum Term {
     Shape(Location, u8, usize),
     Binary(u8, Type, [Polynomial; 2]),
     Convert(Type, Polynomial),
+    /// The distance between two pointers.
+    Distance([Location; 2]),
     Select([Polynomial; 3]),
     Intrinsic(Intrinsic, Type, Vec<Polynomial>),
 }
@@ -192,6 +194,9 @@ impl Tracer<'_> {
             &ExprKind::Int(value) => return i128::from(value).into(),
             ExprKind::Shape(place, measure, dimension) => return self.measure(place, *measure, *dimension),
             ExprKind::Exists(place) => drop(self.axes(place)),
+            ExprKind::Binary(BinaryOp::Subtract, left, right) if matches!(left.ty, Type::Pointer(_)) => {
+                return self.distance(left, right);
+            }
             _ => {
                 let operands = expr.operands().into_iter().enumerate();
                 let values = operands.map(|(at, operand)| self.operand(expr, at, |tracer| tracer.number(operand)));
@@ -200,6 +205,20 @@ impl Tracer<'_> {
             }
         }
         self.trace.symbols.fresh().into()
+    }
+
+    /// The difference of two pointers, which is invariant if they are variables that keep their values.
+    fn distance(&mut self, left: &Expr, right: &Expr) -> Polynomial {
+        let [left, right] = [left, right].map(|pointer| {
+            self.evaluate(pointer);
+            let variable = pointer.as_variable()?;
+            let changes = self.variables.may_change(variable) || self.changing.contains(&variable);
+            (!changes).then(|| self.variables.location(variable))
+        });
+        match left.zip(right) {
+            Some(pair) => self.trace.symbols.name(Term::Distance(pair.into()), true).into(),
+            None => self.trace.symbols.fresh().into(),
+        }
     }
 
     fn apply(&mut self, expr: &Expr, values: Vec<Polynomial>) -> Polynomial {

@@ -41,6 +41,11 @@ int main(void) {
 #pragma acc parallel loop /* warns: parallel-dependence */
   for (int i = 0; i < N; i++) flag[0] = 1, y[i] = i;
   CHECK(last[0] == N - 1 && flag[0] == 1);
+
+  int *begin = y, *start = y + 10;
+#pragma acc parallel loop copy(y) /* warns: parallel-dependence */
+  for (int i = 1; i < 100; i++) y[start - begin + i] = y[start - begin + i - 1] + 2;
+  CHECK(y[109] == 10 + 2 * 99);
   puts(failures ? "FAIL" : "PASS");
   return failures;
 }
