@@ -116,6 +116,9 @@ impl Builder<'_> {
         let text = Vec::from_iter(locals.iter().map(|&local| self.names[local].text.as_str())).join(", ");
         if self.writer.is_c() || !self.sometimes(4, Theme::Arguments) {
             self.text.work.declarations.push(self.writer.either(format!("integer :: {text}"), format!("int {text};")));
+        } else {
+            // gfortran makes two variables of an implicitly typed one that first appears in a nested `associate`.
+            self.text.work.start.extend(locals.iter().map(|&local| format!("{} = 0", self.names[local].text)));
         }
         let sizes = [
             ("n", &[6, 5, 7, 4, 6, 5, 7, 3, 10, 10, 37, 37, 1, 0][..]),
