@@ -60,8 +60,8 @@ static accx_window locate(accx_region *region, const char *name, const accx_inpu
   accx_mapping *mapping = is_enclosed ? accx_find_enclosing(region, variable, &sought) : NULL;
   if (!mapping) {
     mapping = accx_table_find_section(&device->table, &sought, named->origin);
-    const char *origin = flags & (ACCX_OPTIONAL | ACCX_RAW) ? NULL : variable->origin;
-    if (mapping && named == variable) refuse_pieces(&device->table, name, &sought, origin, mapping);
+    if (mapping && named == variable && !(flags & ACCX_OPTIONAL))
+      refuse_pieces(&device->table, name, &sought, flags & ACCX_RAW ? NULL : variable->origin, mapping);
   }
   if (mapping) return mapped_window(region, mapping, variable, flags);
 

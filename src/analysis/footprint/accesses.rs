@@ -119,7 +119,9 @@ impl Search<'_> {
                     offsets.zip(size).map(|(offsets, size)| Reach::Bytes(offsets, size))
                 }
             };
-            if reach.is_none()
+            // A member's own dimensions are a better bound than a loose one, since the program owns all of them.
+            let is_loose = extent.certainty == Certainty::Possible && !has_reliable_size(unit, variable);
+            if (reach.is_none() || is_loose)
                 && !end.is_flexible
                 && let Some(member) = with_any_inner_subscripts(place, end.steps)
             {

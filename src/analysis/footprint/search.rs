@@ -250,7 +250,10 @@ impl<'a> Search<'a> {
 
         let may_end_early = flow::jumps_out(&counted.body, Some(counted.label));
         let index = counted.index;
-        if let Some(step @ (1 | -1)) = step.as_int() {
+        // Bounds are compared as signed numbers, which these may be too large for.
+        let may_wrap =
+            limit.ty == Type::Unsigned(8) && first.as_int().is_none_or(|first| u32::try_from(first).is_err());
+        if let Some(step @ (1 | -1)) = step.as_int().filter(|_| !may_wrap) {
             let (first, last) = (wide(&first), wide(&limit).plus(-step * i64::from(counted.excludes_limit)));
             let values = if step > 0 { [first, last] } else { [last, first] };
             return Range { index, values, is_dense: true, runs: None, may_end_early };

@@ -7,7 +7,7 @@ use super::kernel::Signature;
 use super::launcher::{Launcher, action_flags, flags, parents_first};
 use super::types::{layout_arguments, pointee};
 use crate::analysis::effects::Variables;
-use crate::analysis::footprint::{Certainty, Footprint, has_reliable_size};
+use crate::analysis::footprint::has_reliable_size;
 use crate::ir::*;
 use crate::plan::{Access, Capture, Lookup, Region, Size};
 use crate::source::quoted;
@@ -76,15 +76,11 @@ impl Launcher<'_> {
         inputs.chain(limits.map(|limit| limit.input)).map(|input| (input, self.input(input) + ".value")).collect()
     }
 
-    /// Whether a member's clause is all that says how much of a pointer's target the region uses. Other members are
+    /// Whether a member's clause is needed to say how much of a pointer's target the region uses. Other members are
     /// mapped after their records.
     fn stands_for_target(&self, member: &Operand, region: &Region) -> bool {
         let is_unknown = |capture: &Capture| match &capture.access {
-            Access::Device(Lookup { cover: Some(cover), .. }) => {
-                let Footprint { ranges, is_unbounded, .. } = &cover.footprint;
-                !cover.has_sections
-                    && (*is_unbounded || ranges.iter().any(|range| range.certainty == Certainty::Possible))
-            }
+            Access::Device(Lookup { cover: Some(cover), .. }) => !cover.has_sections && !cover.footprint.is_certain(),
             _ => false,
         };
         member.pointer.is_none()
