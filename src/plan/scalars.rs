@@ -152,7 +152,9 @@ impl Search<'_, '_> {
                 }
                 None if !is_asserted || !effects.read.contains(&variable) => None,
                 None if !is_exposed => {
-                    private(if is_mapped || live.contains(&variable) { Stores::All } else { Stores::None })
+                    let is_read_later =
+                        is_wanted && self.attributes.is_shared(unit, variable) || live.contains(&variable);
+                    private(if is_mapped || is_read_later { Stores::All } else { Stores::None })
                 }
                 // A gang's own variable carries its value from one of the gang's iterations to the next.
                 None if is_mapped || !self.attributes.is_shared(unit, variable) => None,
@@ -403,6 +405,7 @@ fn settles(scan: Scan, counted: &Loop, outermost: &Effects, variable: VarId) -> 
     let (mut has_settling_loop, mut has_other_writer) = (false, false);
     for writer in writers {
         match writer.as_loop() {
+            Some(inner) if inner.reduces(variable) => has_other_writer = true,
             Some(inner)
                 if inner.bounds().iter().all(is_invariant)
                     && !inner.bounds().iter().any(|bound| bound.mentions(counted.index))

@@ -60,5 +60,30 @@ program last_values
   end do
   !$acc end kernels
   if (found /= -300) error stop 'beside an inner loop with no trips'
+
+  a(300) = 1
+  !$acc kernels
+  !$acc loop independent
+  do i = 1, n
+    if (a(i) < 0) then
+      found = 2*i
+      a(i) = found
+    end if
+  end do
+  !$acc end kernels
+  if (found /= 154) error stop 'a temporary that one iteration uses'
+
+  !$acc kernels
+  !$acc loop independent
+  do i = 1, n
+    found = 5
+    !$acc loop reduction(+:found)
+    do j = 1, i
+      found = found + 1
+    end do
+    a(i) = found
+  end do
+  !$acc end kernels
+  if (found /= n + 5) error stop 'a reduction over a triangle'
   print '(a)', 'PASS'
 end program
