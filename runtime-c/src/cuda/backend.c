@@ -176,7 +176,8 @@ void *accx_backend_allocate_lasting(size_t bytes, void **on_device) {
   /* Some systems cannot register memory. */
   if (accx_cuda.cuMemHostRegister(memory, bytes, CU_MEMHOSTREGISTER_DEVICEMAP) != CUDA_SUCCESS) {
     munmap(memory, bytes);
-    return *on_device = memset(accx_backend_allocate_pinned(bytes), 0, bytes);
+    *on_device = accx_backend_allocate_pinned(bytes);
+    return memset(*on_device, 0, bytes);
   }
   CUdeviceptr address;
   ACCX_CUDA(cuMemHostGetDevicePointer, &address, memory, 0);
