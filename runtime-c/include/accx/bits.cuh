@@ -12,6 +12,16 @@ template <class T> ACCX_HOST_DEVICE bits_of<T> low_bits(int count) {
 
 }  // namespace detail
 
+// `(int)x`, hidden from the optimiser. In `a[(int)(i - 2147483645u)]`, nvcc 13.0 moves the constant into the address
+// and sign-extends `i`, which is wrong once `i` passes 2^31.
+template <class T> ACCX_HOST_DEVICE int wrap_to_int(T x) {
+  int low = int(x);
+#ifdef __CUDA_ARCH__
+  asm("" : "+r"(low));
+#endif
+  return low;
+}
+
 template <class T> ACCX_HOST_DEVICE int popcnt(T x) {
 #ifdef __CUDA_ARCH__
   return sizeof(T) == 8 ? __popcll(bits_of<T>(x)) : __popc(unsigned(bits_of<T>(x)));

@@ -222,6 +222,9 @@ impl Function<'_> {
             | (Type::Int(..8) | Type::Unsigned(..8), Type::Pointer(_)) => {
                 self.cast(ty, self.cast(&Type::I64, self.text(operand)))
             }
+            (Type::Int(8) | Type::Unsigned(4..), Type::Int(4)) if has_huge_offset(operand) => {
+                Text::new(Postfix, format!("accx::wrap_to_int({})", self.exact(operand)))
+            }
             _ => self.cast(ty, self.text(operand)),
         }
     }
@@ -436,5 +439,16 @@ pub fn team_name(team: Team) -> &'static str {
         Team::Grid => "accx::grid",
         Team::Gang => "accx::gang",
         Team::Worker => "accx::worker",
+    }
+}
+
+/// Whether a sum holds a constant whose low 32 bits may cancel an overflow of the other terms.
+fn has_huge_offset(sum: &Expr) -> bool {
+    match &sum.kind {
+        ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, left, right) => [left, right].into_iter().any(|term| {
+            term.as_int().is_some_and(|value| (value as i32).unsigned_abs() >= 1 << 30) || has_huge_offset(term)
+        }),
+        ExprKind::Convert(inner) | ExprKind::Unary(UnaryOp::Parenthesised, inner) => has_huge_offset(inner),
+        _ => false,
     }
 }
