@@ -207,10 +207,15 @@ impl Tracer<'_> {
         self.trace.symbols.fresh().into()
     }
 
-    /// The difference of two pointers, which is invariant if they are variables that keep their values.
+    /// The difference of two pointers. It is invariant if each is a variable that keeps its value, or the address of
+    /// a fixed element of an array.
     fn distance(&mut self, left: &Expr, right: &Expr) -> Polynomial {
         let [left, right] = [left, right].map(|pointer| {
-            self.evaluate(pointer);
+            let Value::Pointer(Address { origin, .. }) = self.evaluate(pointer) else { return None };
+            if let ExprKind::Address(place) = &pointer.kind {
+                let is_in_array = matches!(self.unit[place.variable].ty, Type::Array(..)) && place.path.len() == 1;
+                return (is_in_array && is_fixed(&origin.steps) && !self.variables.owns(&origin)).then_some(origin);
+            }
             let variable = pointer.as_variable()?;
             let changes = self.variables.may_change(variable) || self.changing.contains(&variable);
             (!changes).then(|| self.variables.location(variable))

@@ -46,6 +46,9 @@ int main(void) {
 #pragma acc parallel loop copy(y) /* warns: parallel-dependence */
   for (int i = 1; i < 100; i++) y[start - begin + i] = y[start - begin + i - 1] + 2;
   CHECK(y[109] == 10 + 2 * 99);
+#pragma acc parallel loop copy(y) /* warns: parallel-dependence */
+  for (int i = 0; i < 100; i++) y[start - y] += 1;
+  CHECK(y[10] == 110);
   puts(failures ? "FAIL" : "PASS");
   return failures;
 }
