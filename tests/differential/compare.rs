@@ -215,7 +215,9 @@ fn run(directory: &Path, cases: &[(usize, &Case)], order: &str) -> Vec<Printed> 
             .extend(printed.split_inclusive("end\n").filter_map(|part| Some(Ok(part.strip_suffix("end\n")?.into()))));
         if !output.status.success() || results.len() < cases.len() {
             results.truncate(cases.len() - 1);
-            results.push(Err(format!("{} ({})", text(&output.stderr).trim(), output.status)));
+            // On a GPU, a kernel that stops the program says why on standard output.
+            let last_words = printed.rsplit("end\n").next().unwrap_or_default();
+            results.push(Err(format!("{last_words}{} ({})", text(&output.stderr).trim(), output.status)));
         }
     }
     results

@@ -2,6 +2,8 @@
 ! Needs separate device memory.
 ! accx-options: --openmp-target
 ! compiler-flags: -fopenmp
+! flang 19 refuses `distribute` in a routine.
+! settings: gnu sanitized nvcc gpu
 module sharing_tables
   implicit none
   integer :: linked = 1
