@@ -248,7 +248,7 @@ static accx_placement place(request *r) {
     if (accx_is_device_address(r->region->device, first)) return (accx_placement){.is_optional = true};
     if (is_empty(r->certain) && accx_table_is_empty_section(r->table, &r->whole)) return (accx_placement){0};
     if (r->flags & ACCX_PRESENT) accx_fail_not_present(r->table, r->name, &r->whole);
-    bool has_declared_size = can_guard && !is_empty(r->declared);
+    bool has_declared_size = can_guard && !is_empty(meet(r->declared, r->possible));
     if (!is_named && !holds(implicit_range(r), r->possible) && !has_declared_size) fail_unknown_extent(r);
   }
   if (r->flags & (ACCX_PRESENT | ACCX_IF_PRESENT)) require_present(r);
