@@ -68,7 +68,9 @@ impl Planner<'_> {
                 // A reduction and a loop's index must be variables, so an element is copied in and out.
                 Argument::Reference(actual) if actual.whole().is_none() && is_named_by_loop(&body, local) => {
                     let actual = self.pin(actual, &mut block, span);
-                    block.push(StmtKind::Declare(local, Some(actual.clone().load())).at(span));
+                    let flow = flow::of(self.scan(), &body);
+                    let needs_value = flow.exposed.contains(&local) || !flow.set.contains(&local);
+                    block.push(StmtKind::Declare(local, needs_value.then(|| actual.clone().load())).at(span));
                     copies_out.push(StmtKind::Assign(actual, self.unit.load(local)).at(span));
                 }
                 Argument::Reference(actual) => {

@@ -121,7 +121,7 @@ impl Search<'_, '_> {
             let is_logical = matches!(accumulates, Some(ReductionOp::And | ReductionOp::Or)) && ty.is_integer();
             let is_reduced_by_clause = around.reductions.contains_key(&variable)
                 || rewrite::loops(&counted.body).iter().any(|inner| inner.reduces(variable));
-            if is_logical && !is_reduced_by_clause && !is_pinned && !self.planner.options.checks(Sanitizer::Race) {
+            if is_logical && !is_reduced_by_clause && !is_pinned {
                 roles.push((variable, Role::Flag));
                 continue;
             }
@@ -151,6 +151,14 @@ impl Search<'_, '_> {
                     private(Stores::LatestAssignment)
                 }
                 None if !is_asserted || !effects.read.contains(&variable) => None,
+                // The race check would report the read with which each iteration starts its copy.
+                None if is_wanted
+                    && self.attributes.is_shared(unit, variable)
+                    && self.planner.options.checks(Sanitizer::Race)
+                    && has_hidden_condition(scan, &counted.body, variable) =>
+                {
+                    None
+                }
                 None if !is_exposed => {
                     let is_read_later =
                         is_wanted && self.attributes.is_shared(unit, variable) || live.contains(&variable);
@@ -198,7 +206,10 @@ impl Search<'_, '_> {
                 Role::Atomic => _ = self.planner.accumulate_atomically(&mut counted.body, variable),
                 Role::Flag => {
                     self.planner.accumulate_atomically(&mut counted.body, variable);
-                    skip_idle_updates(&mut counted.body, variable);
+                    // The race check would report the test's plain read.
+                    if !self.planner.options.checks(Sanitizer::Race) {
+                        skip_idle_updates(&mut counted.body, variable);
+                    }
                     if !around.is_parallel && !self.attributes.is_firstprivate(variable) {
                         self.attributes.copied.insert(variable);
                     }
