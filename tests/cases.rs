@@ -42,7 +42,8 @@ fn settings() -> Vec<Setting> {
         Setting { name: "llvm", compilers: Compilers::llvm(), ..cpu.clone() },
         Setting { name: "sanitized", options: &["--sanitize=bounds,race,stale"], ..cpu.clone() },
         Setting { name: "no-passes", options: &["--disable-pass=all"], folder: "core", ..cpu },
-        Setting { name: "nvcc", options: &["--gpu-arch=80"], orders: &[], ..cuda },
+        // nvcc's -O0 is for the launchers alone, which otherwise take half of its time.
+        Setting { name: "nvcc", options: &["--gpu-arch=80", "--nvcc-flags=-O0"], orders: &[], ..cuda },
         Setting { name: "gpu", ..gpu },
     ]
 }
