@@ -121,6 +121,15 @@ impl Search<'_, '_> {
             let is_logical = matches!(accumulates, Some(ReductionOp::And | ReductionOp::Or)) && ty.is_integer();
             let is_reduced_by_clause = around.reductions.contains_key(&variable)
                 || rewrite::loops(&counted.body).iter().any(|inner| inner.reduces(variable));
+            // No directive vouches for a reduction that accx infers, and partial results would hide from another name.
+            let scalar_accesses = other_names.accesses.iter().filter(|access| !access.is_in_aggregate);
+            if accumulates.is_some()
+                && !is_reduced_by_clause
+                && self.attributes.is_mapped(unit, variable)
+                && self.aliases.reach_indirectly(unit, scalar_accesses, variable, Evidence::Possible)
+            {
+                return Err(format!("`{name}` may also be used under another name"));
+            }
             if is_logical && !is_reduced_by_clause && !is_pinned {
                 roles.push((variable, Role::Flag));
                 continue;

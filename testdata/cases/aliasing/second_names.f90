@@ -82,6 +82,13 @@ contains
     p = 7
     !$acc end serial
     call check(total == 7, 'a scalar pointer is copied')
+
+    !$acc parallel loop copy(total, p)
+    do i = 1, 1
+      p = p + 1
+      running(i) = total
+    end do
+    call check(running(1) == 8, 'one trip that adds into a mapped scalar')
   end subroutine
 
   subroutine associates()
