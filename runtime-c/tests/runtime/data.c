@@ -144,7 +144,7 @@ TEST(a_variable_is_found_through_its_sections) {
   open_data(ints(a, 10, 5), 0);
   open_data(ints(a, 40, 5), 0);
   char *inner = acc_deviceptr(a + 40), *outer = acc_deviceptr(a + 10);
-  CHECK(locate(ints(a, 0, -1), 0).begin == inner);
+  CHECK(locate(ints(a, 0, -1), ACCX_ENCLOSED).begin == inner);
   CHECK(locate(ints(a, 0, N), ACCX_ENCLOSED).end == inner + 5 * sizeof(int));
   CHECK(locate(ints(a + 45, 0, -1), ACCX_OPTIONAL).base == inner + 5 * sizeof(int));
   accx_data_end();
