@@ -64,6 +64,11 @@ template <class T> T latest_value(accx_region *region, const char *name, const a
   return value;
 }
 
+// A scalar that the region left alone may be a constant, or may have been changed under another name.
+template <class T> void write_back(accx_region *region, const accx_input &input, const T &value, const T &on_entry) {
+  if (__builtin_memcmp(&value, &on_entry, sizeof value)) accx_write_scalar(region, &input, &value);
+}
+
 template <class T> T fetch(accx_region *region, const T *on_device) {
   T value;
   accx_read_device(region, &value, on_device, sizeof value);

@@ -16,6 +16,8 @@ use crate::source::Span;
 #[derive(Clone, Debug, Default)]
 pub struct Binding {
     pub name: String,
+    /// In a launcher, the name of the value that a scalar had when the region began.
+    pub entry_value: Option<String>,
     /// `name` is a pointer to the scalar or record.
     pub is_indirect: bool,
     /// A view's layout, unless its subscripts need none.

@@ -93,8 +93,9 @@ impl Launcher<'_> {
         for capture in
             region.captures.iter().filter(|capture| capture.is_written && matches!(capture.access, Access::LatestValue))
         {
-            let (input, name) = (self.variable_input(capture.variable), &self.function.binding(capture.variable).name);
-            let line = format!("accx_write_scalar(region, &{input}, &{name});");
+            let (input, binding) = (self.variable_input(capture.variable), self.function.binding(capture.variable));
+            let (name, entry) = (&binding.name, binding.entry_value.as_ref().expect("`capture_values` has named it"));
+            let line = format!("accx::write_back(region, {input}, {name}, {entry});");
             self.line(line);
         }
         self.line("accx_end(region);");
@@ -141,6 +142,12 @@ impl Launcher<'_> {
                 file.type_name(ty),
                 quoted(name.as_bytes())
             ));
+            if is_written && matches!(access, Access::LatestValue) {
+                let own = self.function.binding(variable).name.clone();
+                let entry = self.function.names.fresh(&format!("{own}_on_entry"));
+                self.line(format!("const auto {entry} = {own};"));
+                self.function.bindings.entry(variable).and_modify(|binding| binding.entry_value = Some(entry));
+            }
         }
     }
 

@@ -153,6 +153,21 @@ contains
     x = 0
     call add_and_flip(x, x)
     call check(x == 0, 'two operators that undo each other')
+    call count_trips(x, x, .false.)
+    call count_trips(x, 4, .false.)
+    call check(x == 2*n, 'a dummy that is not set stays as it is')
+  end subroutine
+
+  subroutine count_trips(total, status, sets_status)
+    integer :: total, status, i
+    logical :: sets_status
+    !$acc kernels
+    !$acc loop seq
+    do i = 1, n
+      total = total + 1
+      if (sets_status) status = 1
+    end do
+    !$acc end kernels
   end subroutine
 
   subroutine add_and_raise(total, largest)
