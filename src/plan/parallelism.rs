@@ -47,7 +47,7 @@ impl Planner<'_> {
         let mut only_accumulated = region_effects.assigned.clone();
         let accumulators = reduction::accumulators(scan, body);
         only_accumulated.retain(|variable| accumulators.contains_key(variable));
-        let needs_one_team = self.needs_one_team(body, attributes);
+        let needs_one_team = self.needs_one_team(&region_effects, attributes);
         let (aliases, found) = (Aliases::of(self.unit, body), Parallelism::default());
         let mut search = Search { planner: self, attributes, found, aliases, region_effects, only_accumulated, live };
         let mut around = Surroundings::default();
@@ -70,8 +70,8 @@ impl Planner<'_> {
 
     /// Whether an OpenMP region's teams would have to share what gangs cannot: a firstprivate scalar that they update
     /// atomically, or the iterations of a `distribute` loop in a routine.
-    fn needs_one_team(&self, body: &Block, attributes: &Attributes) -> bool {
-        let (unit, effects) = (&*self.unit, self.scan().block(body));
+    fn needs_one_team(&self, effects: &Effects, attributes: &Attributes) -> bool {
+        let unit = &*self.unit;
         let is_unshared = |&variable: &VarId| {
             unit[variable].host().is_some() && unit[variable].ty.is_scalar() && !attributes.is_shared(unit, variable)
         };

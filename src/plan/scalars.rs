@@ -117,20 +117,22 @@ impl Search<'_, '_> {
                 continue;
             }
 
-            // Combining partial results would make an integer 0 or 1, even if no trip assigns it.
-            let is_logical = matches!(accumulates, Some(ReductionOp::And | ReductionOp::Or)) && ty.is_integer();
-            let is_reduced_by_clause = around.reductions.contains_key(&variable)
-                || rewrite::loops(&counted.body).iter().any(|inner| inner.reduces(variable));
-            // No directive vouches for a reduction that accx infers, and partial results would hide from another name.
+            let is_inferred_reduction = accumulates.is_some()
+                && !around.reductions.contains_key(&variable)
+                && !rewrite::loops(&counted.body).iter().any(|inner| inner.reduces(variable));
+
+            // A reduction keeps partial results in registers, where a read through an alias would not see them.
             let scalar_accesses = other_names.accesses.iter().filter(|access| !access.is_in_aggregate);
-            if accumulates.is_some()
-                && !is_reduced_by_clause
+            if is_inferred_reduction
                 && self.attributes.is_mapped(unit, variable)
                 && self.aliases.reach_indirectly(unit, scalar_accesses, variable, Evidence::Possible)
             {
                 return Err(format!("`{name}` may also be used under another name"));
             }
-            if is_logical && !is_reduced_by_clause && !is_pinned {
+
+            // Combining partial results would make an integer 0 or 1, even if no trip assigns it.
+            let is_logical = matches!(accumulates, Some(ReductionOp::And | ReductionOp::Or)) && ty.is_integer();
+            if is_logical && is_inferred_reduction && !is_pinned {
                 roles.push((variable, Role::Flag));
                 continue;
             }
@@ -139,6 +141,7 @@ impl Search<'_, '_> {
             let is_exposed = exposed.contains(&variable);
             let private = |stores: Stores| Some(Role::Private { copies_in: is_exposed, stores });
             let is_mapped = self.attributes.is_mapped(unit, variable);
+            let is_shared_result = is_wanted && self.attributes.is_shared(unit, variable);
             let role = match accumulates.or(inherited) {
                 _ if is_pinned => None,
                 Some(op) => Some(Role::Reduction(op)),
@@ -160,17 +163,15 @@ impl Search<'_, '_> {
                     private(Stores::LatestAssignment)
                 }
                 None if !is_asserted || !effects.read.contains(&variable) => None,
-                // The race check would report the read with which each iteration starts its copy.
-                None if is_wanted
-                    && self.attributes.is_shared(unit, variable)
+                // A private copy would start by reading the shared variable, which the race check would report.
+                None if is_shared_result
                     && self.planner.options.checks(Sanitizer::Race)
                     && has_hidden_condition(scan, &counted.body, variable) =>
                 {
                     None
                 }
                 None if !is_exposed => {
-                    let is_read_later =
-                        is_wanted && self.attributes.is_shared(unit, variable) || live.contains(&variable);
+                    let is_read_later = is_shared_result || live.contains(&variable);
                     private(if is_mapped || is_read_later { Stores::All } else { Stores::None })
                 }
                 // A gang's own variable carries its value from one of the gang's iterations to the next.
@@ -215,7 +216,7 @@ impl Search<'_, '_> {
                 Role::Atomic => _ = self.planner.accumulate_atomically(&mut counted.body, variable),
                 Role::Flag => {
                     self.planner.accumulate_atomically(&mut counted.body, variable);
-                    // The race check would report the test's plain read.
+                    // The test for a change reads the variable without an atomic, which the race check would report.
                     if !self.planner.options.checks(Sanitizer::Race) {
                         skip_idle_updates(&mut counted.body, variable);
                     }

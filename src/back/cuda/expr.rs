@@ -442,7 +442,8 @@ pub fn team_name(team: Team) -> &'static str {
     }
 }
 
-/// Whether a sum holds a constant whose low 32 bits may cancel an overflow of the other terms.
+/// Whether a sum has a constant term whose low 32 bits are far from zero, as `i - 2147483645u` has. nvcc miscompiles
+/// such a subscript; see `accx::wrap_to_int`.
 fn has_huge_offset(sum: &Expr) -> bool {
     match &sum.kind {
         ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, left, right) => [left, right].into_iter().any(|term| {

@@ -76,8 +76,8 @@ impl Launcher<'_> {
         inputs.chain(limits.map(|limit| limit.input)).map(|input| (input, self.input(input) + ".value")).collect()
     }
 
-    /// Whether a member's clause is needed to say how much of a pointer's target the region uses. Other members are
-    /// mapped after their records.
+    /// Whether a clause such as `copy(p->v[0:n])` must be mapped before `*p` is, because the footprint of `p` is
+    /// uncertain. Other members are mapped after their records.
     fn stands_for_target(&self, member: &Operand, region: &Region) -> bool {
         let is_unknown = |capture: &Capture| match &capture.access {
             Access::Device(Lookup { cover: Some(cover), .. }) => !cover.has_sections && !cover.footprint.is_certain(),
