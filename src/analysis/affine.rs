@@ -3,10 +3,10 @@
 //! `2 * (i + 1) + n * j` is the constant 2, plus 2 times the term `i`, plus 1 times the term `n * j`. Its [`Slope`] is
 //! `Constant(2)` in `i` and `Invariant` in `j`.
 //!
-//! Overflow is ignored and terms are compared as they are written, which is enough to choose a schedule. The
-//! [`dependence`](super::dependence) analysis, which must prove things, has its own polynomials.
+//! Overflow in arithmetic is ignored, and terms are compared as they are written. The
+//! [`dependence`](super::dependence) analysis, which must multiply terms out, has its own polynomials.
 
-use crate::ir::{BinaryOp, Expr, ExprKind, UnaryOp, VarId};
+use crate::ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp, VarId};
 
 /// How an expression changes when an index grows by one and every other variable stays as it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub enum Slope {
 
 pub fn slope(expr: &Expr, index: VarId) -> Slope {
     let mut total = Slope::Zero;
-    for (term, coefficient) in Linear::of(expr).terms {
+    for (term, coefficient) in Linear::of_subscript(expr).terms {
         total = match (total, term_slope(term, index)) {
             (_, Slope::Zero) => total,
             (_, Slope::Unknown) => return Slope::Unknown,
@@ -48,17 +48,27 @@ fn term_slope(term: &Expr, index: VarId) -> Slope {
     }
 }
 
-/// `constant` plus the sum of each term times its coefficient. Conversions between integer types are looked through.
+/// `constant` plus the sum of each term times its coefficient. A conversion that can change a value is a term.
 #[derive(Clone, Debug, Default)]
 pub struct Linear<'a> {
     pub constant: i64,
     /// Distinct expressions that are not themselves sums or multiples. No coefficient is 0.
     pub terms: Vec<(&'a Expr, i64)>,
+    /// Whether every conversion between integer types is taken to keep its operand's value.
+    assumes_fit: bool,
 }
 
 impl<'a> Linear<'a> {
     pub fn of(expr: &'a Expr) -> Linear<'a> {
         let mut sum = Linear::default();
+        sum.add(expr, 1);
+        sum
+    }
+
+    /// Looks through every integer conversion, as in `a[(int)k]`. A caller that relies on the result must rule out
+    /// subscripts that wrap on purpose.
+    pub fn of_subscript(expr: &'a Expr) -> Linear<'a> {
+        let mut sum = Linear { assumes_fit: true, ..Linear::default() };
         sum.add(expr, 1);
         sum
     }
@@ -83,7 +93,9 @@ impl<'a> Linear<'a> {
         match &expr.kind {
             _ if !expr.ty.is_integer() => self.add_term(expr, factor),
             ExprKind::Int(value) => self.constant = self.constant.wrapping_add(value.wrapping_mul(factor)),
-            ExprKind::Convert(operand) if operand.ty.is_integer() => self.add(operand, factor),
+            ExprKind::Convert(operand) if operand.ty.is_integer() && (self.assumes_fit || fits(operand, &expr.ty)) => {
+                self.add(operand, factor)
+            }
             ExprKind::Unary(UnaryOp::Parenthesised, operand) => self.add(operand, factor),
             ExprKind::Unary(UnaryOp::Negate, operand) => self.add(operand, factor.wrapping_neg()),
             ExprKind::Binary(op, left, right) if left.ty.is_integer() => match (op, left.as_int(), right.as_int()) {
@@ -109,10 +121,25 @@ impl<'a> Linear<'a> {
     }
 }
 
+/// Whether converting an integer to a type keeps its value, modulo 2^64.
+fn fits(value: &Expr, ty: &Type) -> bool {
+    match (&value.ty, ty) {
+        // Arithmetic that has wrapped differs from the same arithmetic in a wider type.
+        (Type::Unsigned(4), _) if matches!(value.kind, ExprKind::Binary(..) | ExprKind::Unary(..)) => false,
+        (_, Type::Int(8) | Type::Unsigned(8)) => true,
+        // Fortran's `size` and `ubound` are undefined if the result does not fit.
+        (Type::Int(8), Type::Int(4)) => value.any(&|node| matches!(node.kind, ExprKind::Shape(..))),
+        (Type::Int(from) | Type::Unsigned(from), Type::Int(to)) | (Type::Unsigned(from), Type::Unsigned(to)) => {
+            from < to
+        }
+        _ => false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{BinaryOp::*, Type, Unit};
+    use crate::ir::{BinaryOp::*, Unit};
 
     #[test]
     fn slopes() {

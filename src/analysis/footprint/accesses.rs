@@ -194,6 +194,6 @@ fn with_any_inner_subscripts(place: &Place, steps: usize) -> Option<Place> {
 
 /// Whether an offset is written as a negative one, as in `end[-k - 1]`.
 pub fn is_negative(offset: &Expr) -> bool {
-    let Linear { constant, terms } = Linear::of(offset);
+    let Linear { constant, terms, .. } = Linear::of_subscript(offset);
     constant <= 0 && terms.iter().all(|&(_, factor)| factor < 0) && (constant < 0 || !terms.is_empty())
 }

@@ -163,7 +163,7 @@ fn is_linear(expr: &Expr, index: VarId) -> bool {
 
 /// The constant by which the expression grows with the index, if there is one.
 pub fn constant_slope(expr: &Expr, index: VarId) -> Option<i64> {
-    let linear = Linear::of(expr);
+    let linear = Linear::of_subscript(expr);
     let is_plain = linear.terms.iter().all(|(term, _)| term.as_variable() == Some(index) || !term.mentions(index));
     (is_plain && is_linear(expr, index)).then(|| linear.coefficient(index))
 }

@@ -62,7 +62,7 @@ fn fused(cx: &Context, stmts: &[Stmt], aliases: &Aliases) -> Option<Stmt> {
     let second_leads = !first.spans(unit, array) && second.spans(unit, array);
     let (leader, follower) = if second_leads { (&second, &first) } else { (&first, &second) };
     let indices = follower.indices_at(unit, leader, array)?;
-    if !shared.iter().all(|&variable| touch_same_element(unit, leader, follower, &indices, variable)) {
+    if shared.iter().any(|&variable| follower.indices_at(unit, leader, variable).as_ref() != Some(&indices)) {
         return None;
     }
 
@@ -102,44 +102,22 @@ fn writes_under_second_name(cx: &Context, stmts: &[Stmt], aliases: &Aliases) -> 
     })
 }
 
-/// `indices` gives the follower's indices in terms of the leader's.
-fn touch_same_element(unit: &Unit, leader: &Nest, follower: &Nest, indices: &[Expr], array: VarId) -> bool {
-    let (Some(own), Some(other)) = (leader.only_element(array), follower.only_element(array)) else { return false };
-    let is_same_subscript = |(own, other): (&Expr, &Expr)| {
-        let mut other = other.clone();
-        for (counted, value) in follower.loops.iter().zip(indices) {
-            other.substitute(counted.index, value);
-        }
-        is_same(own, &other)
-    };
-    let (own, other) = (own.subscripts(), other.subscripts());
-    leader.offsets(unit, array).is_some()
-        && own.len() == other.len()
-        && own.into_iter().zip(other).all(is_same_subscript)
-}
-
 /// The tests that a point of the leader is also one of the follower's, leaving out those that always hold.
 fn range_tests(leader: &Nest, follower: &Nest, indices: &[Expr]) -> Option<Vec<Expr>> {
     let mut tests = Vec::new();
     for (counted, value) in follower.loops.iter().zip(indices) {
         let partner = leader.loops.iter().find(|partner| value.mentions(partner.index))?;
+        let shift = Linear::of(value).constant;
         for (op, bound, partners_bound) in [
             (BinaryOp::GreaterEqual, counted.first.clone(), partner.first.clone()),
             (BinaryOp::LessEqual, counted.last_index(), partner.last_index()),
         ] {
-            let mut extreme = value.clone();
-            extreme.substitute(partner.index, &partners_bound);
-            if !is_same(&extreme, &bound) || is_narrowed(&extreme) || is_narrowed(&bound) {
+            if Linear::difference(&bound, &partners_bound).as_constant() != Some(shift) {
                 tests.push(Expr::binary(op, value.clone(), bound.convert(&Type::I64)));
             }
         }
     }
     Some(tests)
-}
-
-/// [`is_same`] looks through a conversion, which may change a value such as `(unsigned char)n`.
-fn is_narrowed(bound: &Expr) -> bool {
-    bound.any(&|node| matches!((&node.kind, &node.ty), (ExprKind::Convert(_), Type::Int(..4) | Type::Unsigned(..4))))
 }
 
 fn is_same(a: &Expr, b: &Expr) -> bool {

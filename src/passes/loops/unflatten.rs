@@ -64,11 +64,9 @@ fn is_plain(counted: &Loop) -> bool {
 fn divides<'a>(expr: &'a Expr, op: BinaryOp, counted: &Loop) -> Option<&'a Expr> {
     let ExprKind::Binary(own, dividend, divisor) = &expr.kind else { return None };
     let first = counted.first.as_int().filter(|_| *own == op && counted.step.as_int() == Some(1))?;
-    let is_wide = |ty: &Type| matches!(ty, Type::Int(8) | Type::Unsigned(8)) || *ty == counted.first.ty;
-    let (terms, is_narrowed) =
-        (Linear::of(dividend), dividend.any(&|node| node.as_int().is_none() && !is_wide(&node.ty)));
+    let terms = Linear::of(dividend);
     let is_trip = terms.coefficient(counted.index) == 1 && terms.terms.len() == 1 && terms.constant == -first;
-    (is_trip && !is_narrowed).then_some(divisor)
+    is_trip.then_some(divisor)
 }
 
 /// The row length `n`, if it is not a constant and the body computes both `p % n` and `p / n` of the trip number `p`.
@@ -84,12 +82,16 @@ fn divisor_of(counted: &Loop) -> Option<Expr> {
 fn products_fit(counted: &Loop, can_test: &dyn Fn(&Expr) -> bool) -> Vec<Expr> {
     let mut conditions = Vec::new();
     walk_exprs(&counted.body, &mut |node| {
-        if let Some(Expr { kind: ExprKind::Binary(BinaryOp::Multiply, a, b), ty: Type::Unsigned(_) }) =
+        if let Some(Expr { kind: ExprKind::Binary(BinaryOp::Multiply, a, b), ty: Type::Unsigned(size) }) =
             divides(node, BinaryOp::Divide, counted)
         {
             let is_small = |factor: &Expr| {
                 let is_testable = can_test(factor) && !factor.may_trap();
-                if is_testable { factor.clone().by_constant(BinaryOp::Less, 1 << 32) } else { Expr::truth(false) }
+                if is_testable {
+                    factor.clone().by_constant(BinaryOp::Less, 1 << (4 * size))
+                } else {
+                    Expr::truth(false)
+                }
             };
             conditions.extend([is_small(a), is_small(b)]);
         }

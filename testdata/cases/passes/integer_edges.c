@@ -12,6 +12,14 @@ static void narrowed_bound(int n) {
   }
 }
 
+static void truncated_bound(long n) {
+#pragma acc kernels
+  {
+    for (long i = 0; i < (int)n; i++) a[i] = 2;
+    for (long i = 0; i < n; i++) b[i] = a[i];
+  }
+}
+
 static void wide_divisor(int total, long n) {
 #pragma acc parallel loop
   for (int p = 0; p < total; p++) a[p] = p / n + p % n;
@@ -22,6 +30,11 @@ static void product(size_t total, size_t n, size_t m) {
   for (size_t p = 0; p < total; p++) a[p] = p / n + p % n + p / (n * m);
 }
 
+static void narrow_product(unsigned total, unsigned n, unsigned m) {
+#pragma acc parallel loop
+  for (unsigned p = 0; p < total; p++) a[p] = p / n + p % n + p / (n * m);
+}
+
 int main(void) {
   narrowed_bound(N);
   wide_divisor(0, 1L << 32);
@@ -30,5 +43,11 @@ int main(void) {
   if (a[59] != 9 + 5 + 29) return 2;
   product(60, 6, 2);
   if (a[59] != 9 + 5 + 4) return 3;
+  narrow_product(60, 6, 715827883); /* so does this, in 32 bits */
+  if (a[59] != 9 + 5 + 29) return 4;
+  narrow_product(60, 6, 2);
+  if (a[59] != 9 + 5 + 4) return 5;
+  truncated_bound(10 - (1L << 32));
+  if (a[9] != 2 || b[9] != 1) return 6;
   puts("PASS");
 }

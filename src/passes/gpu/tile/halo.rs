@@ -219,7 +219,7 @@ fn values(counted: &Loop) -> Option<Reach> {
 
 /// How far a subscript strays from an index, if it adds only constants and inner indices to it.
 fn reach(subscript: &Expr, index: VarId, inner: &BTreeMap<VarId, Reach>) -> Option<Reach> {
-    let sum = Linear::of(subscript);
+    let sum = Linear::of_subscript(subscript);
     let may_wrap = subscript.any(&|node| !matches!(node.ty, Type::Int(4 | 8) | Type::Unsigned(8)));
     let constant = i64::from(i16::try_from(sum.constant).ok().filter(|_| !may_wrap && sum.coefficient(index) == 1)?);
     let mut others = sum.terms.iter().filter(|(term, _)| term.as_variable() != Some(index));
