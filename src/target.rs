@@ -67,6 +67,9 @@ pub mod fuse_sequential {
 /// Probing a smaller array's pages on the host's stack takes no longer than a few launches.
 pub const MIN_HEAP_WORK_ARRAY_BYTES: i64 = 4 << 20;
 
+/// The most gangs that the multicore target gives a thread each. OpenACC allows fewer than `num_gangs` (§2.5.10).
+pub const MAX_HOST_THREADS: i64 = 256;
+
 pub mod promote {
     /// The most elements of one array that a thread keeps in registers.
     pub const MAX_ELEMENTS: usize = 16;

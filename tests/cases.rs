@@ -49,7 +49,7 @@ fn settings() -> Vec<Setting> {
             folders: Some(accesses),
             ..cpu.clone()
         },
-        Setting { name: "multicore", target: "multicore", folders: Some(&["multicore"]), ..cpu.clone() },
+        Setting { name: "multicore", target: "multicore", ..cpu.clone() },
         Setting { name: "no-passes", options: &["--disable-pass=all"], folders: Some(&["core"]), ..cpu },
         // nvcc's -O0 is for the launchers alone, which otherwise take half of its time.
         Setting {

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{LabelId, ReductionOp};
+use super::{HostValue, LabelId, OneThread, ReductionOp};
 
 pub type Names = BTreeSet<String>;
 
@@ -15,6 +15,8 @@ pub struct SourceLoop {
     pub depth: usize,
     /// The loops of the nest may be put in any order, as those of `do concurrent` may.
     pub is_unordered: bool,
+    /// C compares its index in another type than the index's own, to which OpenMP would convert the limit.
+    pub has_mixed_types: bool,
     /// What its text assigns. If the IR assigns other names, the front end has renamed something.
     pub assigned: Names,
     /// Those that OpenMP cannot make private in the sense that OpenACC does.
@@ -34,14 +36,19 @@ pub struct LoopFacts {
     pub exposed: Names,
     pub atomic: Names,
     pub used_by_callees: Names,
+    pub read_by_bounds: Names,
     pub has_calls: bool,
-    /// The variables in the construct's `private` and `firstprivate` clauses.
+    /// The variables in the construct's `private` and `firstprivate` clauses, and in those of an OpenMP loop.
     pub gang_privates: Names,
     /// The clause items that are sections, components or pointers' targets.
     pub partly_named: Names,
     pub reductions: Vec<(ReductionOp, String)>,
-    /// The indices of the loop and those in it that code after the region may read.
+    /// The indices of the loop and those in it that later code may read.
     pub kept_indices: Names,
+    /// Its result may depend on the number of gangs.
+    pub counts_gangs: bool,
+    /// The chunk size that its directive gives, if OpenMP's `schedule` can repeat it.
+    pub chunk: Option<String>,
     pub collapse: usize,
     /// The indices of the nest, with the one that should be innermost last.
     pub order: Vec<String>,
@@ -54,6 +61,11 @@ pub struct ThreadedLoop {
     pub collapse: usize,
     pub order: Vec<String>,
     pub clauses: Vec<(ThreadClause, String)>,
+    /// The index must get its first value, and C must make its first test, before OpenMP takes over.
+    pub is_guarded: bool,
+    pub chunk: Option<String>,
+    pub thread_count: Option<HostValue>,
+    pub in_order_when: Option<OneThread>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,13 +28,21 @@ pub struct HostText {
     pub getters: Vec<(String, HostId)>,
     /// Pragmas to hide from the host compiler. The directive of a construct may be among them.
     pub silenced: Vec<TextRange>,
-    /// On the multicore target, the `for` keyword of each of `Unit::source_loops`, and the `atomic` directives.
-    pub loops: BTreeMap<LabelId, TextRange>,
+    /// On the multicore target, the text of each of `Unit::source_loops`, and the `atomic` directives.
+    pub loops: BTreeMap<LabelId, LoopText>,
     pub atomics: Vec<TextRange>,
     /// Ranges of tokens and their replacements. An empty range is an insertion at the end of a token.
     pub replacements: Vec<(TextRange, String)>,
     /// The declaration of each of `Unit::work_arrays`.
     pub work_arrays: Vec<ArrayDeclaration>,
+}
+
+/// The `for` of a loop, and the first two clauses of its header.
+#[derive(Clone, Debug)]
+pub struct LoopText {
+    pub keyword: TextRange,
+    pub start: String,
+    pub condition: String,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -59,6 +59,8 @@ pub struct LoopText {
     pub statement: TextRange,
     pub header: TextRange,
     pub name: Option<String>,
+    /// Of a counted loop, the statement that gives the index its first value.
+    pub start: Option<String>,
     /// Of `do concurrent`, which OpenMP cannot take: each index with its bounds as `do` has them, and the mask.
     pub counters: Vec<(String, String)>,
     pub mask: Option<String>,

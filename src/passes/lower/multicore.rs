@@ -3,15 +3,21 @@
 //! `find` notes what each loop does before any pass changes it, `parallelism` chooses the directives, and
 //! `leave_to_host` then empties the regions, so that no kernels are made.
 
+use super::team_queries::asks_about_teams;
 use crate::analysis::coalescing::ArrayReferences;
-use crate::analysis::liveness;
+use crate::analysis::effects::Effects;
+use crate::analysis::{liveness, reduction};
 use crate::ir::*;
 use crate::passes::Context;
 
 pub fn find(cx: &mut Context, region: &mut Compute) {
+    if !cx.options.multicore {
+        return;
+    }
+    let live = liveness::live_after_loops(cx.analysis(), &region.body, &Variables::new());
     for counted in loops_in(&region.body) {
         if let Some(source) = cx.unit.source_loops.get(&counted.label) {
-            let facts = facts_of(cx, region, counted, source);
+            let facts = facts_of(cx, region, counted, source, &live[&counted.label]);
             cx.unit.source_loops.entry(counted.label).and_modify(|source| source.facts = facts);
         }
     }
@@ -28,14 +34,16 @@ pub fn names(unit: &Unit, variables: impl IntoIterator<Item = VarId>) -> Names {
     variables.into_iter().map(|variable| unit[variable].name.clone()).collect()
 }
 
-fn facts_of(cx: &Context, region: &Compute, counted: &Loop, source: &SourceLoop) -> LoopFacts {
+/// `live` is what the region may read after the loop.
+fn facts_of(cx: &Context, region: &Compute, counted: &Loop, source: &SourceLoop, live: &Variables) -> LoopFacts {
     let (unit, effects) = (&*cx.unit, cx.effects(&counted.body));
     let loops = [vec![counted], loops_in(&counted.body)].concat();
     let own_indices: Variables = loops.iter().filter(|it| it.declares_index).map(|it| it.index).collect();
     let assigned = &(&effects.assigned - &effects.declared) - &own_indices;
 
     let loop_privates: Vec<&Private> = loops.iter().flat_map(|inner| inner.privates()).collect();
-    let gang_privates: Vec<&Private> = region.privates.iter().chain(&region.firstprivates).collect();
+    let mut gang_privates: Vec<&Private> = region.privates.iter().chain(&region.firstprivates).collect();
+    gang_privates.extend(counted.privates().iter().filter(|_| region.is_openmp));
     let reductions: Vec<&Reduction> = counted.reductions().iter().chain(&region.reductions).collect();
     let items = loop_privates.iter().chain(&gang_privates).copied().chain(reductions.iter().map(|it| &it.target));
     let is_part = |item: &&Private| {
@@ -45,22 +53,57 @@ fn facts_of(cx: &Context, region: &Compute, counted: &Loop, source: &SourceLoop)
         effects.writes(item.variable) && (is_component || !has_own_size || ty.is_pointer() && item.section.is_some())
     };
 
-    let is_kept = |inner: &&&Loop| !inner.declares_index && region.is_live_out(unit, inner.index);
+    let is_kept = |inner: &&&Loop| {
+        !inner.declares_index && (live.contains(&inner.index) || region.is_live_out(unit, inner.index))
+    };
     let (collapse, order) = arrangement(unit, counted, source);
+    let bounds = counted.nest(collapse - 1).into_iter().flat_map(Loop::bounds);
+    let exposed = liveness::use_def(cx.analysis(), &counted.body).exposed;
     LoopFacts {
         assigned: names(unit, assigned),
         read: names(unit, effects.read.iter().copied()),
-        exposed: names(unit, liveness::use_def(cx.analysis(), &counted.body).exposed),
+        counts_gangs: counts_gangs(cx, region, counted, &effects, &exposed),
+        exposed: names(unit, exposed),
         atomic: names(unit, effects.atomic.iter().copied()),
         used_by_callees: names(unit, effects.used_by_callees.iter().copied()),
+        read_by_bounds: names(unit, bounds.flat_map(|bound| cx.analysis().expr_effects(bound).read)),
         has_calls: !effects.called.is_empty(),
         partly_named: names(unit, items.filter(is_part).map(|item| item.variable)),
         gang_privates: names(unit, gang_privates.iter().map(|private| private.variable)),
         reductions: reductions.iter().map(|it| (it.op, unit[it.target.variable].name.clone())).collect(),
         kept_indices: names(unit, loops.iter().filter(is_kept).map(|inner| inner.index)),
+        chunk: chunk(cx, region, counted),
         collapse,
         order,
     }
+}
+
+/// Whether a gang's copy of a variable carries a value between iterations, or is reduced after being overwritten.
+fn counts_gangs(cx: &Context, region: &Compute, counted: &Loop, effects: &Effects, exposed: &Variables) -> bool {
+    let is_reduced = |variable| {
+        counted.reduces(variable) || region.reductions.iter().any(|reduction| reduction.target.variable == variable)
+    };
+    let is_carried = |variable: VarId| {
+        (cx.unit[variable].ty.is_scalar() || region.is_firstprivate(variable))
+            && exposed.contains(&variable)
+            && !liveness::is_set_first_or_never(cx.analysis(), counted, variable)
+    };
+    let mut changed = effects.assigned.difference(&effects.declared).filter(|it| !effects.atomic.contains(it));
+    changed.any(|&variable| {
+        (is_reduced(variable) || is_carried(variable))
+            && reduction::accumulator(cx.analysis(), &counted.body, variable).is_none()
+    })
+}
+
+/// The chunk size of a single loop, if it is a constant or a name. The host's threads cannot stand for teams that ask
+/// for their numbers.
+fn chunk(cx: &Context, region: &Compute, counted: &Loop) -> Option<String> {
+    let mut chunk = counted.request.as_ref()?.gang_chunk.as_ref()?;
+    while let ExprKind::Convert(operand) = &chunk.kind {
+        chunk = operand;
+    }
+    let text = chunk.as_int().map(|size| size.to_string()).or_else(|| Some(cx.name(chunk.as_variable()?).to_owned()));
+    text.filter(|_| counted.collapse_depth() == 0 && !asks_about_teams(cx, region))
 }
 
 /// How many loops to collapse, and the order of their indices. An innermost loop is left for the compiler to vectorise.

@@ -9,14 +9,17 @@ use crate::passes::Context;
 
 pub fn run(cx: &mut Context) {
     cx.for_each_region(|cx, _, region| {
-        let asks = |query: Intrinsic| cx.with_callee_bodies(&region.body).any(|body| uses(body, query));
-        let asks_number = asks(Intrinsic::TeamNumber) || asks(Intrinsic::ThreadNumber);
-        if region.is_openmp && (asks_number || asks(Intrinsic::TeamCount)) {
+        if asks_about_teams(cx, region) {
             give_each_team_one_thread(cx, region);
         }
         answer_thread_number(&mut region.body);
     });
     cx.unit.routines.iter_mut().flat_map(|routine| &mut routine.body).for_each(|body| answer_thread_number(body));
+}
+
+pub fn asks_about_teams(cx: &Context, region: &Compute) -> bool {
+    let asks = |query: Intrinsic| cx.with_callee_bodies(&region.body).any(|body| uses(body, query));
+    region.is_openmp && [Intrinsic::TeamNumber, Intrinsic::ThreadNumber, Intrinsic::TeamCount].into_iter().any(asks)
 }
 
 fn uses(block: &[Stmt], query: Intrinsic) -> bool {

@@ -2,6 +2,7 @@
    directives, and within a chunk. The subscripts come from a table, so no analysis can tell that they conflict.
    accx-options: --openmp-target
    compiler-flags: -fopenmp */
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 enum { N = 3000, ROWS = 6, WIDTH = N / ROWS };
@@ -126,6 +127,7 @@ int main(int argc, char **argv) {
       teams += mine;
     }
   }
-  if (teams != 4) return printf("%d teams\n", teams), 1;
+  /* The host runs the code around a loop as one team. OpenMP 5.0 allows fewer teams than are asked for. */
+  if (teams != (omp_get_num_devices() ? 4 : 1)) return printf("%d teams\n", teams), 1;
   puts("PASS");
 }

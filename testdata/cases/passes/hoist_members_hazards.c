@@ -1,4 +1,5 @@
-/* Members whose values at launch differ from the host's, change in a kernel, overlap, or must not be followed. */
+/* Members whose values at launch differ from the host's, change in a kernel, overlap, or must not be followed.
+   Needs separate device memory. */
 #include <openacc.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -17,7 +17,7 @@ use std::collections::HashSet;
 use crate::back::host::LauncherCall;
 use crate::back::host::threads::clauses;
 use crate::front::c::HostText;
-use crate::front::c::host::{ConstructText, DeviceAddress, Dimension, HostData, HostInput, Placement};
+use crate::front::c::host::{ConstructText, DeviceAddress, Dimension, HostData, HostInput, LoopText, Placement};
 use crate::front::c::parse::lexer::Lexer;
 use crate::ir::{Construct, ConstructKind, HostId, LaunchSequence, ReductionOp, Unit};
 use crate::source::{Expanded, Sources, TextRange, quoted};
@@ -123,9 +123,18 @@ fn thread_edits(host: &HostText, expanded: &Expanded, unit: &Unit) -> Vec<Edit> 
         ReductionOp::Or => "||",
         ReductionOp::Equivalent | ReductionOp::NotEquivalent => unreachable!("C has no such reduction"),
     };
+    let value = |input| match host.input(input) {
+        HostInput::Value(text) => text.clone(),
+        _ => unreachable!("a clause's argument is a value"),
+    };
     let loops = unit.threaded_loops.iter().map(|threaded| {
-        let text = format!("#pragma omp parallel for {}", clauses(threaded, operator).join(" "));
-        Edit { at: host.loops[&threaded.label], text, kind: EditKind::Pragma }
+        let LoopText { keyword, start, condition } = &host.loops[&threaded.label];
+        let mut text = format!("#pragma omp parallel for {}", clauses(threaded, operator, &value).join(" "));
+        // Unlike an `if`, a `switch` cannot capture an `else` that follows the loop.
+        if threaded.is_guarded {
+            text = format!("switch (__extension__({{ {start}; {condition} ? 1 : 0; }})) case 1:\n{text}");
+        }
+        Edit { at: *keyword, text, kind: EditKind::Pragma }
     });
     let atomics = host.atomics.iter().map(|&at| {
         let text = String::from_utf8_lossy(&expanded.text[at.range()]).replacen("acc", "omp", 1);

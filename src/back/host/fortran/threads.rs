@@ -3,9 +3,12 @@
 use super::Rewriter;
 use super::splice::Precedence;
 use crate::back::host::threads::clauses;
-use crate::front::fortran::host::LoopText;
+use crate::front::fortran::host::{HostInput, HostText, LoopText};
 use crate::ir::{ReductionOp, ThreadedLoop};
 use crate::source::TextRange;
+
+/// How much of a clause fits on a line with the deepest indentation.
+const CLAUSE_COLUMNS: usize = 64;
 
 /// Returns whether the text now needs OpenMP.
 pub fn rewrite(rewriter: &mut Rewriter) -> bool {
@@ -34,7 +37,7 @@ pub fn rewrite(rewriter: &mut Rewriter) -> bool {
 
     for threaded in &unit.threaded_loops {
         let text = &multicore.loops[&threaded.label];
-        if !multicore.has_own_openmp || !has_own_directive(&host.text, text) {
+        if !multicore.has_own_openmp || !has_own_directive(host, text) {
             add_directive(rewriter, threaded, text);
         }
     }
@@ -53,17 +56,29 @@ fn is_openmp(line: &[u8]) -> bool {
 }
 
 /// Whether the user's own OpenMP already shares the loop. Its directive may stand on either side of OpenACC's.
-fn has_own_directive(text: &[u8], LoopText { statement, .. }: &LoopText) -> bool {
-    let before = text[..statement.start].rsplit(|&byte| byte == b'\n').skip(1).map(<[u8]>::trim_ascii_start);
+fn has_own_directive(host: &HostText, LoopText { statement, .. }: &LoopText) -> bool {
+    let translated = host.translated_openmp.iter().rfind(|directive| directive.end <= statement.start);
+    let text = &host.text[translated.map_or(0, |directive| directive.end)..statement.start];
+    let before = text.rsplit(|&byte| byte == b'\n').skip(1).map(<[u8]>::trim_ascii_start);
     let comments = before.take_while(|line| matches!(line, [] | [b'!' | b'#', ..]));
     comments.filter(|line| is_openmp(line)).any(super::openmp::opens_loop)
 }
 
 fn add_directive(rewriter: &mut Rewriter, threaded: &ThreadedLoop, text: &LoopText) {
-    let mut lines = vec!["!$omp parallel do".to_owned()];
-    for clause in clauses(threaded, operator) {
-        lines.last_mut().expect("the directive has a line").push_str(" &");
-        lines.push(format!("!$omp& {clause}"));
+    let value = |input| match &rewriter.host[input] {
+        HostInput::Integer(text) => text.clone(),
+        HostInput::Constant(count) => count.to_string(),
+        _ => rewriter.passer.condition(input),
+    };
+    // `lastprivate` does not set the index of a loop with no iterations.
+    let mut lines = Vec::from_iter(text.start.clone().filter(|_| threaded.is_guarded));
+    lines.push("!$omp parallel do".to_owned());
+    for clause in clauses(threaded, operator, &value) {
+        // With a mark at both ends, a line may break anywhere.
+        for part in Vec::from_iter(format!(" {clause}").chars()).chunks(CLAUSE_COLUMNS) {
+            lines.last_mut().expect("the directive has a line").push('&');
+            lines.push(format!("!$omp&{}", String::from_iter(part)));
+        }
     }
 
     // `do concurrent` becomes a nest of `do` loops, the innermost of which has the original's name and its `end do`.

@@ -104,7 +104,7 @@ impl<'t> Lowerer<'t> {
 
         let kind = match canonical.filter(|canonical| canonical.is_ascending().is_some()) {
             Some(canonical) => {
-                let has_integer_limit = canonical.limit.ty.is_integer();
+                let compared = canonical.limit.ty.clone();
                 let first = self.take_first(&mut start, canonical.index);
                 start.append(&mut effects);
                 let (counted, mut hoisted) = self.collect(|this| {
@@ -113,8 +113,8 @@ impl<'t> Lowerer<'t> {
                     counted
                 });
                 start.append(&mut hoisted);
-                if self.dialect.multicore && has_integer_limit {
-                    self.note_source_loop(&counted, TextRange::new(at.start, parts.body.lead.start));
+                if self.dialect.multicore && compared.is_integer() {
+                    self.note_source_loop(&counted, &compared, TextRange::new(at.start, parts.body.lead.start));
                 }
                 StmtKind::Loop(Box::new(counted))
             }

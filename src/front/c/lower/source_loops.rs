@@ -1,19 +1,26 @@
 //! On the multicore target, records the loops that an OpenMP directive could stand before.
 
 use crate::front::c::context::Lowerer;
+use crate::front::c::host::LoopText;
 use crate::front::c::parse::lexer::{self, Token};
-use crate::ir::{Loop, SourceLoop};
+use crate::ir::{Loop, SourceLoop, Type};
 use crate::source::TextRange;
 
 impl Lowerer<'_> {
-    /// `header` is the text from `for` to the loop's body.
-    pub fn note_source_loop(&mut self, counted: &Loop, header: TextRange) {
+    /// `header` is the text from `for` to the loop's body, and its condition compares values of type `compared`.
+    pub fn note_source_loop(&mut self, counted: &Loop, compared: &Type, header: TextRange) {
         let tokens = lexer::code(self.text, header);
         let index = self.unit.variables.get(counted.index.0 as usize);
-        if index.is_some_and(|index| index.ty.is_integer() && is_canonical(&tokens, &index.name)) {
-            self.unit.source_loops.insert(counted.label, SourceLoop { depth: 1, ..SourceLoop::default() });
-            self.host.loops.insert(counted.label, tokens[0].at);
-        }
+        let Some(index) = index.filter(|index| index.ty.is_integer() && is_canonical(&tokens, &index.name)) else {
+            return;
+        };
+        let source = SourceLoop { depth: 1, has_mixed_types: index.ty != *compared, ..SourceLoop::default() };
+        self.unit.source_loops.insert(counted.label, source);
+
+        let words = Vec::from_iter(tokens[2..].iter().map(|token| String::from_utf8_lossy(token.text)));
+        let mut clauses = words.split(|word| word == ";").map(|words| words.join(" "));
+        let mut next = || clauses.next().expect("a canonical header has three clauses");
+        self.host.loops.insert(counted.label, LoopText { keyword: tokens[0].at, start: next(), condition: next() });
     }
 }
 
@@ -40,5 +47,6 @@ fn is_canonical(header: &[Token], index: &str) -> bool {
     };
     let mentions = inside.iter().filter(|token| token.text == index).count();
     let is_only_counter = mentions == 3 + usize::from(step.get(1) == Some(&&b"="[..]));
-    is_only_counter && sets_index && compares_index && steps_index && !words.contains(&&b","[..])
+    let has_statements = inside.iter().any(|token| token.is("{"));
+    !has_statements && is_only_counter && sets_index && compares_index && steps_index && !words.contains(&&b","[..])
 }

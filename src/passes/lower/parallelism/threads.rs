@@ -6,17 +6,26 @@ use crate::diag::codes;
 use crate::ir::ThreadClause::{Firstprivate, LastAssigned, Lastprivate, Reduction};
 use crate::ir::*;
 use crate::passes::lower::multicore::names;
+use crate::target::MAX_HOST_THREADS;
 
 type Clauses = Vec<(ThreadClause, String)>;
 
 impl Paralleliser<'_, '_> {
     pub(super) fn give_to_threads(&mut self, counted: &Loop, treatments: &[(VarId, Treatment)], site: &Site) {
+        let levels = if counted.requested_levels().is_empty() {
+            &[Level::Gang, Level::Vector]
+        } else {
+            counted.requested_levels()
+        };
+        if levels.iter().all(|&level| self.size(counted, level).is_some_and(|size| size.constant == Some(1))) {
+            return;
+        }
+
         let source = self.cx.unit.source_loops.get(&counted.label);
         let source = source.ok_or_else(|| "OpenMP does not accept a loop of this form".to_owned());
-        match source.and_then(|source| Ok((self.clauses(counted, source, treatments, site)?, &source.facts))) {
-            Ok((clauses, LoopFacts { collapse, order, .. })) => {
-                let threaded =
-                    ThreadedLoop { label: counted.label, collapse: *collapse, order: order.clone(), clauses };
+        match source.and_then(|source| Ok((self.clauses(counted, source, treatments, site)?, source))) {
+            Ok((clauses, source)) => {
+                let threaded = self.directive(counted, source, clauses);
                 self.cx.unit.threaded_loops.push(threaded);
             }
             Err(reason) if counted.has_directive() => {
@@ -30,6 +39,31 @@ impl Paralleliser<'_, '_> {
         }
     }
 
+    /// What the loop's directive, or else the construct's, gives as the size of a level.
+    fn size<'a>(&'a self, counted: &'a Loop, level: Level) -> Option<&'a HostValue> {
+        let request = counted.request.as_deref()?;
+        let sizes = request.sizes.iter().chain(&self.region.sizes).filter(|(sized, _)| *sized == level);
+        sizes.map(|(_, size)| size).nth(if level == Level::Gang { request.gang_axis() } else { 0 })
+    }
+
+    fn directive(&self, counted: &Loop, source: &SourceLoop, clauses: Clauses) -> ThreadedLoop {
+        let facts = &source.facts;
+        // A number of gangs is chosen for a GPU, so it is followed only where the program can tell.
+        let is_ordered = self.region.is_openmp && facts.chunk.is_some();
+        let can_tell = is_ordered || facts.counts_gangs && is_gang_loop(counted);
+        let is_followed = |gangs: &&HostValue| can_tell && gangs.constant.is_none_or(|count| count <= MAX_HOST_THREADS);
+        ThreadedLoop {
+            label: counted.label,
+            collapse: facts.collapse,
+            order: facts.order.clone(),
+            is_guarded: source.has_mixed_types || clauses.contains(&(Lastprivate, facts.order[0].clone())),
+            clauses,
+            chunk: facts.chunk.clone().filter(|_| can_tell),
+            thread_count: self.size(counted, Level::Gang).filter(is_followed).cloned(),
+            in_order_when: counted.request.as_ref().and_then(|request| request.in_order_when().cloned()),
+        }
+    }
+
     /// The clauses, or why there are none that would do.
     fn clauses(
         &self,
@@ -39,10 +73,11 @@ impl Paralleliser<'_, '_> {
         site: &Site,
     ) -> Result<Clauses, String> {
         let (unit, facts, effects) = (&*self.cx.unit, &source.facts, self.cx.effects(&counted.body));
-        if counted.is_conditionally_parallel() {
+        let request = counted.request.as_ref().expect("a parallel loop has a request");
+        if !request.must_be_disjoint.is_empty() || request.in_order_if.is_some() {
             return Err("it is parallel only if a test at run time allows".into());
         }
-        if counted.request.as_ref().is_some_and(|request| request.may_order_iterations()) {
+        if request.openmp.is_some() && request.gang_chunk.is_some() && facts.chunk.is_none() {
             return Err("its clauses may keep some iterations in order".into());
         }
         let is_reduced = |name: &&String| facts.reductions.iter().any(|(_, reduced)| reduced == *name);
@@ -76,21 +111,40 @@ impl Paralleliser<'_, '_> {
 
         let still_shared = names(unit, &effects.assigned - &effects.declared);
         let aggregates = names(unit, effects.assigned.iter().copied().filter(|&it| unit[it].ty.is_aggregate()));
+        let is_unshared = |&variable: &VarId| {
+            effects.read.contains(&variable)
+                && !self.effects.rebound.contains(&variable)
+                && !self.region.is_shared(unit, variable)
+        };
+        let gangs_own = &names(unit, effects.assigned.iter().copied().filter(is_unshared)) | &facts.gang_privates;
         let mut clauses: Clauses = source.private.iter().map(|name| (ThreadClause::Private, name.clone())).collect();
-        for name in facts.assigned.difference(&source.private) {
+        // OpenMP makes these private itself. A procedure that is passed one seems to assign it.
+        let shared_indices = &facts.order[..facts.collapse];
+        for name in facts.assigned.difference(&source.private).filter(|name| !shared_indices.contains(name)) {
             let treatment = treated.iter().find(|(treated, _)| treated == name).map(|&(_, treatment)| treatment);
             let own = match treatment {
                 Some(treatment) => clauses_for(name, aggregates.contains(name), treatment, facts)?,
-                None if still_shared.contains(name) && !self.is_threads_own(counted, name, facts, site)? => continue,
-                None if facts.kept_indices.contains(name) => vec![Lastprivate],
+                None if still_shared.contains(name) && !self.is_threads_own(counted, name, &gangs_own, site)? => {
+                    continue;
+                }
+                // A loop in between may have no iterations.
+                None if facts.kept_indices.contains(name) => vec![Firstprivate, Lastprivate],
                 None if facts.exposed.contains(name) => vec![Firstprivate],
                 None => vec![ThreadClause::Private],
             };
             clauses.extend(own.into_iter().map(|clause| (clause, name.clone())));
         }
-        let kept =
-            facts.order.iter().filter(|index| facts.kept_indices.contains(*index) && !facts.assigned.contains(*index));
+        let kept = shared_indices.iter().filter(|index| facts.kept_indices.contains(*index));
         clauses.extend(kept.map(|index| (Lastprivate, index.clone())));
+
+        // Each thread may evaluate the bounds, and would use its own copies.
+        let has_no_value = |name: &&String| {
+            let is_private = clauses.iter().any(|(_, private)| private == *name) || facts.order.contains(name);
+            is_private && !clauses.contains(&(Firstprivate, name.to_string()))
+        };
+        if let Some(name) = facts.read_by_bounds.iter().find(has_no_value) {
+            return Err(format!("it changes `{name}`, which its bounds use"));
+        }
 
         // A procedure that names a variable would see the original, and not its thread's copy.
         let is_beyond_openmp = |name: &&String| {
@@ -106,8 +160,8 @@ impl Paralleliser<'_, '_> {
     }
 
     /// Whether a variable that the loop writes is private to each gang, and the threads stand for the gangs.
-    fn is_threads_own(&self, counted: &Loop, name: &str, facts: &LoopFacts, site: &Site) -> Result<bool, String> {
-        if !facts.gang_privates.contains(name) || !is_gang_loop(counted) {
+    fn is_threads_own(&self, counted: &Loop, name: &str, gangs_own: &Names, site: &Site) -> Result<bool, String> {
+        if !gangs_own.contains(name) || !is_gang_loop(counted) {
             return Ok(false);
         }
         let is_used_later = site.live.iter().any(|&variable| self.cx.name(variable) == name);

@@ -16,10 +16,13 @@ impl BodyLowerer<'_, '_> {
         }
 
         let (statement, header, name) = (stmt.at, repeat.header, stmt.name.clone());
-        let mut text = LoopText { statement, header, name, counters: Vec::new(), mask: None };
+        let mut text = LoopText { statement, header, name, start: None, counters: Vec::new(), mask: None };
         let mut source = SourceLoop { assigned: assigned_names(&repeat.body), ..SourceLoop::default() };
         match &repeat.control {
-            DoControl::Counted(counter) => source.depth = nest_depth(repeat, &mut vec![&counter.name]),
+            DoControl::Counted(counter) => {
+                source.depth = nest_depth(repeat, &mut vec![&counter.name]);
+                text.start = Some(format!("{} = {}", counter.name, counter.first));
+            }
             DoControl::Concurrent(header) if repeat.terminal.is_none() => {
                 text.counters = header.counters.iter().map(|counter| (counter.name.clone(), bounds(counter))).collect();
                 text.mask = header.mask.as_ref().map(ToString::to_string);
@@ -37,6 +40,21 @@ impl BodyLowerer<'_, '_> {
                     || [Attribute::Pointer, Attribute::Pointee, Attribute::Equivalence].iter().any(|&it| symbol.is(it))
             };
             source.never_private.extend(found.iter().any(|&id| is_other_name(&self.names[id])).then(|| name.clone()));
+        }
+
+        // A private variable that the loop itself associates or allocates is a local of its body in the IR.
+        for (governed, name, symbol) in self.flow.rebound_names.clone() {
+            let applies = governed.start < statement.end && statement.start < governed.end;
+            let is_visible = self.names.lookup_without_compiler(scope, &name).contains(&symbol);
+            if applies && is_visible && !self.locals.values.contains_key(&symbol) {
+                // gfortran frees the target of a private polymorphic pointer.
+                if self.names.type_spec(symbol).is_some_and(|(spec, _)| matches!(spec.base, BaseType::Class(_))) {
+                    source.never_private.insert(name.clone());
+                } else {
+                    source.never_private.remove(&name);
+                }
+                source.private.insert(name);
+            }
         }
         self.unit.source_loops.insert(label, source);
         self.host.multicore.iter_mut().for_each(|multicore| drop(multicore.loops.insert(label, text.clone())));

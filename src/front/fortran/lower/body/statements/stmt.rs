@@ -19,6 +19,8 @@ pub struct Flow {
     /// The private pointers, allocatables and objects that device code associates or allocates. Each becomes a local
     /// where that happens.
     pub rebound: Vec<SymbolId>,
+    /// All that have been so far, each with the text that its directive governs and its name there.
+    pub rebound_names: Vec<(TextRange, String, SymbolId)>,
     /// The allocatable arrays among them that need the heap.
     pub heap_privates: HashSet<SymbolId>,
     /// Allocatables that have had lower bounds other than 1, which a later assignment might have to keep.
@@ -146,6 +148,7 @@ impl<'a> BodyLowerer<'_, 'a> {
             let is_changed = associates(&body, &name) || is_object && allocates_components(&body, &name);
             if is_changed || may_pass && self.callee_associates(&body, &name) {
                 self.flow.rebound.push(symbol);
+                self.flow.rebound_names.push((TextRange::new(governed.at.start, governed.end), name, symbol));
                 match self.names[symbol].is(Attribute::Allocatable) && self.needs_heap(symbol, &body) {
                     true => self.flow.heap_privates.insert(symbol),
                     false => self.flow.heap_privates.remove(&symbol),
