@@ -1,6 +1,7 @@
 //! Resolves a call: by name, through a generic interface, as a defined operator, or as a type-bound procedure.
 
 use super::intrinsics::{is_intrinsic, standard};
+use super::types::is_assumed_rank;
 use crate::front::fortran::ast::TypeBinding;
 use crate::front::fortran::sema::prelude::*;
 
@@ -21,12 +22,14 @@ pub struct Actual<V> {
     pub procedure: Option<Procedure>,
     /// The characters, if it is a character value whose length is not constant; `value` then has length 0.
     pub characters: Option<V>,
+    /// Whether it is present, if it is an optional `character(*)` dummy.
+    pub presence: Option<Expr>,
 }
 
 impl<V: Typed> Actual<V> {
     pub fn positional(value: V) -> Actual<V> {
-        let (storage, is_variable, is_boz, part_of, procedure, characters) = Default::default();
-        Actual { keyword: None, value, is_variable, is_boz, storage, part_of, procedure, characters }
+        let (storage, is_variable, is_boz, part_of, procedure, characters, presence) = Default::default();
+        Actual { keyword: None, value, is_variable, is_boz, storage, part_of, procedure, characters, presence }
     }
 
     /// Whether it is `null()`.
@@ -111,6 +114,16 @@ impl<'a> Sema<'a> {
             return self.intrinsic_arguments(own_name, actuals).map(Callee::Intrinsic);
         }
         Ok(Callee::Procedure(self.procedure(name, id, is_function)?, actuals))
+    }
+
+    /// Whether an expression is written as a variable. `dble(x)` is not one, though its value may be a load of `x`.
+    pub fn is_designator(&mut self, expr: &ast::Expr) -> bool {
+        if let ast::ExprKind::Apply(callee, arguments) = &expr.kind
+            && let Some(name) = callee.as_name().filter(|name| is_intrinsic(name))
+        {
+            return self.is_subscripted(name, arguments).unwrap_or(true);
+        }
+        expr.root().is_some()
     }
 
     pub fn not_a_function(&self, name: &str) -> Diagnostic {
@@ -276,26 +289,49 @@ impl<'a> Sema<'a> {
         Ok(given)
     }
 
-    /// Whether a specific procedure of a generic takes these arguments.
+    /// Whether a specific procedure of a generic takes these arguments. That must not depend on whether device code can
+    /// call it, or the call would go to another procedure.
     pub fn accepts<V: Typed>(&mut self, procedure: &Procedure, actuals: &[Actual<V>], elementally: bool) -> bool {
-        let Some(dummies) = procedure.scope.and_then(|scope| self.dummies(scope, false).ok()) else { return false };
-        let Ok(given) = self.match_dummies(&procedure.name, &dummies, actuals.to_vec()) else { return false };
-        let fits = |(dummy, actual): (&Dummy, &Option<Actual<V>>)| {
-            actual.as_ref().filter(|actual| !actual.is_null()).is_none_or(|Actual { value, storage, .. }| {
-                let is_extension = dummy.is_polymorphic
-                    && self.lineage(value.ty()).any(|(record, _)| Type::Record(record) == dummy.element);
-                let is_text = self.text_length(value.ty()).is_some()
-                    && (dummy.passing == Passing::Text || self.text_length(&dummy.element).is_some());
-                let deferred = dummy.symbol.map(|id| &self.names[id]).filter(|symbol| symbol.is_deferred());
-                (self.argument_type(value) == dummy.element || is_extension || is_text)
-                    && deferred.is_none_or(|symbol| match storage {
-                        ComponentKind::Allocatable => symbol.is(Attribute::Allocatable) || symbol.is(Attribute::In),
-                        _ => symbol.is(Attribute::Pointer),
-                    })
-                    && (elementally || value.rank() == dummy.rank)
-            })
+        let Some(scope) = procedure.scope else { return false };
+        let names = Vec::from_iter(self.dummy_names(procedure).iter().map(String::as_str));
+        let Ok(given) = self.by_keyword(&procedure.name, &names, actuals.to_vec()) else { return false };
+        if elementally && !self.is_elemental(procedure) {
+            return false;
+        }
+
+        names.into_iter().zip(given).all(|(name, actual)| {
+            let dummy = self.names.entity(scope, name, self.at);
+            match actual {
+                None => self.names[dummy].is(Attribute::Optional),
+                Some(actual) => actual.is_null() || self.is_compatible(dummy, &actual, elementally),
+            }
+        })
+    }
+
+    /// Whether an actual argument has the type, kind, rank and attributes that a dummy needs.
+    fn is_compatible<V: Typed>(&mut self, dummy: SymbolId, actual: &Actual<V>, elementally: bool) -> bool {
+        let (symbol, Actual { value, storage, .. }) = (self.names[dummy].clone(), actual);
+        if symbol.is_procedure() || actual.procedure.is_some() {
+            return symbol.is_procedure() && actual.procedure.is_some();
+        }
+
+        let has_type = match self.names.type_spec(dummy).map(|(spec, _)| &spec.base) {
+            Some(BaseType::Character) => self.text_length(value.ty()).is_some(),
+            Some(BaseType::Derived(name) | BaseType::Class(name)) if name == "*" => true,
+            _ => self.element_type(dummy).is_ok_and(|wanted| {
+                let is_extension = self.is_polymorphic(dummy)
+                    && self.lineage(value.ty()).any(|(record, _)| Type::Record(record) == wanted);
+                is_extension || self.argument_type(value) == wanted
+            }),
         };
-        (!elementally || self.is_elemental(procedure)) && dummies.iter().zip(&given).all(fits)
+        let dimensions = symbol.dimensions.unwrap_or_default();
+        let has_rank = elementally || is_assumed_rank(dimensions) || value.rank() == dimensions.len();
+        let has_storage = !symbol.is_deferred()
+            || match storage {
+                ComponentKind::Allocatable => symbol.is(Attribute::Allocatable) || symbol.is(Attribute::In),
+                _ => symbol.is(Attribute::Pointer),
+            };
+        has_type && has_rank && has_storage
     }
 
     pub fn no_specific<V: Typed>(&self, name: &str, actuals: &[Actual<V>]) -> Diagnostic {

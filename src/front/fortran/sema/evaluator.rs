@@ -50,7 +50,7 @@ pub trait Evaluator<'a>: Sized {
             } else if let Some(procedure) = sema.passed_procedure(given)? {
                 Actual { procedure: Some(procedure), ..Actual::positional(zero(&Type::Opaque).into()) }
             } else {
-                Actual { is_variable: given.root().is_some(), ..self.data_argument(given)? }
+                Actual { is_variable: sema.is_designator(given), ..self.data_argument(given)? }
             };
             let is_boz = matches!(given.kind, ast::ExprKind::Boz(..));
             actuals.push(Actual { keyword: keyword.clone(), is_boz, ..actual });

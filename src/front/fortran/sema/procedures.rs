@@ -180,9 +180,7 @@ impl<'a> Sema<'a> {
             return Err(self.unsupported(what, "allocate it in the caller, and remove `allocatable` from the dummy"));
         }
 
-        let is_text = symbol.dimensions.is_none()
-            && !symbol.is(Attribute::Optional)
-            && symbol.ty.is_some_and(|ty| ty.base == BaseType::Character);
+        let is_text = symbol.dimensions.is_none() && symbol.ty.is_some_and(|ty| ty.base == BaseType::Character);
         let ty = if symbol.is_procedure() { Ok(Type::Opaque) } else { self.variable_type(id) };
         let ty = ty.or_else(|problem| is_text.then_some(Type::Opaque).ok_or(problem))?;
         let (element, rank) = (element_of(&ty).clone(), ty.rank());

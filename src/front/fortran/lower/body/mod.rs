@@ -52,6 +52,8 @@ struct Locals {
     callers_pointers: HashSet<SymbolId>,
     /// The characters of each variable whose length is not constant.
     texts: HashMap<SymbolId, Array>,
+    /// Whether each optional `character(*)` dummy of an inlined procedure is present.
+    text_presence: HashMap<SymbolId, Expr>,
     /// The lower bounds and extents that each Cray pointee had on entry to its procedure.
     pointee_shapes: HashMap<SymbolId, Vec<(Expr, Expr)>>,
 }
@@ -209,13 +211,14 @@ impl<'a> Evaluator<'a> for BodyLowerer<'_, 'a> {
     }
 
     fn data_argument(&mut self, expr: &ast::Expr) -> Fallible<Actual<Value>> {
-        self.or_else(
+        let actual = self.or_else(
             |this| this.reference(expr).map(|value| this.actual(value, false)),
             |this| {
                 let characters = Some(Value::Array(this.varying_text(expr)?));
                 Ok(Actual { characters, ..Actual::positional(zero(&this.text_type(0)).into()) })
             },
-        )
+        )?;
+        Ok(Actual { presence: self.text_presence(expr, actual.characters.is_some())?, ..actual })
     }
 
     fn converted_elements(&mut self, value: Value, destination: &Type) -> Fallible<Vec<Expr>> {

@@ -327,7 +327,25 @@ impl BodyLowerer<'_, '_> {
         self.base_address(&copy)
     }
 
-    pub fn pass_varying_text(&mut self, dummy: &Dummy, text: Array) -> Fallible<ir::Argument> {
+    /// Whether an argument is present, if it names an optional `character(*)` dummy.
+    pub fn text_presence(&mut self, argument: &ast::Expr, is_varying: bool) -> Fallible<Option<Expr>> {
+        let Some(name) = argument.as_name() else { return Ok(None) };
+        let id = self.resolve(name)?;
+        if is_varying && self.names[id].is(Attribute::Optional) && !self.is_local_scope(self.names[id].scope) {
+            let test = format!("present({name})");
+            let answer = self.host_evaluated(HostInput::Logical(test.clone()), test, argument.at);
+            return Ok(Some(answer.convert(&Type::BOOL)));
+        }
+        Ok(self.locals.text_presence.get(&id).cloned())
+    }
+
+    /// An absent `character(*)` dummy has no characters.
+    pub fn pass_absent_text(&mut self, dummy: &Dummy) -> Fallible<ir::Argument> {
+        let nothing = self.temporary(&dummy.name, CHARACTER, &[int(1)]);
+        self.pass_varying_text(dummy, part(nothing, int(0), int(0)), None)
+    }
+
+    pub fn pass_varying_text(&mut self, dummy: &Dummy, text: Array, presence: Option<Expr>) -> Fallible<ir::Argument> {
         let count =
             self.text_length(&dummy.element).filter(|_| dummy.rank == 0 && !(dummy.is_written && text.is_variable));
         match (dummy.symbol, dummy.passing, count) {
@@ -338,7 +356,7 @@ impl BodyLowerer<'_, '_> {
             (Some(_), _, Some(count)) => {
                 let characters = self.elements(&resized(text, int(count as i64)))?;
                 let value = self.text(characters);
-                self.pass(dummy, Some(Actual::positional(value.into())), &mut Block::new())
+                self.pass(dummy, Some(Actual { presence, ..Actual::positional(value.into()) }), &mut Block::new())
             }
             _ => {
                 let what = format!("passing a character value whose length is not constant to `{}`", dummy.name);

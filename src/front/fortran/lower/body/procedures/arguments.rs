@@ -19,9 +19,16 @@ impl BodyLowerer<'_, '_> {
             _ => {}
         }
 
-        if let Some(Actual { characters: Some(Value::Array(text)), is_variable, .. }) = &actual {
-            return self
-                .pass_varying_text(dummy, Array { is_variable: text.is_variable && *is_variable, ..text.clone() });
+        if let (Some(symbol), Passing::Text, true) = (dummy.symbol, dummy.passing, dummy.is_optional) {
+            let is_present = actual.as_ref().map_or(Expr::truth(false), |actual| self.passes_storage(actual));
+            self.locals.text_presence.insert(symbol, is_present);
+            if actual.is_none() {
+                return self.pass_absent_text(dummy);
+            }
+        }
+        if let Some(Actual { characters: Some(Value::Array(text)), is_variable, presence, .. }) = &actual {
+            let text = Array { is_variable: text.is_variable && *is_variable, ..text.clone() };
+            return self.pass_varying_text(dummy, text, presence.clone());
         }
 
         let can_be_null = matches!(dummy.passing, Passing::Address | Passing::View);
@@ -41,8 +48,7 @@ impl BodyLowerer<'_, '_> {
         }
 
         let may_be_absent = dummy.is_optional || dummy.symbol.is_some_and(|symbol| self.names[symbol].is_deferred());
-        let whole = actual.part_of.as_ref().unwrap_or(&actual.value);
-        let exists = if may_be_absent && actual.is_variable { self.exists(whole) } else { Expr::truth(true) };
+        let exists = if may_be_absent { self.passes_storage(&actual) } else { Expr::truth(true) };
         match (actual.value, dummy.passing) {
             (Value::Scalar(value), Passing::Text) if self.text_length(&value.ty).is_some() => {
                 Ok(match loaded(&value).filter(|_| actual.is_variable) {
@@ -90,6 +96,15 @@ impl BodyLowerer<'_, '_> {
                 let Dummy { name, rank, .. } = dummy;
                 Err(self.invalid(format!("`{name}` has rank {rank}, and is given rank {}", value.rank())))
             }
+        }
+    }
+
+    /// False where the argument is an absent dummy, or a pointer or an allocatable that has no storage.
+    fn passes_storage(&self, actual: &Actual<Value>) -> Expr {
+        match &actual.presence {
+            Some(presence) => presence.clone(),
+            None if actual.is_variable => self.exists(actual.part_of.as_ref().unwrap_or(&actual.value)),
+            None => Expr::truth(true),
         }
     }
 
@@ -201,13 +216,29 @@ impl BodyLowerer<'_, '_> {
             self.when(needs_copy.clone(), |this| this.copy(&copy, array))?;
         }
         if dummy.is_written && array.is_variable {
-            after.extend(self.block(|this| this.when(needs_copy, |this| this.copy(array, &copy)))?);
+            let mut copy_out = self.block(|this| this.when(needs_copy, |this| this.copy(array, &copy)))?;
+            self.pin_integers(&mut copy_out);
+            after.extend(copy_out);
         }
 
         let copied = self.base_address(&copy)?;
         let axes = contiguous_axes(array.extents.iter().map(|extent| (int(1), wide(extent.clone()))).collect());
         let base = own.map_or(copied.clone(), |own| select(is_usable, own, copied));
         Ok((base, axes.into_iter().map(|axis| axis.stride).collect()))
+    }
+
+    /// Reads now the integers that select the elements of a copy-out, since the call may change them, as in
+    /// `call compress(a(i, 1:n), n)`.
+    fn pin_integers(&mut self, copy_out: &mut Block) {
+        let own: Vec<VarId> = ir::loops_in(copy_out).iter().map(|counted| counted.index).collect();
+        let is_index = |variable| self.flow.open.iter().any(|open| open.index == Some(variable));
+        let mut scalars = Vec::new();
+        ir::walk_exprs(copy_out, &mut |expr| {
+            let varies = own.iter().any(|&index| expr.mentions(index));
+            let may_change = |place: &&Place| place.ty.is_integer() && !varies && !is_index(place.variable);
+            scalars.extend(loaded(expr).filter(may_change).cloned());
+        });
+        self.hoist(copy_out, &scalars);
     }
 
     fn note_section(&mut self, array: VarId, dimensions: u32) {

@@ -31,6 +31,9 @@ impl BodyLowerer<'_, '_> {
         }
 
         let actuals = self.actuals(arguments)?;
+        if let ("present", [], [Actual { presence: Some(answer), .. }]) = (name, &found[..], &actuals[..]) {
+            return Ok(Some(Value::Scalar(answer.clone())));
+        }
         let has_varying_text = actuals.iter().any(|actual| actual.characters.is_some());
         match self.resolve_call(name, found, actuals, is_function)? {
             Callee::Procedure(procedure, actuals) => self.invoke(procedure, actuals),

@@ -94,6 +94,8 @@ impl BodyLowerer<'_, '_> {
             (_, ty) => ty.map(|ty| Value::Scalar(self.local(&format!("{name}_value"), ty, None).load())),
         };
 
+        // A procedure that is passed may itself call this one, with another procedure as the argument.
+        let outer_procedures = self.procedure_arguments.clone();
         let objects = convention.dummies.iter().zip(given.clone()).filter(|(dummy, _)| dummy.is_polymorphic);
         for (dummy, actual) in convention.dummies.iter().zip(given) {
             let is_present = |actual: &Actual<Value>| self.is_present(&actual.value);
@@ -131,6 +133,7 @@ impl BodyLowerer<'_, '_> {
             let outer = self.locals.class_dummies.len();
             let inlined = self.inline(convention, arguments, place);
             self.locals.class_dummies.truncate(outer);
+            self.procedure_arguments = outer_procedures;
             result = inlined?.or(result);
         }
         self.out.extend(after);

@@ -104,7 +104,7 @@ impl BodyLowerer<'_, '_> {
 
     /// Reads each of `scalars` once, before the nest. Returns false, and changes nothing, if the nest also assigns one
     /// of them or passes it by reference.
-    fn hoist(&mut self, nest: &mut [Stmt], scalars: &[Place]) -> bool {
+    pub fn hoist(&mut self, nest: &mut [Stmt], scalars: &[Place]) -> bool {
         if ir::any_stmt(nest, &|stmt| stmt.places().into_iter().any(|place| scalars.contains(place))) {
             return false;
         }

@@ -439,7 +439,7 @@ impl<'a> BodyLowerer<'_, 'a> {
     /// The value of an associate name: a variable with its subscripts evaluated now, or the current value of an
     /// expression.
     pub fn association(&mut self, name: &str, selector: &ast::Expr) -> Fallible<Value> {
-        let is_variable = selector.root().is_some();
+        let is_variable = self.is_designator(selector);
         let outer = std::mem::replace(&mut self.pins_subscripts, is_variable);
         let value = self.expression(selector);
         self.pins_subscripts = outer;

@@ -1,0 +1,146 @@
+! What a dummy is associated with is settled when the call starts, and a generic call goes where the host's would.
+module callees
+  implicit none
+  type :: length
+    real :: metres
+  end type
+  interface length
+    module procedure in_units
+  end interface
+contains
+  type(length) function in_units(x, units)
+    real, intent(in) :: x
+    character(*), intent(in), optional :: units
+    in_units%metres = x/100
+    if (present(units)) then
+      if (units == 'km') in_units%metres = 1000*x
+    end if
+  end function
+
+  subroutine check(x, message)
+    real, intent(in) :: x
+    character(*), intent(out), optional :: message
+    if (x < 0 .and. present(message)) message = 'negative'
+  end subroutine
+
+  subroutine check_twice(x, message)
+    real, intent(in) :: x
+    character(*), intent(out), optional :: message
+    call check(x, message)
+  end subroutine
+
+  integer function code_of(name)
+    character(2), intent(in), optional :: name
+    code_of = -1
+    if (present(name)) code_of = ichar(name(2:2))
+  end function
+
+  integer function passed_on(name)
+    character(*), intent(in), optional :: name
+    passed_on = code_of(name)
+  end function
+
+  subroutine double_and_advance(x, k)
+    real :: x(3)
+    integer :: k
+    x = 2*x
+    k = k + 1
+  end subroutine
+
+  subroutine keep_first(x, n)
+    integer :: n
+    real :: x(n)
+    x(2:) = 0
+    n = 1
+  end subroutine
+
+  subroutine add_after_clearing(x, y)
+    real :: x, y
+    y = 0
+    y = y + x
+  end subroutine
+
+  recursive real function both_ends(f, x) result(total)
+    real, external :: f
+    real :: x
+    total = f(x) + 100*f(x + 1)
+  end function
+
+  real function next(x)
+    real :: x
+    next = x + 1
+  end function
+
+  real function inner_sum(x)
+    real :: x
+    inner_sum = both_ends(next, x)
+  end function
+end module
+
+program argument_association
+  use callees
+  implicit none
+  integer, parameter :: n = 4
+  real :: on_host(n, 3, 4), on_device(n, 3, 4)
+
+  call changed_subscripts()
+  call compare()
+  call compare('km')
+  print *, 'PASS'
+contains
+  ! gfortran is no reference here: when it optimises, it copies back to the section that the new `k` selects.
+  subroutine changed_subscripts()
+    real :: r(n, 3, 2)
+    integer :: i, k
+    r = 1
+    !$acc parallel loop private(k)
+    do i = 1, n
+      k = 1
+      call double_and_advance(r(i, :, k), k)
+      k = 3
+      call keep_first(r(i, 1:k, 2), k)
+    end do
+    if (any(r(:, :, 1) /= 2) .or. any(r(:, 1, 2) /= 1) .or. any(r(:, 2:, 2) /= 0)) error stop 2
+  end subroutine
+
+  subroutine compare(units)
+    character(*), intent(in), optional :: units
+    call work(on_host, .false., units)
+    call work(on_device, .true., units)
+    if (any(on_host /= on_device)) then
+      print *, 'first difference at', findloc(on_host /= on_device, .true.)
+      error stop 1
+    end if
+  end subroutine
+
+  subroutine work(r, offload, units)
+    real, intent(out) :: r(n, 3, 4)
+    logical, intent(in) :: offload
+    character(*), intent(in), optional :: units
+    type(length) :: side
+    character(10) :: message
+    integer :: i
+
+    r = 1
+    !$acc parallel loop if(offload) private(side, message)
+    do i = 1, n
+      call add_after_clearing(real(r(i, 1, 1)), r(i, 1, 1))
+      associate (old => real(r(i, 2, 1)))
+        r(i, 2, 1) = 5
+        r(i, 3, 1) = old
+      end associate
+
+      side = length(200.*i)
+      r(i, 1, 2) = side%metres
+      side = length(100.*i, units)
+      r(i, 2, 2) = side%metres
+      r(i, 3, 2) = both_ends(inner_sum, real(i))
+
+      message = 'ok'
+      call check_twice(-1.)
+      call check_twice(2. - i, message)
+      r(i, :, 3) = [len_trim(message), passed_on(), passed_on(message)]
+      r(i, :, 4) = [passed_on(trim(message)), passed_on(units), code_of(units)]
+    end do
+  end subroutine
+end program
