@@ -112,6 +112,8 @@ pub struct Unit {
     /// On the multicore target, the loops of regions that OpenMP could run, and the directives of those that it will.
     pub source_loops: BTreeMap<LabelId, SourceLoop>,
     pub threaded_loops: Vec<ThreadedLoop>,
+    /// On that target, the variables of which each of the host's threads has its own copy.
+    pub thread_locals: Names,
 
     /// Host variables that a pass has added, each of which stands for a section of a pointer's target.
     pub sections: Variables,

@@ -42,6 +42,8 @@ pub struct Worksharing {
     pub keeps_index: bool,
     /// Those of the request's `privates` that start with the variable's value.
     pub firstprivates: Vec<Private>,
+    /// The variables in `lastprivate` clauses. The body uses copies of them, and its last iteration stores those.
+    pub lastprivates: Vec<VarId>,
     /// The program can tell that one thread runs several iterations, so a private copy may carry a value between them.
     pub has_few_threads: bool,
     pub in_order_when: Option<OneThread>,

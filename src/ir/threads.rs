@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{HostValue, LabelId, OneThread, ReductionOp};
+use super::{Block, HostValue, LabelId, OneThread, ReductionOp};
 
 pub type Names = BTreeSet<String>;
 
@@ -17,10 +17,16 @@ pub struct SourceLoop {
     pub is_unordered: bool,
     /// C compares its index in another type than the index's own, to which OpenMP would convert the limit.
     pub has_mixed_types: bool,
+    /// The statements that evaluate its bounds.
+    pub header: Block,
     /// What its text assigns. If the IR assigns other names, the front end has renamed something.
     pub assigned: Names,
     /// Those that OpenMP cannot make private in the sense that OpenACC does.
     pub never_private: Names,
+    /// The operators whose names the user's own declarations hide.
+    pub hidden_operators: Vec<ReductionOp>,
+    /// The host compiler has no `lastprivate(conditional:)`, as flang has not.
+    pub lacks_conditional: bool,
     /// What the text makes private in a way that the IR does not show.
     pub private: Names,
     /// What `find-threads` saw before the other passes changed the loop.
@@ -38,13 +44,18 @@ pub struct LoopFacts {
     pub used_by_callees: Names,
     pub read_by_bounds: Names,
     pub has_calls: bool,
+    pub declares_index: bool,
     /// The variables in the construct's `private` and `firstprivate` clauses, and in those of an OpenMP loop.
     pub gang_privates: Names,
     /// The clause items that are sections, components or pointers' targets.
     pub partly_named: Names,
     pub reductions: Vec<(ReductionOp, String)>,
-    /// The indices of the loop and those in it that later code may read.
-    pub kept_indices: Names,
+    /// What keeps the last iteration's value: `lastprivate` variables, and the indices that later code may read.
+    pub kept: Names,
+    /// Its private scalars whose outer values the region reads afterwards.
+    pub shadowed: Names,
+    /// What rules out threads, whatever the clauses.
+    pub obstacle: Option<String>,
     /// Its result may depend on the number of gangs.
     pub counts_gangs: bool,
     /// The chunk size that its directive gives, if OpenMP's `schedule` can repeat it.
@@ -58,6 +69,8 @@ pub struct LoopFacts {
 #[derive(Clone, Debug)]
 pub struct ThreadedLoop {
     pub label: LabelId,
+    /// The directive is there only for its `private` clauses, and gives the loop one thread.
+    pub is_serial: bool,
     pub collapse: usize,
     pub order: Vec<String>,
     pub clauses: Vec<(ThreadClause, String)>,
@@ -66,6 +79,23 @@ pub struct ThreadedLoop {
     pub chunk: Option<String>,
     pub thread_count: Option<HostValue>,
     pub in_order_when: Option<OneThread>,
+}
+
+impl ThreadedLoop {
+    pub fn new(label: LabelId, source: &SourceLoop, clauses: Vec<(ThreadClause, String)>) -> ThreadedLoop {
+        let LoopFacts { collapse, order, kept, .. } = &source.facts;
+        ThreadedLoop {
+            label,
+            is_serial: false,
+            collapse: *collapse,
+            order: order.clone(),
+            clauses,
+            is_guarded: source.has_mixed_types || kept.contains(&order[0]),
+            chunk: None,
+            thread_count: None,
+            in_order_when: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

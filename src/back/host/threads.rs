@@ -18,6 +18,7 @@ pub fn clauses(
     };
     let mut clauses = Vec::from_iter((threaded.collapse > 1).then(|| format!("collapse({})", threaded.collapse)));
     clauses.extend(threaded.clauses.iter().map(spell));
+    clauses.extend(threaded.is_serial.then(|| "num_threads(1)".to_owned()));
     clauses.extend(threaded.chunk.iter().map(|chunk| format!("schedule(static, {chunk})")));
     clauses.extend(threaded.thread_count.iter().map(|count| format!("num_threads({})", value(count.input))));
 

@@ -31,6 +31,8 @@ pub struct HostText {
     /// On the multicore target, the text of each of `Unit::source_loops`, and the `atomic` directives.
     pub loops: BTreeMap<LabelId, LoopText>,
     pub atomics: Vec<TextRange>,
+    /// The `atomic` directives on complex numbers, which OpenMP does not accept.
+    pub critical_sections: Vec<TextRange>,
     /// Ranges of tokens and their replacements. An empty range is an insertion at the end of a token.
     pub replacements: Vec<(TextRange, String)>,
     /// The declaration of each of `Unit::work_arrays`.
@@ -41,6 +43,8 @@ pub struct HostText {
 #[derive(Clone, Debug)]
 pub struct LoopText {
     pub keyword: TextRange,
+    /// The other pragmas before it that need a loop to follow them.
+    pub hints: Vec<TextRange>,
     pub start: String,
     pub condition: String,
 }

@@ -52,6 +52,9 @@ pub struct Multicore {
     pub loops: BTreeMap<LabelId, LoopText>,
     /// The user asked for OpenMP. Otherwise their own `!$` lines must stay comments when accx turns it on.
     pub has_own_openmp: bool,
+    /// Their `!$omp atomic` directives are in force, as they are in translated `target` regions.
+    pub has_own_atomics: bool,
+    pub is_for_flang: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +62,7 @@ pub struct LoopText {
     pub statement: TextRange,
     pub header: TextRange,
     pub name: Option<String>,
+    pub label: Option<Label>,
     /// Of a counted loop, the statement that gives the index its first value.
     pub start: Option<String>,
     /// Of `do concurrent`, which OpenMP cannot take: each index with its bounds as `do` has them, and the mask.

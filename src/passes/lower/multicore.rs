@@ -10,10 +10,18 @@ use crate::analysis::{liveness, reduction};
 use crate::ir::*;
 use crate::passes::Context;
 
-pub fn find(cx: &mut Context, region: &mut Compute) {
+pub fn find(cx: &mut Context) {
     if !cx.options.multicore {
         return;
     }
+    cx.for_each_region(|cx, _, region| note_facts(cx, region));
+    cx.for_each_routine(|cx, _, body| {
+        note_facts(cx, &Compute { body: body.clone(), ..Compute::default() });
+        loops_in(body).into_iter().for_each(|counted| keep_shadowed(cx.unit, counted.label));
+    });
+}
+
+fn note_facts(cx: &mut Context, region: &Compute) {
     let live = liveness::live_after_loops(cx.analysis(), &region.body, &Variables::new());
     for counted in loops_in(&region.body) {
         if let Some(source) = cx.unit.source_loops.get(&counted.label) {
@@ -25,9 +33,33 @@ pub fn find(cx: &mut Context, region: &mut Compute) {
 
 pub fn leave_to_host(cx: &mut Context, region: &mut Compute) {
     if cx.options.multicore {
+        loops_in(&region.body).into_iter().for_each(|counted| keep_shadowed(cx.unit, counted.label));
         let Compute { kind, span, is_openmp, on_host, preserved, .. } = std::mem::take(region);
         *region = Compute { kind, span, is_openmp, on_host, preserved, ..Compute::default() };
     }
+}
+
+/// A loop that is not threaded would overwrite the outer values of its private scalars, so it gets a team of one.
+fn keep_shadowed(unit: &mut Unit, label: LabelId) {
+    let Some(source) = unit.source_loops.get(&label).filter(|source| !source.facts.shadowed.is_empty()) else { return };
+    let LoopFacts { shadowed, kept, order, .. } = &source.facts;
+    let mut clauses = Vec::from_iter(shadowed.iter().map(|name| (ThreadClause::Private, name.clone())));
+    for name in kept.difference(shadowed) {
+        clauses.extend((*name != order[0]).then(|| (ThreadClause::Firstprivate, name.clone())));
+        clauses.push((ThreadClause::Lastprivate, name.clone()));
+    }
+    let is_possible = clauses.iter().map(|(_, name)| name).chain(order).all(|name| can_privatise(source, name));
+    if is_possible && unit.threaded_loops.iter().all(|threaded| threaded.label != label) {
+        let serial = ThreadedLoop { is_serial: true, collapse: 1, ..ThreadedLoop::new(label, source, clauses) };
+        unit.threaded_loops.push(serial);
+    }
+}
+
+/// A procedure that names a variable would see the original, and not its thread's copy.
+pub fn can_privatise(source: &SourceLoop, name: &str) -> bool {
+    !source.facts.used_by_callees.contains(name)
+        && !source.never_private.contains(name)
+        && !name.contains(['%', '.', '-'])
 }
 
 pub fn names(unit: &Unit, variables: impl IntoIterator<Item = VarId>) -> Names {
@@ -49,12 +81,21 @@ fn facts_of(cx: &Context, region: &Compute, counted: &Loop, source: &SourceLoop,
     let is_part = |item: &&Private| {
         let Variable { ty, .. } = &unit[item.variable];
         let is_component = unit[item.variable].host().is_some_and(|host| host.parent.is_some());
-        let has_own_size = ty.is_scalar() || unit[item.variable].has_reliable_size();
+        let is_repointed = ty.is_pointer() && effects.assigned.contains(&item.variable);
+        let has_own_size = ty.is_scalar() || is_repointed || unit[item.variable].has_reliable_size();
         effects.writes(item.variable) && (is_component || !has_own_size || ty.is_pointer() && item.section.is_some())
     };
 
     let is_kept = |inner: &&&Loop| {
         !inner.declares_index && (live.contains(&inner.index) || region.is_live_out(unit, inner.index))
+    };
+    let sharing = counted.request.iter().flat_map(|request| &request.openmp);
+    let last_privates = sharing.flat_map(|sharing| sharing.lastprivates.iter().copied());
+    let is_shadowed = |&variable: &VarId| {
+        unit[variable].ty.is_scalar()
+            && live.contains(&variable)
+            && is_read_unprivatised(cx, &region.body, variable)
+            && !liveness::jumps_out(&counted.body, Some(counted.label))
     };
     let (collapse, order) = arrangement(unit, counted, source);
     let bounds = counted.nest(collapse - 1).into_iter().flat_map(Loop::bounds);
@@ -67,15 +108,64 @@ fn facts_of(cx: &Context, region: &Compute, counted: &Loop, source: &SourceLoop,
         atomic: names(unit, effects.atomic.iter().copied()),
         used_by_callees: names(unit, effects.used_by_callees.iter().copied()),
         read_by_bounds: names(unit, bounds.flat_map(|bound| cx.analysis().expr_effects(bound).read)),
+        declares_index: counted.declares_index,
         has_calls: !effects.called.is_empty(),
         partly_named: names(unit, items.filter(is_part).map(|item| item.variable)),
         gang_privates: names(unit, gang_privates.iter().map(|private| private.variable)),
         reductions: reductions.iter().map(|it| (it.op, unit[it.target.variable].name.clone())).collect(),
-        kept_indices: names(unit, loops.iter().filter(is_kept).map(|inner| inner.index)),
+        kept: names(unit, loops.iter().filter(is_kept).map(|inner| inner.index).chain(last_privates)),
+        shadowed: names(unit, counted.privates().iter().map(|private| private.variable).filter(is_shadowed)),
+        obstacle: obstacle(cx, source, &counted.body, &effects, &reductions),
         chunk: chunk(cx, region, counted),
         collapse,
         order,
     }
+}
+
+/// Whether a block reads a variable outside the innermost loops that make it private.
+fn is_read_unprivatised(cx: &Context, block: &[Stmt], variable: VarId) -> bool {
+    let privatises = |counted: &Loop| {
+        counted.privates().iter().any(|private| private.variable == variable)
+            && !privatised_by_loops(&counted.body).contains(&variable)
+    };
+    block.iter().filter(|stmt| !stmt.as_loop().is_some_and(privatises)).any(|stmt| {
+        cx.analysis().header_effects(stmt).read.contains(&variable)
+            || stmt.blocks().into_iter().any(|inner| is_read_unprivatised(cx, inner, variable))
+    })
+}
+
+fn obstacle(
+    cx: &Context,
+    source: &SourceLoop,
+    body: &Block,
+    effects: &Effects,
+    reductions: &[&Reduction],
+) -> Option<String> {
+    let unit = &*cx.unit;
+    let header = cx.effects(&source.header);
+    if let Some(variable) = header.written().find(|variable| !header.declared.contains(variable)) {
+        return Some(format!("its bounds change `{}`, and each thread would evaluate them", cx.name(variable)));
+    }
+
+    let is_thread_local =
+        |&variable: &VarId| unit[variable].is_host() && unit.thread_locals.contains(cx.name(variable));
+    if let Some(variable) = effects.free().into_iter().find(is_thread_local) {
+        return Some(format!("the other threads have their own `{}`", cx.name(variable)));
+    }
+
+    let mut reduced = reductions.iter().map(|reduction| reduction.target.variable);
+    let is_tested = |&variable: &VarId| {
+        any_expr(body, &|node| matches!(&node.kind, ExprKind::Exists(place) if place.whole() == Some(variable)))
+    };
+    if let Some(variable) = reduced.clone().find(is_tested) {
+        return Some(format!("OpenMP cannot reduce `{}`, which may be absent", cx.name(variable)));
+    }
+
+    let is_record = |&variable: &VarId| {
+        let element = std::iter::successors(Some(&unit[variable].ty), |ty| ty.element()).last();
+        effects.writes(variable) && matches!(element, Some(Type::Record(_)))
+    };
+    reduced.find(is_record).map(|variable| format!("OpenMP cannot reduce the members of `{}`", cx.name(variable)))
 }
 
 /// Whether a gang's copy of a variable carries a value between iterations, or is reduced after being overwritten.

@@ -52,6 +52,11 @@ static void threads(int three) {
 #pragma omp target teams distribute firstprivate(count) num_teams(5) dist_schedule(static, 2)
   for (int i = 0; i < N; i++) a[i] = count++;
   CHECK(a[9] == 1 && a[10] == 2 && count_of(0) == 5);
+
+  int i, last = 0;
+#pragma omp target teams distribute parallel for lastprivate(i, last)
+  for (i = 0; i < N; i++) last = 2 * i, a[i] = last;
+  CHECK(i == N && last == 2 * N - 2 && count_of(2) == 1);
 }
 
 int main(int argc, char **argv) {

@@ -36,6 +36,9 @@ static void indices(int zero) {
 #pragma acc kernels
   for (i = 0; i < 20; i++) a[i][0][0] = 2;
   CHECK(i == 20);
+#pragma acc kernels
+  for (int row = k++; row < 0; row++) a[row + 1][0][0] = 3;
+  CHECK(k == 0);
 }
 
 static void comparisons(int zero) {

@@ -68,7 +68,8 @@ impl Code {
         code.edits.extend(thread_edits(host, expanded, unit));
         code.edits.extend(heap_edits(host, unit));
         let mut done: HashSet<TextRange> = code.edits.iter().map(|edit| edit.at).collect();
-        for &at in host.silenced.iter().filter(|&&at| done.insert(at)) {
+        let hints = unit.threaded_loops.iter().flat_map(|threaded| &host.loops[&threaded.label].hints);
+        for &at in host.silenced.iter().chain(hints).filter(|&&at| done.insert(at)) {
             let text = comment(&String::from_utf8_lossy(&expanded.text[at.range()]));
             let is_openacc = Lexer::within(&expanded.text, at).nth(1).is_some_and(|family| family.is("acc"));
             code.edits.push(Edit { at, text, kind: if is_openacc { EditKind::Cosmetic } else { EditKind::Directive } });
@@ -128,7 +129,7 @@ fn thread_edits(host: &HostText, expanded: &Expanded, unit: &Unit) -> Vec<Edit> 
         _ => unreachable!("a clause's argument is a value"),
     };
     let loops = unit.threaded_loops.iter().map(|threaded| {
-        let LoopText { keyword, start, condition } = &host.loops[&threaded.label];
+        let LoopText { keyword, start, condition, .. } = &host.loops[&threaded.label];
         let mut text = format!("#pragma omp parallel for {}", clauses(threaded, operator, &value).join(" "));
         // Unlike an `if`, a `switch` cannot capture an `else` that follows the loop.
         if threaded.is_guarded {
@@ -137,7 +138,11 @@ fn thread_edits(host: &HostText, expanded: &Expanded, unit: &Unit) -> Vec<Edit> 
         Edit { at: *keyword, text, kind: EditKind::Pragma }
     });
     let atomics = host.atomics.iter().map(|&at| {
-        let text = String::from_utf8_lossy(&expanded.text[at.range()]).replacen("acc", "omp", 1);
+        let text = if host.critical_sections.contains(&at) {
+            "#pragma omp critical(accx_atomic)".to_owned()
+        } else {
+            String::from_utf8_lossy(&expanded.text[at.range()]).replacen("acc", "omp", 1)
+        };
         Edit { at, text, kind: EditKind::Directive }
     });
     loops.chain(atomics).collect()

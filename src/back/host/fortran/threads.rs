@@ -14,24 +14,29 @@ const CLAUSE_COLUMNS: usize = 64;
 pub fn rewrite(rewriter: &mut Rewriter) -> bool {
     let (host, unit) = (rewriter.host, rewriter.unit);
     let Some(multicore) = &host.multicore else { return false };
-    let lines = || {
-        host.text.split_inclusive(|&byte| byte == b'\n').scan(0, |start, line| {
-            let content = line.trim_ascii_start();
-            *start += line.len();
-            Some((*start - content.len(), content))
-        })
-    };
-
-    let atomics: Vec<usize> = lines().filter(|(_, line)| is_atomic(line)).map(|(start, _)| start).collect();
-    if unit.threaded_loops.is_empty() && atomics.is_empty() {
+    let directives = directives(&host.text);
+    let is_atomic = |it: &Directive| it.is("!$accatomic") || multicore.has_own_atomics && it.is("!$ompatomic");
+    if unit.threaded_loops.is_empty() && !directives.iter().any(is_atomic) {
         return false;
     }
-    for start in atomics {
-        rewriter.splicer.replace(TextRange::new(start, start + "!$acc".len()), "!$omp".into());
-    }
-    if !multicore.has_own_openmp {
-        for (start, _) in lines().filter(|(_, line)| is_openmp(line)) {
-            rewriter.splicer.replace(TextRange::new(start + 1, start + 2), "!".into());
+
+    let mut is_translated = false;
+    for directive in &directives {
+        // A statement that has OpenMP's `atomic` too must not get a second.
+        if directive.is("!$accatomic") {
+            let neighbours = directives[directives.partition_point(|it| it.group < directive.group)..].iter();
+            let mut neighbours = neighbours.take_while(|it| it.group == directive.group);
+            is_translated = !multicore.has_own_atomics || !neighbours.any(|it| it.is("!$ompatomic"));
+        }
+        let is_atomic =
+            |family| directive.is(&format!("{family}atomic")) || directive.is(&format!("{family}endatomic"));
+        let is_wanted = multicore.has_own_openmp || multicore.has_own_atomics && is_atomic("!$omp");
+        for &start in &directive.lines {
+            if is_atomic("!$acc") && is_translated {
+                rewriter.splicer.replace(TextRange::new(start, start + "!$acc".len()), "!$omp".into());
+            } else if is_openmp(&host.text[start..]) && !is_wanted {
+                rewriter.splicer.replace(TextRange::new(start + 1, start + 2), "!".into());
+            }
         }
     }
 
@@ -44,10 +49,46 @@ pub fn rewrite(rewriter: &mut Rewriter) -> bool {
     true
 }
 
-fn is_atomic(line: &[u8]) -> bool {
-    let letters: Vec<u8> =
-        line.iter().filter(|byte| !byte.is_ascii_whitespace()).take(14).map(u8::to_ascii_lowercase).collect();
-    letters.starts_with(b"!$accatomic") || letters == b"!$accendatomic"
+/// A line that starts with `!$`, and its continuations.
+struct Directive {
+    /// Where the sentinel of each line starts.
+    lines: Vec<usize>,
+    /// Its first line in lower case, without blanks.
+    letters: Vec<u8>,
+    /// Directives with no code between them have the same number.
+    group: usize,
+}
+
+impl Directive {
+    fn is(&self, opening: &str) -> bool {
+        self.letters.starts_with(opening.as_bytes())
+    }
+}
+
+fn directives(text: &[u8]) -> Vec<Directive> {
+    let (mut directives, mut end, mut group, mut is_continued) = (Vec::<Directive>::new(), 0, 0, false);
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        end += line.len();
+        let content = line.trim_ascii_start();
+        if !content.starts_with(b"!$") {
+            if !matches!(content, [] | [b'!' | b'#', ..]) {
+                (group, is_continued) = (group + 1, false);
+            }
+            continue;
+        }
+
+        let start = end - content.len();
+        match directives.last_mut().filter(|_| is_continued) {
+            Some(directive) => directive.lines.push(start),
+            None => {
+                let letters = content.iter().filter(|byte| !byte.is_ascii_whitespace()).map(u8::to_ascii_lowercase);
+                directives.push(Directive { lines: vec![start], letters: letters.collect(), group });
+            }
+        }
+        let code = content[1..].split(|&byte| byte == b'!').next().expect("a split has a first part");
+        is_continued = code.trim_ascii_end().ends_with(b"&");
+    }
+    directives
 }
 
 fn is_openmp(line: &[u8]) -> bool {
@@ -70,8 +111,10 @@ fn add_directive(rewriter: &mut Rewriter, threaded: &ThreadedLoop, text: &LoopTe
         HostInput::Constant(count) => count.to_string(),
         _ => rewriter.passer.condition(input),
     };
+    // No branch may enter OpenMP's loop, so its label moves to a statement of its own.
+    let mut lines = Vec::from_iter(text.label.map(|label| format!("{label} continue")));
     // `lastprivate` does not set the index of a loop with no iterations.
-    let mut lines = Vec::from_iter(text.start.clone().filter(|_| threaded.is_guarded));
+    lines.extend(text.start.clone().filter(|_| threaded.is_guarded));
     lines.push("!$omp parallel do".to_owned());
     for clause in clauses(threaded, operator, &value) {
         // With a mark at both ends, a line may break anywhere.
@@ -92,6 +135,9 @@ fn add_directive(rewriter: &mut Rewriter, threaded: &ThreadedLoop, text: &LoopTe
         rewriter.splicer.blank(TextRange::new(text.statement.start, text.header.end));
         let ends = vec!["end do".to_owned(); text.counters.len() - 1];
         rewriter.splicer.after(text.statement.end, text.statement.start, Precedence::EndOfNest, ends);
+    } else if text.label.is_some() {
+        let digits = rewriter.host.text[text.statement.range()].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        rewriter.splicer.blank(TextRange::new(text.statement.start, text.statement.start + digits));
     }
     rewriter.splicer.before(text.statement.start, Precedence::LoopDirective, lines);
 }

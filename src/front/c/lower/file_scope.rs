@@ -1,7 +1,7 @@
 //! Walks a file: the functions that contain directives, and the directives between functions.
 
 use crate::diag::codes;
-use crate::directive::{Api, Clause, ClauseKind, Directive, Fragment, Kind};
+use crate::directive::{Clause, ClauseKind, Directive, Fragment, Kind};
 use crate::front::c::context::Lowerer;
 use crate::front::c::directives::Placed;
 use crate::front::c::host::Placement;
@@ -59,10 +59,9 @@ impl<'t> Lowerer<'t> {
             }
         }
         self.host.silenced.extend(directives.idle.iter().chain(&directives.unwanted_openmp));
-        let is_atomic =
-            |placed: &&Placed| matches!(placed.directive.kind, Kind::Atomic(_)) && placed.directive.api == Api::OpenAcc;
-        let atomics = directives.all.iter().filter(is_atomic).filter(|_| self.dialect.multicore);
-        self.host.atomics.extend(atomics.map(|placed| placed.line));
+        if self.dialect.multicore {
+            self.note_source_threads();
+        }
     }
 
     /// Marks the functions that a `routine` or `declare target` names, before any is called. Returns a copy of each

@@ -114,7 +114,7 @@ impl<'t> Lowerer<'t> {
                 });
                 start.append(&mut hoisted);
                 if self.dialect.multicore && compared.is_integer() {
-                    self.note_source_loop(&counted, &compared, TextRange::new(at.start, parts.body.lead.start));
+                    self.note_source_loop(&counted, &compared, &start, TextRange::new(at.start, parts.body.lead.start));
                 }
                 StmtKind::Loop(Box::new(counted))
             }

@@ -107,6 +107,9 @@ impl<'t> Lowerer<'t> {
             Kind::Atomic(_) => {
                 let ((), block) = self.collect(|this| this.directed_statement(run, statement));
                 let block = common::atomic(self.resolver(placed), directive, block);
+                if self.dialect.multicore {
+                    self.adapt_atomic(placed.line, statement, &block);
+                }
                 return self.code.block.extend(block);
             }
             Kind::Cache => {

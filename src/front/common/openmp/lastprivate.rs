@@ -73,6 +73,8 @@ fn store_last_value(unit: &mut Unit, counted: &mut Loop, variable: VarId, span: 
         return;
     }
 
+    counted.request_mut(span).openmp.iter_mut().for_each(|sharing| sharing.lastprivates.push(variable));
+
     // The last value of an index is one step past the last iteration.
     let copy = unit.add_local(unit[variable].name.clone(), unit[variable].ty.clone(), span);
     let mut value = unit.load(copy);

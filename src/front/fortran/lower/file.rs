@@ -48,8 +48,12 @@ pub fn lower(
     let stamped = version::stamp_modules(&statements, &header, input.dialect, environment);
     let declarations = stamped.values().map(|module| module.declaration.clone()).collect();
     let mut host = HostText { text: source.text.clone(), declarations, is_respelt, ..HostText::default() };
-    host.multicore =
-        input.dialect.multicore.then(|| Multicore { has_own_openmp: input.dialect.openmp, ..Multicore::default() });
+    host.multicore = input.dialect.multicore.then(|| Multicore {
+        has_own_openmp: input.dialect.openmp,
+        has_own_atomics: input.dialect.openmp || input.dialect.openmp_target,
+        is_for_flang: input.dialect.family == CompilerFamily::Llvm,
+        ..Multicore::default()
+    });
     if input.dialect.cuda_fortran {
         (host.hidden, host.is_respelt) = (parse::cuda_syntax(&mut statements), true);
     }
@@ -81,6 +85,9 @@ pub fn lower(
         builder.refuse_coarray_layouts();
     }
     builder.check_versions(&outline.uses);
+    if input.dialect.multicore && input.dialect.openmp {
+        builder.sema.unit.thread_locals = builder.names.threadprivate_names();
+    }
     (builder.sema.unit, builder.host, summaries)
 }
 

@@ -5,7 +5,7 @@ use super::{Paralleliser, Site, is_gang_loop};
 use crate::diag::codes;
 use crate::ir::ThreadClause::{Firstprivate, LastAssigned, Lastprivate, Reduction};
 use crate::ir::*;
-use crate::passes::lower::multicore::names;
+use crate::passes::lower::multicore::{can_privatise, names};
 use crate::target::MAX_HOST_THREADS;
 
 type Clauses = Vec<(ThreadClause, String)>;
@@ -22,7 +22,7 @@ impl Paralleliser<'_, '_> {
         }
 
         let source = self.cx.unit.source_loops.get(&counted.label);
-        let source = source.ok_or_else(|| "OpenMP does not accept a loop of this form".to_owned());
+        let source = source.ok_or_else(|| "it is in a routine, or OpenMP does not accept its form".to_owned());
         match source.and_then(|source| Ok((self.clauses(counted, source, treatments, site)?, source))) {
             Ok((clauses, source)) => {
                 let threaded = self.directive(counted, source, clauses);
@@ -53,14 +53,10 @@ impl Paralleliser<'_, '_> {
         let can_tell = is_ordered || facts.counts_gangs && is_gang_loop(counted);
         let is_followed = |gangs: &&HostValue| can_tell && gangs.constant.is_none_or(|count| count <= MAX_HOST_THREADS);
         ThreadedLoop {
-            label: counted.label,
-            collapse: facts.collapse,
-            order: facts.order.clone(),
-            is_guarded: source.has_mixed_types || clauses.contains(&(Lastprivate, facts.order[0].clone())),
-            clauses,
             chunk: facts.chunk.clone().filter(|_| can_tell),
             thread_count: self.size(counted, Level::Gang).filter(is_followed).cloned(),
             in_order_when: counted.request.as_ref().and_then(|request| request.in_order_when().cloned()),
+            ..ThreadedLoop::new(counted.label, source, clauses)
         }
     }
 
@@ -73,6 +69,9 @@ impl Paralleliser<'_, '_> {
         site: &Site,
     ) -> Result<Clauses, String> {
         let (unit, facts, effects) = (&*self.cx.unit, &source.facts, self.cx.effects(&counted.body));
+        if let Some(reason) = &facts.obstacle {
+            return Err(reason.clone());
+        }
         let request = counted.request.as_ref().expect("a parallel loop has a request");
         if !request.must_be_disjoint.is_empty() || request.in_order_if.is_some() {
             return Err("it is parallel only if a test at run time allows".into());
@@ -97,6 +96,25 @@ impl Paralleliser<'_, '_> {
             return Err(format!("OpenMP cannot give each thread its own `{name}`"));
         }
 
+        // A pointer that is set before the loop would lead every thread to the same copy of a gang's own variable.
+        let outer_pointers = &(&effects.read | &effects.stored_through) - &effects.declared;
+        let is_reached = |&&local: &&VarId| {
+            let reaches = |pointers: &Variables| {
+                self.aliases.is_reachable_from(
+                    unit,
+                    pointers.iter().filter(|&&it| unit[it].ty.is_pointer() && it != local),
+                    local,
+                )
+            };
+            self.effects.declared.contains(&local)
+                && reaches(&outer_pointers)
+                && (effects.assigned.contains(&local) || reaches(&effects.stored_through))
+        };
+        let mut pointed_to = self.effects.escaped.difference(&effects.declared).filter(|_| is_gang_loop(counted));
+        if let Some(&local) = pointed_to.find(is_reached) {
+            return Err(format!("a pointer leads to the gang's own `{}`", self.cx.name(local)));
+        }
+
         let treated: Vec<(&str, Treatment)> = treatments.iter().map(|&(it, how)| (self.cx.name(it), how)).collect();
         let reduced =
             counted.reductions().iter().map(|it| (self.cx.name(it.target.variable), Treatment::Reduction(it.op)));
@@ -116,25 +134,31 @@ impl Paralleliser<'_, '_> {
                 && !self.effects.rebound.contains(&variable)
                 && !self.region.is_shared(unit, variable)
         };
-        let gangs_own = &names(unit, effects.assigned.iter().copied().filter(is_unshared)) | &facts.gang_privates;
+        let gangs_own = &names(unit, effects.assigned.difference(&effects.declared).copied().filter(is_unshared))
+            | &facts.gang_privates;
         let mut clauses: Clauses = source.private.iter().map(|name| (ThreadClause::Private, name.clone())).collect();
+        let last_privates = names(unit, request.openmp.iter().flat_map(|sharing| sharing.lastprivates.iter().copied()));
         // OpenMP makes these private itself. A procedure that is passed one seems to assign it.
         let shared_indices = &facts.order[..facts.collapse];
         for name in facts.assigned.difference(&source.private).filter(|name| !shared_indices.contains(name)) {
             let treatment = treated.iter().find(|(treated, _)| treated == name).map(|&(_, treatment)| treatment);
             let own = match treatment {
-                Some(treatment) => clauses_for(name, aggregates.contains(name), treatment, facts)?,
+                _ if last_privates.contains(name) => vec![Firstprivate, Lastprivate],
+                Some(Treatment::Reduction(op)) if source.hidden_operators.contains(&op) => {
+                    return Err(format!("a declaration hides the operator that reduces `{name}`"));
+                }
+                Some(treatment) => clauses_for(name, aggregates.contains(name), treatment, source)?,
                 None if still_shared.contains(name) && !self.is_threads_own(counted, name, &gangs_own, site)? => {
                     continue;
                 }
                 // A loop in between may have no iterations.
-                None if facts.kept_indices.contains(name) => vec![Firstprivate, Lastprivate],
+                None if facts.kept.contains(name) => vec![Firstprivate, Lastprivate],
                 None if facts.exposed.contains(name) => vec![Firstprivate],
                 None => vec![ThreadClause::Private],
             };
             clauses.extend(own.into_iter().map(|clause| (clause, name.clone())));
         }
-        let kept = shared_indices.iter().filter(|index| facts.kept_indices.contains(*index));
+        let kept = shared_indices.iter().filter(|index| facts.kept.contains(*index));
         clauses.extend(kept.map(|index| (Lastprivate, index.clone())));
 
         // Each thread may evaluate the bounds, and would use its own copies.
@@ -146,14 +170,8 @@ impl Paralleliser<'_, '_> {
             return Err(format!("it changes `{name}`, which its bounds use"));
         }
 
-        // A procedure that names a variable would see the original, and not its thread's copy.
-        let is_beyond_openmp = |name: &&String| {
-            facts.used_by_callees.contains(*name)
-                || source.never_private.contains(*name)
-                || name.contains(['%', '.', '-'])
-        };
-        let own_index = facts.order.iter().filter(|_| !counted.declares_index);
-        match clauses.iter().map(|(_, name)| name).chain(own_index).find(is_beyond_openmp) {
+        let own_index = shared_indices.iter().filter(|_| !facts.declares_index);
+        match clauses.iter().map(|(_, name)| name).chain(own_index).find(|name| !can_privatise(source, name)) {
             Some(name) => Err(format!("OpenMP cannot give each thread its own `{name}`")),
             None => Ok(clauses),
         }
@@ -173,8 +191,9 @@ fn clauses_for(
     name: &str,
     is_aggregate: bool,
     treatment: Treatment,
-    facts: &LoopFacts,
+    source: &SourceLoop,
 ) -> Result<Vec<ThreadClause>, String> {
+    let facts = &source.facts;
     let is_only_written = !facts.read.contains(name);
     Ok(match treatment {
         Treatment::Reduction(op) => vec![Reduction(op)],
@@ -193,6 +212,7 @@ fn clauses_for(
                 // OpenMP notices only the assignments in the loop's own text.
                 _ if is_aggregate => return Err(format!("later code reads `{name}`, which its iterations share")),
                 _ if facts.has_calls => return Err(format!("a procedure may set the last value of `{name}`")),
+                _ if source.lacks_conditional => return Err(format!("flang cannot keep the last value of `{name}`")),
                 LastValue::LatestAssignment | LastValue::EveryAssignment => {
                     first.into_iter().chain([LastAssigned]).collect()
                 }

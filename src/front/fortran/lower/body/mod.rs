@@ -65,6 +65,8 @@ struct RegionState {
     data_constructs: Vec<ConstructId>,
     /// The variables that hold values which the host evaluates for the region.
     hoisted: Vec<VarId>,
+    /// On the multicore target, the outer variables that inlined procedures have named so far.
+    named_by_callees: Vec<SymbolId>,
     /// The scalars in the subscripts that the host evaluates to pass a component.
     selectors: BTreeSet<VarId>,
     /// This is a `parallel loop` construct, and nothing in it has been assigned so far.

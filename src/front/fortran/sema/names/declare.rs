@@ -1,5 +1,7 @@
 //! Builds a scope from its specification statements.
 
+use std::collections::BTreeSet;
+
 use std::sync::LazyLock;
 
 use super::{Names, Parsed, Scope, ScopeId, Symbol, SymbolId, SymbolKind};
@@ -223,6 +225,24 @@ impl<'a> Names<'a> {
         };
         let leading = &body[..body.iter().position(|stmt| !belongs(stmt)).unwrap_or(body.len())];
         leading.iter().rposition(|stmt| !matches!(stmt.kind, StmtKind::Directive(_))).map_or(0, |last| last + 1)
+    }
+
+    /// The variables in the `!$omp threadprivate` directives of this file, and of the modules that it has read.
+    pub fn threadprivate_names(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for (scope, unit) in self.scopes.iter().filter_map(|scope| Some((scope, scope.unit?))) {
+            let mut is_listing = false;
+            for line in scope.parsed.file.source.text[unit.at.range()].split(|&byte| byte == b'\n') {
+                let Some(rest) = line.trim_ascii_start().strip_prefix(b"!$") else { continue };
+                is_listing |= words(rest).nth(1).is_some_and(|word| word == "threadprivate");
+                for word in words(rest).filter(|_| is_listing) {
+                    let members = scope.commons.get(word.as_str()).into_iter().flatten();
+                    names.extend(members.map(|&member| self[member].name.clone()).chain([word.clone()]));
+                }
+                is_listing &= rest.contains(&b'&');
+            }
+        }
+        names
     }
 
     /// The offset at which a unit's specification part ends.

@@ -4,7 +4,7 @@ use super::stmt::OpenConstruct;
 use crate::front::fortran::ast::{Concurrent, Counter, Do, DoControl, Stmt, StmtKind as Source};
 use crate::front::fortran::lower::prelude::*;
 
-const REDUCTIONS: [(&str, ReductionOp); 11] = [
+pub const REDUCTIONS: [(&str, ReductionOp); 11] = [
     ("+", ReductionOp::Add),
     ("*", ReductionOp::Multiply),
     ("max", ReductionOp::Max),
@@ -35,6 +35,7 @@ impl<'a> BodyLowerer<'_, 'a> {
         };
 
         self.at = repeat.header;
+        let marks = (self.out.len(), self.region.named_by_callees.len());
         match &repeat.control {
             DoControl::Counted(counter) => {
                 let index = self.loop_index(&counter.name)?;
@@ -56,7 +57,7 @@ impl<'a> BodyLowerer<'_, 'a> {
                 self.emit(StmtKind::While(Box::new(While { label, condition, body: steps, latch: Vec::new() })));
             }
         }
-        self.note_source_loop(stmt, repeat);
+        self.note_source_loop(stmt, repeat, marks);
         Ok(())
     }
 

@@ -1,23 +1,31 @@
 //! On the multicore target, records the loops that an OpenMP directive could stand before.
 
+use super::loops::REDUCTIONS;
 use crate::front::fortran::ast::{Counter, Do, DoControl, Specification, Stmt, StmtKind as Source};
 use crate::front::fortran::host::LoopText;
 use crate::front::fortran::lower::prelude::*;
+use crate::front::fortran::sema::names::Scope;
+use crate::front::fortran::visit::words;
 use crate::ir::{Names, SourceLoop};
 
 impl BodyLowerer<'_, '_> {
-    /// Call this just after the loop has been emitted.
-    pub fn note_source_loop(&mut self, stmt: &Stmt, repeat: &Do) {
+    /// Call this just after the loop has been emitted. The pair has the lengths that `out` and `named_by_callees` had.
+    pub fn note_source_loop(&mut self, stmt: &Stmt, repeat: &Do, (first_stmt, first_use): (usize, usize)) {
         let Some(label) = self.out.last().and_then(ir::Stmt::as_loop).map(|counted| counted.label) else { return };
+        if self.host.multicore.is_none() || !self.may_add_directives() {
+            return;
+        }
         // Its last statement may end an outer loop too.
-        if self.host.multicore.is_none() || repeat.terminal.is_some() && self.flow.open.iter().any(|open| open.is_loop)
-        {
+        if repeat.terminal.is_some() && self.flow.open.iter().any(|open| open.is_loop) {
             return;
         }
 
         let (statement, header, name) = (stmt.at, repeat.header, stmt.name.clone());
-        let mut text = LoopText { statement, header, name, start: None, counters: Vec::new(), mask: None };
+        let mut text =
+            LoopText { statement, header, name, label: stmt.label, start: None, counters: Vec::new(), mask: None };
         let mut source = SourceLoop { assigned: assigned_names(&repeat.body), ..SourceLoop::default() };
+        source.lacks_conditional = self.host.multicore.as_ref().is_some_and(|multicore| multicore.is_for_flang);
+        source.header = self.out[first_stmt..self.out.len() - 1].to_vec();
         match &repeat.control {
             DoControl::Counted(counter) => {
                 source.depth = nest_depth(repeat, &mut vec![&counter.name]);
@@ -33,13 +41,13 @@ impl BodyLowerer<'_, '_> {
         }
 
         let scope = self.scope;
-        for name in &source.assigned {
+        for name in mentioned_names(stmt) {
+            let found = self.names.lookup_without_compiler(scope, &name);
+            source.never_private.extend(found.iter().any(|&id| !self.openmp_can_copy(id)).then_some(name));
+        }
+        for (name, op) in REDUCTIONS.iter().filter(|(name, _)| name.starts_with(char::is_alphabetic)) {
             let found = self.names.lookup_without_compiler(scope, name);
-            let is_other_name = |symbol: &Symbol| {
-                matches!(symbol.kind, SymbolKind::Associate(_))
-                    || [Attribute::Pointer, Attribute::Pointee, Attribute::Equivalence].iter().any(|&it| symbol.is(it))
-            };
-            source.never_private.extend(found.iter().any(|&id| is_other_name(&self.names[id])).then(|| name.clone()));
+            source.hidden_operators.extend(found.iter().any(|&id| self.names[id].is_data()).then_some(op));
         }
 
         // A private variable that the loop itself associates or allocates is a local of its body in the IR.
@@ -56,13 +64,60 @@ impl BodyLowerer<'_, '_> {
                 source.private.insert(name);
             }
         }
+        for &symbol in &self.region.named_by_callees[first_use..] {
+            source.never_private.insert(self.names[symbol].name.clone());
+        }
         self.unit.source_loops.insert(label, source);
         self.host.multicore.iter_mut().for_each(|multicore| drop(multicore.loops.insert(label, text.clone())));
+    }
+
+    /// Not to a procedure that is inlined here, since other code may call it, nor to a pure one or another file's.
+    fn may_add_directives(&self) -> bool {
+        let unit = self.names.unit_of(self.scope);
+        unit == self.names.unit_of(self.site)
+            && !self.names[unit].parsed.is_imported
+            && (!self.in_routine || !self.is_pure(unit))
+    }
+
+    /// Records that an inlined procedure names a variable which is not its own for the call.
+    pub fn note_use_by_callee(&mut self, id: SymbolId) {
+        let callee = self.names.unit_of(self.scope);
+        if self.host.multicore.is_some()
+            && callee != self.names.unit_of(self.site)
+            && (self.names.unit_of(self.names[id].scope) != callee || self.names.is_saved(id))
+        {
+            self.region.named_by_callees.push(id);
+        }
+    }
+
+    /// Whether a variable may stand in OpenMP's clauses, and they then copy its data. An absent one would crash.
+    fn openmp_can_copy(&self, id: SymbolId) -> bool {
+        use Attribute::{Equivalence, Optional, Pointee, Pointer};
+        let symbol = &self.names[id];
+        let is_in_namelist = |scope: ScopeId| {
+            let Scope { unit, parsed, .. } = &self.names[self.names.unit_of(scope)];
+            unit.iter().flat_map(|unit| &unit.body).any(|stmt| {
+                matches!(stmt.kind, Source::Specification(Specification::Other))
+                    && words(&parsed.file.source.text[stmt.at.range()]).any(|word| word == symbol.name)
+            })
+        };
+        !matches!(symbol.kind, SymbolKind::Associate(_))
+            && ![Pointer, Pointee, Equivalence, Optional].iter().any(|&it| symbol.is(it))
+            && ![symbol.scope, self.scope].into_iter().any(is_in_namelist)
     }
 }
 
 fn bounds(Counter { first, last, step, .. }: &Counter) -> String {
     [first, last].into_iter().chain(step).map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
+
+fn mentioned_names(stmt: &Stmt) -> Names {
+    let mut names = Names::new();
+    walk([stmt], &mut |stmt| {
+        names.extend(stmt.loop_index().map(String::from));
+        stmt.exprs().into_iter().for_each(|expr| expr.walk(&mut |node| names.extend(node.as_name().map(String::from))));
+    });
+    names
 }
 
 /// The variables that a body assigns, other than those that it declares or associates itself.

@@ -10,6 +10,7 @@ impl BodyLowerer<'_, '_> {
 
     /// The value of a symbol that the current scope calls `name`.
     pub fn variable(&mut self, id: SymbolId, name: &str) -> Fallible<Value> {
+        self.note_use_by_callee(id);
         if let Some(value) = self.locals.values.get(&id) {
             return Ok(value.clone());
         }
