@@ -81,16 +81,16 @@ program argument_association
   use callees
   implicit none
   integer, parameter :: n = 4
-  real :: on_host(n, 3, 4), on_device(n, 3, 4)
+  real :: on_host(n, 3, 3), on_device(n, 3, 3)
 
-  call changed_subscripts()
+  call changed_by_callee()
   call compare()
   call compare('km')
   print *, 'PASS'
 contains
-  ! gfortran is no reference here: when it optimises, it copies back to the section that the new `k` selects.
-  subroutine changed_subscripts()
-    real :: r(n, 3, 2)
+  ! The host is no reference here: gfortran copies back with the new `k`, and flang associates `old` with the element.
+  subroutine changed_by_callee()
+    real :: r(n, 3, 3)
     integer :: i, k
     r = 1
     !$acc parallel loop private(k)
@@ -99,8 +99,15 @@ contains
       call double_and_advance(r(i, :, k), k)
       k = 3
       call keep_first(r(i, 1:k, 2), k)
+
+      call add_after_clearing(real(r(i, 1, 3)), r(i, 1, 3))
+      associate (old => real(r(i, 2, 3)))
+        r(i, 2, 3) = 5
+        r(i, 2, 3) = old
+      end associate
     end do
     if (any(r(:, :, 1) /= 2) .or. any(r(:, 1, 2) /= 1) .or. any(r(:, 2:, 2) /= 0)) error stop 2
+    if (any(r(:, :, 3) /= 1)) error stop 3
   end subroutine
 
   subroutine compare(units)
@@ -114,7 +121,7 @@ contains
   end subroutine
 
   subroutine work(r, offload, units)
-    real, intent(out) :: r(n, 3, 4)
+    real, intent(out) :: r(n, 3, 3)
     logical, intent(in) :: offload
     character(*), intent(in), optional :: units
     type(length) :: side
@@ -124,23 +131,17 @@ contains
     r = 1
     !$acc parallel loop if(offload) private(side, message)
     do i = 1, n
-      call add_after_clearing(real(r(i, 1, 1)), r(i, 1, 1))
-      associate (old => real(r(i, 2, 1)))
-        r(i, 2, 1) = 5
-        r(i, 3, 1) = old
-      end associate
-
       side = length(200.*i)
-      r(i, 1, 2) = side%metres
+      r(i, 1, 1) = side%metres
       side = length(100.*i, units)
-      r(i, 2, 2) = side%metres
-      r(i, 3, 2) = both_ends(inner_sum, real(i))
+      r(i, 2, 1) = side%metres
+      r(i, 3, 1) = both_ends(inner_sum, real(i))
 
       message = 'ok'
       call check_twice(-1.)
       call check_twice(2. - i, message)
-      r(i, :, 3) = [len_trim(message), passed_on(), passed_on(message)]
-      r(i, :, 4) = [passed_on(trim(message)), passed_on(units), code_of(units)]
+      r(i, :, 2) = [len_trim(message), passed_on(), passed_on(message)]
+      r(i, :, 3) = [passed_on(trim(message)), passed_on(units), code_of(units)]
     end do
   end subroutine
 end program
