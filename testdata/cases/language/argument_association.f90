@@ -1,4 +1,5 @@
 ! What a dummy is associated with is settled when the call starts, and a generic call goes where the host's would.
+! targets: cpu cuda
 module callees
   implicit none
   type :: length
