@@ -124,8 +124,20 @@ static int captures(void) {
   return 0;
 }
 
+/* The target's subscript takes a branch to compute. */
+static int chosen_target(void) {
+  int counts[3] = {0};
+#pragma acc parallel loop copy(counts)
+  for (int i = 0; i < N; i++) {
+#pragma acc atomic
+    counts[i ? bin(1) : 0] = counts[i ? bin(1) : 0] + 1;
+  }
+  CHECK(counts[0] == 1 && counts[1] == N - 1);
+  return 0;
+}
+
 int main(void) {
-  if (updates() || captures()) return 1;
+  if (updates() || captures() || chosen_target()) return 1;
   puts("PASS");
   return 0;
 }

@@ -165,7 +165,12 @@ impl Lowerer<'_> {
         is_used: bool,
     ) -> Fallible<Value> {
         let (object, place) = self.assignable(target)?;
-        let mut new = self.value(value)?;
+        let is_repeated = self.code.is_atomic && op.is_none() && object.place().is_some_and(|it| !it.path.is_empty());
+        let outer = std::mem::replace(&mut self.code.atomic_target, is_repeated.then(|| (target.at, object.clone())));
+        let new = self.value(value);
+        self.code.atomic_target = outer;
+
+        let mut new = new?;
         if let Some(op) = op {
             let old = self.read(Designated::Object(object.clone()), target.at)?;
             new = self.binary_at(op, [(old, target.at), (new, value.at)], target.at.to(value.at))?;

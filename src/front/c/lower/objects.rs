@@ -7,6 +7,7 @@ use super::expressions::Value;
 use crate::diag::Fallible;
 use crate::front::c::context::{Context, Lowerer};
 use crate::front::c::parse::ast::{self, ExprKind, Gap, Prefix};
+use crate::front::c::parse::lexer;
 use crate::front::c::sema::names::Symbol;
 use crate::front::c::sema::records::Member;
 use crate::front::c::sema::types::{CType, Extent};
@@ -115,6 +116,11 @@ impl Lowerer<'_> {
     pub fn designate(&mut self, expression: &ast::Expr) -> Fallible<Designated> {
         let at = expression.at;
         self.budget = self.budget.checked_sub(1).ok_or_else(|| self.gap(Gap::TooDeep, at))?;
+        if let Some((target, object)) = &self.code.atomic_target
+            && self.has_same_tokens(*target, at)
+        {
+            return Ok(Designated::Object(object.clone()));
+        }
 
         let object = match &expression.kind {
             ExprKind::Name(name) => return self.named(name, at),
@@ -161,6 +167,11 @@ impl Lowerer<'_> {
             _ => return self.computed(expression).map(Designated::Value),
         };
         Ok(Designated::Object(object))
+    }
+
+    fn has_same_tokens(&self, first: TextRange, second: TextRange) -> bool {
+        let tokens = |at| lexer::code(self.text, at).into_iter().map(|token| token.text);
+        tokens(first).eq(tokens(second))
     }
 
     fn named(&mut self, name: &str, at: TextRange) -> Fallible<Designated> {

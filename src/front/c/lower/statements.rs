@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
+use super::objects::Object;
 use super::reduced_parts::ReducedPart;
 use super::sequencing::has_unsequenced_effects;
 use crate::analysis::references::References;
@@ -38,6 +39,11 @@ pub struct DeviceCode {
     pub associated_loops: usize,
     /// The current statement has unsequenced side effects, so each value that follows one must be saved in a temporary.
     pub saves_values: bool,
+    /// The statement is under `atomic`.
+    pub is_atomic: bool,
+    /// The text and the object of its target, while its right side is lowered. That must name the same element, even if
+    /// the subscripts take statements to compute.
+    pub atomic_target: Option<(TextRange, Object)>,
     pub reduced_parts: Vec<ReducedPart>,
     /// The errors that wait until the file's calls are known, if this is a routine whose errors may.
     pub postponed: Option<Vec<Diagnostic>>,
@@ -105,7 +111,9 @@ impl<'t> Lowerer<'t> {
                 return self.code.block.extend(block);
             }
             Kind::Atomic(_) => {
+                self.code.is_atomic = true;
                 let ((), block) = self.collect(|this| this.directed_statement(run, statement));
+                self.code.is_atomic = false;
                 let block = common::atomic(self.resolver(placed), directive, block);
                 if self.dialect.multicore {
                     self.adapt_atomic(placed.line, statement, &block);

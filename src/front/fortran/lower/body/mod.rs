@@ -73,6 +73,11 @@ struct RegionState {
     is_at_head_of_nest: bool,
     /// The region is one `do concurrent` loop, and no clause says how to share it.
     is_concurrent: bool,
+    /// The statement is under `atomic`.
+    is_atomic: bool,
+    /// The scope, text and value of its target, while its right side is lowered. That must name the same element,
+    /// even if the subscripts take statements to compute, as in `count(minloc(distance, 1))`.
+    atomic_target: Option<(ScopeId, String, Value)>,
     /// The variables that `cache` directives name, for the innermost `loop` directive.
     cached: Vec<VarId>,
     /// The variables in `private`, `firstprivate` and `reduction` clauses.

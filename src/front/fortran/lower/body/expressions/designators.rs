@@ -15,6 +15,13 @@ enum Selection {
 impl BodyLowerer<'_, '_> {
     /// Lowers an expression. Unlike `expression`, it keeps a part of a named constant as a place.
     pub fn reference(&mut self, expr: &ast::Expr) -> Fallible<Value> {
+        if let Some((scope, text, target)) = &self.region.atomic_target
+            && *scope == self.scope
+            && *text == expr.to_string()
+        {
+            return Ok(target.clone());
+        }
+
         let start = self.out.len();
         let value = self.within(self.scope, expr.at, |this| match &expr.kind {
             ExprKind::Name(name) => this.named(name),

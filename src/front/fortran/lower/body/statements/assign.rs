@@ -10,7 +10,8 @@ impl BodyLowerer<'_, '_> {
     }
 
     fn ordinary_assignment(&mut self, target: &ast::Expr, value: &ast::Expr) -> Fallible<()> {
-        let (variable, value) = (self.target(target)?, self.expression(value)?);
+        let variable = self.target(target)?;
+        let value = self.right_side(value, target, &variable)?;
         if let Some(descriptor) = self.owned_component(&variable)
             && self.defined_assignment(&variable, &value)?.is_none()
         {
@@ -18,6 +19,16 @@ impl BodyLowerer<'_, '_> {
         }
         let allocatable = self.is_allocatable(target, &variable).then(|| target.to_string());
         self.assign_values(variable, value, allocatable.as_deref())
+    }
+
+    fn right_side(&mut self, value: &ast::Expr, target: &ast::Expr, variable: &Value) -> Fallible<Value> {
+        if !self.region.is_atomic {
+            return self.expression(value);
+        }
+        let outer = self.region.atomic_target.replace((self.scope, target.to_string(), variable.clone()));
+        let value = self.expression(value);
+        self.region.atomic_target = outer;
+        value
     }
 
     /// Assigns lowered values. `allocatable` names the target if that is a whole allocatable.

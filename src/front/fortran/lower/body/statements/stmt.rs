@@ -236,7 +236,10 @@ impl<'a> BodyLowerer<'_, 'a> {
             }
             Kind::Atomic(_) => {
                 let failures = self.failure_count();
-                let mut block = self.block(|this| this.nodes(&governed.body))?;
+                self.region.is_atomic = true;
+                let block = self.block(|this| this.nodes(&governed.body));
+                self.region.is_atomic = false;
+                let mut block = block?;
                 if self.failure_count() == failures {
                     block = common::atomic(self, directive, block);
                 }
