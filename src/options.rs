@@ -110,6 +110,8 @@ pub enum Optimisation {
     Sweep,
     /// Wait once after a sequence of synchronous regions, if the host cannot tell
     SkipWaits,
+    /// Submit launches of short kernels together, as CUDA graphs
+    Batch,
     /// Take a large local C array that only the device uses off the host's stack
     WorkArrays,
     /// Use the hardware's reciprocals under -ffast-math

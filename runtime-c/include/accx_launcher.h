@@ -48,6 +48,10 @@ enum {
 };
 void accx_defer_wait(accx_region *region, int until);
 
+/* Lets the runtime hold back the region's short kernels, and submit several at once. For a region on a queue, the caller
+ * makes the same promise. */
+void accx_allow_batching(accx_region *region);
+
 /* Ends a data construct's launcher: the mappings last until the matching accx_data_end. */
 void accx_hold(accx_region *region);
 
@@ -156,6 +160,12 @@ size_t accx_free_memory(accx_region *region);
 
 /* Starts a kernel on `stream` (runs it, on the cpu target). Returns null, or what went wrong. */
 typedef const char *(*accx_starter)(const void *arguments, const accx_geometry *geometry, void *stream);
+
+/* On the cuda target, a starter that is given this stream passes each kernel to accx_batch_kernel. `function` is a
+ * CUfunction, and `sizes`, the bytes of each parameter, is in static storage. */
+#define ACCX_BATCH ((void *)-1)
+void accx_batch_kernel(void *function, const accx_geometry *geometry, size_t parameter_count, void *const *parameters,
+                       const size_t *sizes);
 
 /* Queues a kernel. `arguments` is plain data, and is copied if the start is deferred. */
 void accx_launch(accx_region *region, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,

@@ -38,6 +38,7 @@ pub enum HostOp {
     },
     /// Lets `End` skip its wait.
     DeferWait(Deferral),
+    AllowBatching,
 
     Data(DataVerb, DataItem),
     /// Maps, or finds, what kernels touch of a variable.

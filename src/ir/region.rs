@@ -68,6 +68,8 @@ pub struct Compute {
     /// Pointers, each with a scalar that the alias analysis presumed it not to point to. The launcher checks that.
     pub presumed_apart: Vec<(VarId, VarId)>,
     pub defers_wait: Deferral,
+    /// The runtime may hold back its launches, and submit them together with later ones.
+    pub allows_batching: bool,
 }
 
 /// For how long a launcher may leave its kernels running, unless the runtime finds that the host could tell.

@@ -82,6 +82,7 @@ pub const PIPELINE: &[Pass] = &[
     ("expose-addresses", Regions(host::waits::expose_addresses)),
     ("defer-waits", WholeUnit(host::waits::defer)),
     ("skip-waits", WholeUnit(host::waits::skip)),
+    ("batch", WholeUnit(host::batch::run)),
     // The form that is printed. These come last, since they would hinder analysis.
     ("wrap-integers", Bodies(canonicalise::wrap_integers::run)),
     ("unroll", Functions(loops::unroll::run)),

@@ -140,19 +140,27 @@ inline int resident_blocks(const void *kernel, int threads, size_t shared_bytes)
   });
 }
 
-inline const char *launch(const void *kernel, const accx_geometry &geometry, void *stream, void **parameters) {
+inline const char *launch(const void *kernel, accx_geometry geometry, void *stream, size_t count, void **parameters, const size_t *sizes) {
   allow_shared_bytes(kernel, geometry.shared_bytes);
-  const dim3 grid(geometry.grid[0], geometry.grid[1], geometry.grid[2]);
-  const dim3 block(geometry.block[0], geometry.block[1], geometry.block[2]);
-  const size_t shared_bytes = geometry.is_reversed ? reversed_mark : geometry.shared_bytes;
-  const cudaError_t status = cudaLaunchKernel(kernel, grid, block, parameters, shared_bytes, static_cast<cudaStream_t>(stream));
+  if (geometry.is_reversed) geometry.shared_bytes = reversed_mark;
+  cudaError_t status;
+  if (stream == ACCX_BATCH) {
+    cudaFunction_t function;
+    status = cudaGetFuncBySymbol(&function, kernel);
+    if (status == cudaSuccess) accx_batch_kernel(function, &geometry, count, parameters, sizes);
+  } else {
+    const dim3 grid(geometry.grid[0], geometry.grid[1], geometry.grid[2]);
+    const dim3 block(geometry.block[0], geometry.block[1], geometry.block[2]);
+    status = cudaLaunchKernel(kernel, grid, block, parameters, geometry.shared_bytes, static_cast<cudaStream_t>(stream));
+  }
   return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
 }
 
 template <class... P> struct parameters {
   static const char *start(const void *kernel, const accx_geometry &geometry, void *stream, P... values) {
+    static const size_t sizes[] = {sizeof(P)..., 0};
     void *addresses[] = {&values..., nullptr};
-    return launch(kernel, geometry, stream, addresses);
+    return launch(kernel, geometry, stream, sizeof...(P), addresses, sizes);
   }
 };
 

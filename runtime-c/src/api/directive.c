@@ -32,6 +32,7 @@ accx_region *accx_begin(const accx_site *site, int count, const accx_input **inp
   region->device_number = accx_current_device();
   region->queue_number = acc_async_sync;
   region->falls_back = region->has_launched = region->is_exposed = region->is_foreign = false;
+  region->allows_batching = false;
   region->defers_wait = 0;
   region->phases = (accx_phases){0};
   region->device = NULL;

@@ -45,6 +45,21 @@ size_t accx_free_memory(accx_region *region) {
   return spare + accx_backend_free_memory();
 }
 
+/* Tools and sanitizers expect each launch within its own region. */
+void accx_allow_batching(accx_region *region) {
+  const accx_environment *settings = accx_settings();
+  bool is_watched =
+      accx_is_sanitized || accx_has_callbacks || settings->nvtx_library || settings->times || settings->trace;
+  region->allows_batching = !is_watched && !settings->is_synchronous;
+}
+
+/* A synchronous region makes its own wait if other code could see its data. A queue's work may be followed by a
+ * library's. */
+static bool may_batch(const accx_region *region) {
+  bool is_visible = region->is_exposed || region->is_foreign || region->queue->is_exposed;
+  return region->allows_batching && (accx_queue_is_synchronous(region->queue) || !is_visible);
+}
+
 void accx_launch(accx_region *region, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
                  const void *arguments, size_t argument_bytes) {
   if (!geometry->grid[0] || !geometry->grid[1] || !geometry->grid[2]) return;
@@ -55,7 +70,7 @@ void accx_launch(accx_region *region, const accx_site *kernel, const accx_geomet
   accx_probe probe = accx_probe_kernel(queue, region->site, kernel, geometry);
   ACCX_EVENT(accx_entry_ends(&region->phases));
   ACCX_EVENT(accx_launch_event(acc_ev_enqueue_launch_start, kernel, geometry));
-  accx_stream_launch(accx_queue_issue(queue), kernel, geometry, start, arguments, argument_bytes);
+  accx_stream_launch(accx_queue_issue(queue), kernel, geometry, start, arguments, argument_bytes, may_batch(region));
   ACCX_EVENT(accx_launch_event(acc_ev_enqueue_launch_end, kernel, geometry));
   accx_probe_end(probe, queue);
   if (accx_settings()->is_synchronous) accx_queue_wait(queue, NULL);

@@ -120,9 +120,11 @@ void accx_stream_download(accx_stream *stream, const accx_copy *copy, bool is_aw
 void accx_stream_move(accx_stream *stream, void *to, const void *from, size_t bytes);
 void accx_stream_fill(accx_stream *stream, void *device, int byte, size_t bytes);
 
-/* If nothing waits for the kernel, it is waited for when the program exits, and its failure is the program's. */
+/* If nothing waits for the kernel, it is waited for when the program exits, and its failure is the program's.
+ * With `may_batch`, the device may not get it until the next use of any of its streams, or accx_backend_submit_batch. */
 void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
-                        const void *arguments, size_t argument_bytes);
+                        const void *arguments, size_t argument_bytes, bool may_batch);
+void accx_backend_submit_batch(void);
 
 /* Makes later work on `stream` wait for the work that is on `other` now. */
 void accx_stream_join(accx_stream *stream, accx_stream *other);

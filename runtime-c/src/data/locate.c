@@ -105,6 +105,7 @@ accx_window accx_locate_at(accx_region *region, const accx_input *variable, cons
 }
 
 void accx_expose(accx_device *device, accx_mapping *mapping) {
+  accx_backend_submit_batch();
   accx_queues_finish_deferred(&device->queues, NULL);
   if (mapping) accx_mapping_escape(mapping), mapping->is_exposed = true;
   device->queues.synchronous->is_exposed = true;

@@ -39,7 +39,7 @@ struct accx_region {
   const accx_site *site, *outer_site;
   accx_region *next;
   int device_number, queue_number;
-  bool falls_back;
+  bool falls_back, allows_batching;
   int defers_wait; /* until when its launcher allows that, or zero */
 
   /* The program holds the device address of some data that the region uses, and could hand it to a library. */

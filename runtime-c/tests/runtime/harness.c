@@ -83,7 +83,15 @@ static void *mock_function(const char *name) { return dlsym(dlopen("libcuda.so.1
 
 long driver_calls(const char *function) { return ((long (*)(const char *))mock_function("mock_calls"))(function); }
 
+void set_timed_milliseconds(float each) { *(float *)mock_function("mock_milliseconds") = each; }
+
 static const char *start(const void *context, const accx_geometry *geometry, void *stream) {
+  static struct {
+    void (*run)(const void *);
+    size_t bytes;
+  } function = {run_kernel, sizeof(kernel)};
+  if (stream == ACCX_BATCH)
+    return accx_batch_kernel(&function, geometry, 1, &(void *){(void *)context}, &function.bytes), NULL;
   typedef const char *launcher(void *, unsigned, void (*)(const void *), const void *, size_t);
   return ((launcher *)mock_function("mock_launch"))(stream, geometry->block[0], run_kernel, context, sizeof(kernel));
 }
@@ -94,6 +102,8 @@ long driver_calls(const char *function) {
   (void)function;
   return 0;
 }
+
+void set_timed_milliseconds(float each) { (void)each; }
 
 static const char *start(const void *context, const accx_geometry *geometry, void *stream) {
   (void)geometry, (void)stream;

@@ -66,4 +66,7 @@ uint32_t next_random(uint64_t *state);
 long driver_calls(const char *function);
 extern const bool has_driver;
 
+/* Sets what every timer of the mock driver reads. */
+void set_timed_milliseconds(float each);
+
 #endif

@@ -406,6 +406,81 @@ const char *mock_launch(CUstream stream, unsigned threads, void (*kernel)(const 
   return NULL;
 }
 
+/* A kernel with one parameter. */
+struct CUfunc_st {
+  void (*run)(const void *);
+  size_t bytes;
+};
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **parameters,
+                        void **extra) {
+  CALL_IN_CONTEXT;
+  REQUIRE(grid_x && grid_y && grid_z && !shared_bytes && !extra);
+  const char *problem = mock_launch(stream, block_x * block_y * block_z, kernel->run, *parameters, kernel->bytes);
+  return problem ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+/* A graph is a chain of kernels. Its executable is a copy, and a node is a position in either, from 1. */
+struct CUgraph_st {
+  CUcontext context;
+  uintptr_t count;
+  struct {
+    CUfunction kernel;
+    unsigned threads;
+    _Alignas(16) char argument[64];
+  } nodes[64];
+};
+
+static CUresult set_node(CUgraph graph, CUgraphNode node, const accx_cuda_kernel *given) {
+  uintptr_t at = (uintptr_t)node - 1;
+  REQUIRE(graph->context == current && at < graph->count && given->function->bytes <= sizeof graph->nodes->argument);
+  if (given->block[0] > MOST_THREADS_PER_BLOCK) return CUDA_ERROR_INVALID_VALUE;
+  graph->nodes[at].kernel = given->function;
+  graph->nodes[at].threads = given->block[0];
+  memcpy(graph->nodes[at].argument, *given->parameters, given->function->bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags) {
+  CALL_IN_CONTEXT;
+  *graph = calloc(1, sizeof **graph);
+  (*graph)->context = current;
+  return flags != 0;
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
+                              const accx_cuda_kernel *given) {
+  CALL_IN_CONTEXT;
+  REQUIRE(graph->count ? count == 1 && (uintptr_t)*after == graph->count : count == 0);
+  return set_node(graph, *node = (CUgraphNode)++graph->count, given);
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, unsigned long long flags) {
+  CALL_IN_CONTEXT;
+  *executable = memcpy(malloc(sizeof *graph), graph, sizeof *graph);
+  return flags != 0;
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node, const accx_cuda_kernel *given) {
+  CALL_IN_CONTEXT;
+  return set_node((CUgraph)executable, node, given);
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  CALL_IN_CONTEXT;
+  CUgraph graph = (CUgraph)executable;
+  REQUIRE(graph->context == current);
+  for (uintptr_t i = 0; i < graph->count; i++) {
+    CUfunction kernel = graph->nodes[i].kernel;
+    mock_launch(stream, graph->nodes[i].threads, kernel->run, graph->nodes[i].argument, kernel->bytes);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph) { return free(graph), CUDA_SUCCESS; }
+CUresult cuGraphExecDestroy(CUgraphExec executable) { return free(executable), CUDA_SUCCESS; }
+
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
   CALL_IN_CONTEXT;
   *event = calloc(1, sizeof **event);
@@ -434,9 +509,11 @@ CUresult cuEventSynchronize(CUevent event) {
   return block_until(event->recorded);
 }
 
+float mock_milliseconds = 1;
+
 CUresult cuEventElapsedTime(float *milliseconds, CUevent begin, CUevent end) {
   CALL;
   REQUIRE(begin->is_timed && end->is_timed && is_reached(begin->recorded) && is_reached(end->recorded));
-  *milliseconds = 1;
+  *milliseconds = mock_milliseconds;
   return CUDA_SUCCESS;
 }

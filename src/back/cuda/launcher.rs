@@ -104,6 +104,7 @@ impl Function<'_> {
                 let until = [in_sequence.then_some("ACCX_IN_SEQUENCE"), indefinitely.then_some("ACCX_INDEFINITELY")];
                 call("accx_defer_wait", &[&either(until.into_iter().flatten().map(String::from).collect())])
             }
+            HostOp::AllowBatching => call("accx_allow_batching", &[]),
 
             HostOp::Data(verb, DataItem { label, data, action, modifiers }) => {
                 let (label, data) = (quoted(label.as_bytes()), self.host_data(*data));

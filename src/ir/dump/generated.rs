@@ -20,6 +20,9 @@ impl Unit {
         if region.defers_wait != Deferral::default() {
             *text += &format!("  {:?}\n", region.defers_wait);
         }
+        if region.allows_batching {
+            *text += "  allows batching\n";
+        }
         if self.launchers.is_empty() {
             region.captures.iter().for_each(|capture| *text += &format!("  capture {}\n", self.capture(capture)));
         }

@@ -147,6 +147,9 @@ impl Builder<'_> {
         if region.defers_wait != Deferral::default() {
             self.push(HostOp::DeferWait(region.defers_wait));
         }
+        if region.allows_batching {
+            self.push(HostOp::AllowBatching);
+        }
         self.map_data(region);
 
         region.captures.iter().for_each(|capture| self.push(HostOp::Locate(capture.clone())));

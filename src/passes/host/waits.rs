@@ -44,25 +44,28 @@ fn deferral_of<'a>(cx: &'a mut Context, id: ConstructId) -> Option<&'a mut Defer
     if let ConstructKind::Compute(region) = &mut cx.unit[id].kind { Some(&mut region.defers_wait) } else { None }
 }
 
-/// The runtime can judge only the data that the launcher looks up, and a kernel's output must keep its place among the
-/// host's.
 fn can_defer(cx: &Context, region: &Compute) -> bool {
-    let makes_pointer = |node: &Expr| is_conversion(node, Type::is_integer, Type::is_pointer);
-    let is_contained = |kernel: &Kernel| {
-        let effects = cx.effects(&kernel.body);
-        !effects.is_indirect
-            && !effects.is_impure
-            && !cx.with_callee_bodies(&kernel.body).any(|body| any_expr(body, &makes_pointer))
-    };
     let has_result = |capture: &Capture| {
         capture.lookup().is_some_and(|it| it.is_result)
             && capture.is_written
             && !region.is_mapped(cx.unit, capture.variable)
     };
+    is_contained(cx, region) && !region.captures.iter().any(has_result)
+}
+
+/// Whether a region has kernels, which touch only the data that the launcher looks up and print nothing. The runtime can
+/// then judge whether the host could tell when they run.
+pub fn is_contained(cx: &Context, region: &Compute) -> bool {
+    let makes_pointer = |node: &Expr| is_conversion(node, Type::is_integer, Type::is_pointer);
+    let keeps_to_its_data = |kernel: &Kernel| {
+        let effects = cx.effects(&kernel.body);
+        !effects.is_indirect
+            && !effects.is_impure
+            && !cx.with_callee_bodies(&kernel.body).any(|body| any_expr(body, &makes_pointer))
+    };
     !region.kernels.is_empty()
-        && region.kernels.iter().all(is_contained)
+        && region.kernels.iter().all(keeps_to_its_data)
         && !any_expr(&region.body, &makes_pointer)
-        && !region.captures.iter().any(has_result)
 }
 
 /// Tells the runtime of data whose device address a region may leave where the host, or a later kernel, can read it.

@@ -213,8 +213,9 @@ static void register_exit_handler(void) {
 }
 
 void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
-                        const void *arguments, size_t argument_bytes) {
+                        const void *arguments, size_t argument_bytes, bool may_batch) {
   accx_check_rounding();
+  (void)may_batch;
   task work = {.kind = LAUNCH, .launch = {kernel, *geometry, start, arguments}};
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, register_exit_handler);
@@ -222,6 +223,8 @@ void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx
     work.launch.arguments = work.payload = memcpy(accx_new(argument_bytes), arguments, argument_bytes);
   submit(stream, work);
 }
+
+void accx_backend_submit_batch(void) {}
 
 void accx_stream_join(accx_stream *stream, accx_stream *other) {
   pthread_mutex_lock(&lock);

@@ -124,6 +124,7 @@ bool accx_backend_restore(void) {
 }
 
 void accx_cuda_synchronise(void) {
+  accx_backend_submit_batch();
   accx_cuda_check(accx_cuda.cuCtxSynchronize(), "cuCtxSynchronize");
   accx_output_flush();
 }
@@ -136,6 +137,8 @@ static void finish_devices(void) {
   accx_cuda_is_exiting = true;
   for (int device = 0; device < ACCX_MAX_DEVICES; device++) {
     if (!contexts[device] || accx_cuda.cuCtxSetCurrent(contexts[device]) != CUDA_SUCCESS) continue;
+    accx_cuda_bound = device;
+    accx_backend_submit_batch();
     /* Only a kernel's failure counts: the user may have ended the context with cudaDeviceReset. */
     CUresult result = accx_cuda.cuCtxSynchronize();
     if (accx_cuda_is_kernel_failure(result)) accx_cuda_fail(result, "cuCtxSynchronize");

@@ -8,6 +8,10 @@ typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
+typedef struct CUfunc_st *CUfunction;
+typedef struct CUgraph_st *CUgraph;
+typedef struct CUgraphExec_st *CUgraphExec;
+typedef struct CUgraphNode_st *CUgraphNode;
 
 enum {
   CUDA_SUCCESS = 0,
@@ -54,48 +58,64 @@ typedef struct {
   size_t width, height, depth;
 } accx_cuda_copy_3d;
 
+/* A CUDA_KERNEL_NODE_PARAMS_v1. */
+typedef struct {
+  CUfunction function;
+  unsigned grid[3], block[3], shared_bytes;
+  void **parameters, **extra;
+} accx_cuda_kernel;
+
 /* Each function's name, the suffix of its symbol, and its parameters. All return a CUresult. */
-#define ACCX_CUDA_FUNCTIONS(F)                                             \
-  F(cuInit, "", unsigned)                                                  \
-  F(cuDriverGetVersion, "", int *)                                         \
-  F(cuGetErrorString, "", CUresult, const char **)                         \
-  F(cuDeviceGetCount, "", int *)                                           \
-  F(cuDeviceGet, "", CUdevice *, int)                                      \
-  F(cuDeviceGetName, "", char *, int, CUdevice)                            \
-  F(cuDeviceGetAttribute, "", int *, int, CUdevice)                        \
-  F(cuDeviceTotalMem, "_v2", size_t *, CUdevice)                           \
-  F(cuDevicePrimaryCtxRetain, "", CUcontext *, CUdevice)                   \
-  F(cuCtxGetCurrent, "", CUcontext *)                                      \
-  F(cuCtxSetCurrent, "", CUcontext)                                        \
-  F(cuCtxGetDevice, "", CUdevice *)                                        \
-  F(cuCtxGetLimit, "", size_t *, int)                                      \
-  F(cuCtxSetLimit, "", int, size_t)                                        \
-  F(cuCtxSynchronize, "", void)                                            \
-  F(cuMemGetInfo, "_v2", size_t *, size_t *)                               \
-  F(cuMemAlloc, "_v2", CUdeviceptr *, size_t)                              \
-  F(cuMemFree, "_v2", CUdeviceptr)                                         \
-  F(cuMemHostAlloc, "", void **, size_t, unsigned)                         \
-  F(cuMemHostRegister, "_v2", void *, size_t, unsigned)                    \
-  F(cuMemHostGetDevicePointer, "_v2", CUdeviceptr *, void *, unsigned)     \
-  F(cuMemFreeHost, "", void *)                                             \
-  F(cuPointerGetAttributes, "", unsigned, int *, void **, CUdeviceptr)     \
-  F(cuMemcpyAsync, "", CUdeviceptr, CUdeviceptr, size_t, CUstream)         \
-  F(cuMemcpyHtoDAsync, "_v2", CUdeviceptr, const void *, size_t, CUstream) \
-  F(cuMemcpyDtoHAsync, "_v2", void *, CUdeviceptr, size_t, CUstream)       \
-  F(cuMemcpy3DAsync, "_v2", const accx_cuda_copy_3d *, CUstream)           \
-  F(cuMemsetD8Async, "", CUdeviceptr, unsigned char, size_t, CUstream)     \
-  F(cuStreamCreate, "", CUstream *, unsigned)                              \
-  F(cuStreamDestroy, "_v2", CUstream)                                      \
-  F(cuStreamQuery, "", CUstream)                                           \
-  F(cuStreamSynchronize, "", CUstream)                                     \
-  F(cuStreamWaitEvent, "", CUstream, CUevent, unsigned)                    \
-  F(cuLaunchHostFunc, "", CUstream, void (*)(void *), void *)              \
-  F(cuEventCreate, "", CUevent *, unsigned)                                \
-  F(cuEventDestroy, "_v2", CUevent)                                        \
-  F(cuEventRecord, "", CUevent, CUstream)                                  \
-  F(cuEventQuery, "", CUevent)                                             \
-  F(cuEventSynchronize, "", CUevent)                                       \
-  F(cuEventElapsedTime, "", float *, CUevent, CUevent)
+#define ACCX_CUDA_FUNCTIONS(F)                                                                                      \
+  F(cuInit, "", unsigned)                                                                                           \
+  F(cuDriverGetVersion, "", int *)                                                                                  \
+  F(cuGetErrorString, "", CUresult, const char **)                                                                  \
+  F(cuDeviceGetCount, "", int *)                                                                                    \
+  F(cuDeviceGet, "", CUdevice *, int)                                                                               \
+  F(cuDeviceGetName, "", char *, int, CUdevice)                                                                     \
+  F(cuDeviceGetAttribute, "", int *, int, CUdevice)                                                                 \
+  F(cuDeviceTotalMem, "_v2", size_t *, CUdevice)                                                                    \
+  F(cuDevicePrimaryCtxRetain, "", CUcontext *, CUdevice)                                                            \
+  F(cuCtxGetCurrent, "", CUcontext *)                                                                               \
+  F(cuCtxSetCurrent, "", CUcontext)                                                                                 \
+  F(cuCtxGetDevice, "", CUdevice *)                                                                                 \
+  F(cuCtxGetLimit, "", size_t *, int)                                                                               \
+  F(cuCtxSetLimit, "", int, size_t)                                                                                 \
+  F(cuCtxSynchronize, "", void)                                                                                     \
+  F(cuMemGetInfo, "_v2", size_t *, size_t *)                                                                        \
+  F(cuMemAlloc, "_v2", CUdeviceptr *, size_t)                                                                       \
+  F(cuMemFree, "_v2", CUdeviceptr)                                                                                  \
+  F(cuMemHostAlloc, "", void **, size_t, unsigned)                                                                  \
+  F(cuMemHostRegister, "_v2", void *, size_t, unsigned)                                                             \
+  F(cuMemHostGetDevicePointer, "_v2", CUdeviceptr *, void *, unsigned)                                              \
+  F(cuMemFreeHost, "", void *)                                                                                      \
+  F(cuPointerGetAttributes, "", unsigned, int *, void **, CUdeviceptr)                                              \
+  F(cuMemcpyAsync, "", CUdeviceptr, CUdeviceptr, size_t, CUstream)                                                  \
+  F(cuMemcpyHtoDAsync, "_v2", CUdeviceptr, const void *, size_t, CUstream)                                          \
+  F(cuMemcpyDtoHAsync, "_v2", void *, CUdeviceptr, size_t, CUstream)                                                \
+  F(cuMemcpy3DAsync, "_v2", const accx_cuda_copy_3d *, CUstream)                                                    \
+  F(cuMemsetD8Async, "", CUdeviceptr, unsigned char, size_t, CUstream)                                              \
+  F(cuStreamCreate, "", CUstream *, unsigned)                                                                       \
+  F(cuStreamDestroy, "_v2", CUstream)                                                                               \
+  F(cuStreamQuery, "", CUstream)                                                                                    \
+  F(cuStreamSynchronize, "", CUstream)                                                                              \
+  F(cuStreamWaitEvent, "", CUstream, CUevent, unsigned)                                                             \
+  F(cuLaunchHostFunc, "", CUstream, void (*)(void *), void *)                                                       \
+  F(cuEventCreate, "", CUevent *, unsigned)                                                                         \
+  F(cuEventDestroy, "_v2", CUevent)                                                                                 \
+  F(cuEventRecord, "", CUevent, CUstream)                                                                           \
+  F(cuEventQuery, "", CUevent)                                                                                      \
+  F(cuEventSynchronize, "", CUevent)                                                                                \
+  F(cuEventElapsedTime, "", float *, CUevent, CUevent)                                                              \
+  F(cuLaunchKernel, "", CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
+    void **, void **)                                                                                               \
+  F(cuGraphCreate, "", CUgraph *, unsigned)                                                                         \
+  F(cuGraphDestroy, "", CUgraph)                                                                                    \
+  F(cuGraphAddKernelNode, "", CUgraphNode *, CUgraph, const CUgraphNode *, size_t, const accx_cuda_kernel *)        \
+  F(cuGraphInstantiateWithFlags, "", CUgraphExec *, CUgraph, unsigned long long)                                    \
+  F(cuGraphExecKernelNodeSetParams, "", CUgraphExec, CUgraphNode, const accx_cuda_kernel *)                         \
+  F(cuGraphExecDestroy, "", CUgraphExec)                                                                            \
+  F(cuGraphLaunch, "", CUgraphExec, CUstream)
 
 typedef struct {
 #define ACCX_DECLARE(name, suffix, ...) CUresult (*name)(__VA_ARGS__);
@@ -130,6 +150,9 @@ typedef struct {
 } accx_cuda_kernels;
 extern _Thread_local accx_cuda_kernels accx_cuda_unawaited;
 
+/* Records a kernel in both of those. */
+void accx_cuda_note_launch(const accx_site *kernel, CUstream stream);
+
 /* The device that this thread bound last. */
 extern _Thread_local int accx_cuda_bound;
 
@@ -145,7 +168,7 @@ void accx_cuda_finish_at_exit(void);
 extern _Atomic bool accx_cuda_is_exiting;
 
 struct accx_stream {
-  CUstream native;
+  CUstream native; /* use it through accx_cuda_stream */
   bool owns_native;
   CUevent tail;     /* recorded when another stream joins this one */
   char *bounces[2]; /* pinned, small and large; only this stream's work touches them */

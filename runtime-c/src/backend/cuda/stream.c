@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "accx_services.h"
-#include "backend/cuda/driver.h"
+#include "backend/cuda/batch.h"
 #include "core/clock.h"
 #include "core/floating.h"
 #include "core/settings.h"
@@ -29,7 +29,7 @@ void accx_stream_destroy(accx_stream *stream) {
   free(stream);
 }
 
-void *accx_stream_native(accx_stream *stream) { return stream->native; }
+void *accx_stream_native(accx_stream *stream) { return accx_cuda_stream(stream); }
 
 /* The old stream is not destroyed: the user may have given it to a library. */
 void accx_stream_adopt(accx_stream *stream, void *native) {
@@ -39,14 +39,16 @@ void accx_stream_adopt(accx_stream *stream, void *native) {
 }
 
 void accx_stream_move(accx_stream *stream, void *to, const void *from, size_t bytes) {
-  ACCX_CUDA(cuMemcpyAsync, accx_cuda_address(to), accx_cuda_address(from), bytes, stream->native);
+  ACCX_CUDA(cuMemcpyAsync, accx_cuda_address(to), accx_cuda_address(from), bytes, accx_cuda_stream(stream));
 }
 
 void accx_stream_fill(accx_stream *stream, void *device, int byte, size_t bytes) {
-  ACCX_CUDA(cuMemsetD8Async, accx_cuda_address(device), (unsigned char)byte, bytes, stream->native);
+  ACCX_CUDA(cuMemsetD8Async, accx_cuda_address(device), (unsigned char)byte, bytes, accx_cuda_stream(stream));
 }
 
-static void note_unawaited(const accx_site *kernel) {
+void accx_cuda_note_launch(const accx_site *kernel, CUstream stream) {
+  atomic_store_explicit(&accx_cuda_last_kernel, kernel, memory_order_relaxed);
+  if (stream) return;
   accx_cuda_kernels *known = &accx_cuda_unawaited;
   for (int i = 0; i < known->count; i++)
     if (known->sites[i] == kernel) return;
@@ -54,13 +56,16 @@ static void note_unawaited(const accx_site *kernel) {
 }
 
 void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
-                        const void *arguments, size_t argument_bytes) {
+                        const void *arguments, size_t argument_bytes, bool may_batch) {
   accx_check_rounding();
   (void)argument_bytes;
-  const char *problem = start(arguments, geometry, stream->native);
+  accx_timer *timer = NULL;
+  bool is_batched = may_batch && accx_cuda_is_short(stream, kernel, geometry, &timer);
+  const char *problem = is_batched ? accx_cuda_batch(stream, kernel, geometry, start, arguments)
+                                   : start(arguments, geometry, accx_cuda_stream(stream));
   if (!problem) {
-    atomic_store_explicit(&accx_cuda_last_kernel, kernel, memory_order_relaxed);
-    if (!stream->native) note_unawaited(kernel);
+    if (!is_batched) accx_cuda_note_launch(kernel, stream->native);
+    if (timer) accx_timer_stop(timer, stream, true);
     /* The CUDA runtime has registered its own exit handlers by now, so this one runs before them. */
     accx_cuda_finish_at_exit();
     return;
@@ -78,18 +83,18 @@ void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx
 
 void accx_stream_join(accx_stream *stream, accx_stream *other) {
   if (!other->tail) ACCX_CUDA(cuEventCreate, &other->tail, CU_EVENT_DISABLE_TIMING);
-  ACCX_CUDA(cuEventRecord, other->tail, other->native);
-  ACCX_CUDA(cuStreamWaitEvent, stream->native, other->tail, 0);
+  ACCX_CUDA(cuEventRecord, other->tail, accx_cuda_stream(other));
+  ACCX_CUDA(cuStreamWaitEvent, accx_cuda_stream(stream), other->tail, 0);
 }
 
 void accx_stream_wait(accx_stream *stream) {
-  ACCX_CUDA(cuStreamSynchronize, stream->native);
+  ACCX_CUDA(cuStreamSynchronize, accx_cuda_stream(stream));
   if (!stream->native) accx_cuda_unawaited.count = 0;
   accx_output_flush();
 }
 
 bool accx_stream_is_idle(accx_stream *stream) {
-  CUresult result = accx_cuda.cuStreamQuery(stream->native);
+  CUresult result = accx_cuda.cuStreamQuery(accx_cuda_stream(stream));
   if (result == CUDA_ERROR_NOT_READY) return false;
   accx_cuda_check(result, "cuStreamQuery");
   accx_output_flush();
@@ -114,7 +119,7 @@ struct accx_timer {
 static CUevent record_event(accx_stream *stream) {
   CUevent event;
   ACCX_CUDA(cuEventCreate, &event, CU_EVENT_DEFAULT);
-  ACCX_CUDA(cuEventRecord, event, stream->native);
+  ACCX_CUDA(cuEventRecord, event, accx_cuda_stream(stream));
   return event;
 }
 
@@ -138,7 +143,7 @@ accx_timer *accx_timer_start(accx_stream *stream) {
 /* A kernel's first launch also loads its code, which can take far longer than running it. */
 void accx_timer_stop(accx_timer *timer, accx_stream *stream, bool is_kernel) {
   if (is_kernel && timer->started) timer->delay = accx_now() - timer->started;
-  ACCX_CUDA(cuEventRecord, timer->end, stream->native);
+  ACCX_CUDA(cuEventRecord, timer->end, accx_cuda_stream(stream));
 }
 
 /* Errors are ignored, since the profile is also printed after a kernel has failed. */

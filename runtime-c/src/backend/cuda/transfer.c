@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cuda/batch.h"
 #include "backend/cuda/copy_threads.h"
-#include "backend/cuda/driver.h"
 #include "core/settings.h"
 
 typedef enum { UP, DOWN } direction;
@@ -25,9 +25,9 @@ static bool is_contiguous(const accx_copy *copy) { return copy->rows == 1 && cop
 
 static void copy_run(accx_stream *stream, direction way, char *host, char *device, size_t bytes) {
   if (way == UP)
-    ACCX_CUDA(cuMemcpyHtoDAsync, accx_cuda_address(device), host, bytes, stream->native);
+    ACCX_CUDA(cuMemcpyHtoDAsync, accx_cuda_address(device), host, bytes, accx_cuda_stream(stream));
   else
-    ACCX_CUDA(cuMemcpyDtoHAsync, host, accx_cuda_address(device), bytes, stream->native);
+    ACCX_CUDA(cuMemcpyDtoHAsync, host, accx_cuda_address(device), bytes, accx_cuda_stream(stream));
 }
 
 /* If `packed` is not null, it replaces the host's memory, and holds the runs with no gaps between them. */
@@ -53,7 +53,7 @@ static void copy_direct(accx_stream *stream, direction way, const accx_copy *cop
   };
   accx_cuda_copy_3d whole = {way == UP ? host : device, way == UP ? device : host, copy->width, copy->rows,
                              copy->planes};
-  ACCX_CUDA(cuMemcpy3DAsync, &whole, stream->native);
+  ACCX_CUDA(cuMemcpy3DAsync, &whole, accx_cuda_stream(stream));
 }
 
 /* A pinned buffer, and the event after the last transfer that uses it. */
@@ -102,7 +102,7 @@ static stage *join_staged_copy(const staged_copy *job, int worker) {
 
 static void queue_chunk(const staged_copy *job, direction way, const stage *through, chunk part) {
   copy_run(job->stream, way, through->buffer, part.device, part.bytes);
-  ACCX_CUDA(cuEventRecord, through->drained, job->stream->native);
+  ACCX_CUDA(cuEventRecord, through->drained, accx_cuda_stream(job->stream));
 }
 
 static void upload_share(void *context, int worker, int workers) {
@@ -143,6 +143,7 @@ static void copy_now(accx_stream *stream, direction way, const accx_copy *copy) 
     copy_direct(stream, way, copy, NULL);
     return;
   }
+  accx_backend_submit_batch(); /* on this thread, which then knows the kernels that an error may be from */
   size_t chunk_bytes = copy->width < 32 * STAGE_BYTES ? STAGE_BYTES / 4 : STAGE_BYTES;
   staged_copy job = {stream, copy, accx_current_site, accx_cuda_bound, chunk_bytes, 0};
   accx_run_on_copy_threads(way == UP ? upload_share : download_share, &job, copy->width / BYTES_PER_WORKER);
@@ -188,7 +189,7 @@ static void queue_bounce(accx_stream *stream, direction way, const accx_copy *co
   *job = (bounce){way, *copy, *buffer};
   if (way == UP) queued_uploads++;
   if (way == DOWN) copy_direct(stream, way, copy, *buffer);
-  ACCX_CUDA(cuLaunchHostFunc, stream->native, run_bounce, job);
+  ACCX_CUDA(cuLaunchHostFunc, accx_cuda_stream(stream), run_bounce, job);
   if (way == UP) copy_direct(stream, way, copy, *buffer);
 }
 

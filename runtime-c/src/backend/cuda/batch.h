@@ -1,0 +1,21 @@
+/* Holds back launches of short kernels, and submits them together as one CUDA graph. */
+#ifndef ACCX_CUDA_BATCH_H
+#define ACCX_CUDA_BATCH_H
+#include "backend/cuda/driver.h"
+
+/* Has `start` add its kernels to the bound device's batch, through accx_batch_kernel. Returns what `start` does. */
+const char *accx_cuda_batch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry,
+                            accx_starter start, const void *arguments);
+
+/* The stream's handle, for new work or a wait. The batch goes first, so the driver sees work in the program's order. */
+static inline CUstream accx_cuda_stream(const accx_stream *stream) {
+  accx_backend_submit_batch();
+  return stream->native;
+}
+
+/* Whether a kernel has been timed at about this size, and took little longer than a launch does. If `*timer` is set on
+ * return, it has been started, and the caller stops it after the launch. */
+bool accx_cuda_is_short(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry,
+                        accx_timer **timer);
+
+#endif
