@@ -68,6 +68,8 @@ pub enum Optimisation {
     Reshape,
     /// Read the pointers and scalars in structs once, at launch, and pass them to kernels as parameters
     HoistMembers,
+    /// Read the array elements in loop bounds once, at launch, and pass them to kernels as parameters
+    HoistElements,
     /// Merge the vector loops of a gang, so that each thread runs a whole column
     Columns,
     /// Lay a nest over blocks of a bounded length over the grid as a whole

@@ -346,6 +346,17 @@ pub enum HostSource {
     /// A member of a struct, which the launcher reads from the device's copy. It lies `offset` bytes into the data of
     /// `holder`: its storage or, if it is a pointer, its target.
     Member { holder: VarId, offset: i64 },
+    /// An element of an array, or of a pointer's target, that one region reads and does not change.
+    Element { array: VarId, subscripts: Vec<HostSubscript> },
+}
+
+/// `scalar + offset`, where the scalar is a host variable that the region does not change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HostSubscript {
+    pub scalar: Option<VarId>,
+    /// The scalar's value is that of its device copy, if it has one.
+    pub is_shared: bool,
+    pub offset: i64,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -31,6 +31,7 @@ pub const PIPELINE: &[Pass] = &[
     ("decay-sections", Regions(canonicalise::decay_sections::run)),
     ("data-attributes", WholeUnit(lower::data_attributes::run)),
     ("privatise", Regions(lower::privatise::in_region)),
+    ("hoist-elements", Regions(canonicalise::hoist_elements::run)),
     ("hoist-bounds", Regions(canonicalise::loop_bounds::hoist)),
     ("localise-indices", Regions(canonicalise::loop_indices::run)),
     ("parallelism", Regions(lower::parallelism::run)),

@@ -116,6 +116,19 @@ template <class T> struct target : accx_input {
   }
 };
 
+// One element of an array, by its positions from 0. Past the array's bounds it is absent, since a region may not reach
+// the code that reads it.
+template <class... Position> accx_input element(const accx_input &array, Position... each) {
+  const accx_int positions[] = {accx_int(each)...};
+  accx_input result = {array.base, nullptr, 0, array.element_bytes, 0, {}};
+  for (int d = 0; d < int(sizeof...(each)) && result.base; d++) {
+    const accx_dim &dim = array.dims[d];
+    const bool is_outside = dim.extent >= 0 && (positions[d] < 0 || positions[d] >= dim.extent);
+    result.base = is_outside ? nullptr : result.base + positions[d] * dim.stride;
+  }
+  return result;
+}
+
 // The bytes that an input spans, relative to its first element. `is_known` is false without every extent.
 struct reach {
   accx_int from = 0, to;

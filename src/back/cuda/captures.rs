@@ -9,15 +9,12 @@ use crate::ir::*;
 impl Function<'_> {
     pub fn capture(&mut self, &Capture { variable, ref mode, is_written, is_resident, .. }: &Capture) {
         self.introduce(variable).is_indirect = is_resident;
-        let function = match mode {
-            CaptureMode::HostValue => "host_value",
-            CaptureMode::LatestValue => "latest_value",
-            _ => return,
-        };
+        if !matches!(mode, CaptureMode::HostValue | CaptureMode::LatestValue) {
+            return;
+        }
         let (name, ty) = (self.binding(variable).name.clone(), &self.unit()[variable].ty);
-        let (label, input) = (self.label_of(variable), self.variable_input(variable));
         let qualifier = if is_written || !ty.is_scalar() { "" } else { "const " };
-        let value = format!("accx::{function}<{}>(region, {label}, {input})", self.file.type_name(ty));
+        let value = self.scalar_value(variable, *mode == CaptureMode::LatestValue);
         self.code.line(format!("{qualifier}{} = {value};", self.file.declaration(ty, &name)));
 
         if is_written && *mode == CaptureMode::LatestValue {
@@ -25,6 +22,40 @@ impl Function<'_> {
             self.code.line(format!("const auto {entry} = {name};"));
             self.host.entry_values.insert(variable, entry);
         }
+    }
+
+    /// One element of an array, as an input. The launcher counts its subscripts from 0.
+    pub fn element_input(&mut self, array: VarId, subscripts: &[HostSubscript]) -> String {
+        let (ty, data) = (&self.unit()[array].ty, self.data_input(array));
+        let mut positions = Vec::new();
+        for (dimension, &HostSubscript { scalar, is_shared, offset }) in subscripts.iter().enumerate() {
+            let lower = match ty {
+                Type::Array(_, dimensions) => Some(dimensions[dimension].lower),
+                Type::View(view) => view.lower[dimension],
+                _ => Some(0),
+            };
+            let constant = offset - lower.unwrap_or(0);
+            let mut position = match scalar {
+                Some(scalar) if constant == 0 => self.scalar_value(scalar, is_shared),
+                Some(scalar) => {
+                    let sign = if constant < 0 { '-' } else { '+' };
+                    format!("{} {sign} {}LL", self.scalar_value(scalar, is_shared), constant.abs())
+                }
+                None => constant.to_string(),
+            };
+            if lower.is_none() {
+                position += &format!(" - {data}.dims[{dimension}].lower");
+            }
+            positions.push(position);
+        }
+        format!("accx::element({data}, {})", positions.join(", "))
+    }
+
+    /// A call that reads a scalar: from its device copy, if it is shared and has one.
+    fn scalar_value(&mut self, scalar: VarId, is_shared: bool) -> String {
+        let function = if is_shared { "latest_value" } else { "host_value" };
+        let (label, input) = (self.label_of(scalar), self.variable_input(scalar));
+        format!("accx::{function}<{}>(region, {label}, {input})", self.file.type_name(&self.unit()[scalar].ty))
     }
 
     pub fn locate(&mut self, capture: &Capture) {

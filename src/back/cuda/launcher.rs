@@ -206,6 +206,7 @@ impl Function<'_> {
             HostSource::Site(input) => self.input(*input),
             HostSource::Getter(symbol) => format!("globals[{}]", position_in(&mut self.host.getters, symbol.clone())),
             HostSource::Member { .. } => unreachable!("the host does not pass a hoisted member"),
+            HostSource::Element { array, subscripts } => self.element_input(*array, subscripts),
         }
     }
 

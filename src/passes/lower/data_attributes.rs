@@ -120,7 +120,7 @@ fn preserved_on_host(cx: &Context, region: &Compute, effects: &Effects) -> Vec<H
     let is_index = |variable: &VarId| loops.iter().any(|counted| counted.index == *variable);
     let input = |variable: VarId| match unit[variable].host()?.source {
         HostSource::Site(input) => Some(input),
-        HostSource::Getter(_) | HostSource::Member { .. } => None,
+        _ => None,
     };
     let mut preserved = Vec::new();
 
