@@ -82,6 +82,8 @@ pub enum Optimisation {
     Grid,
     /// Give each thread several iterations, so that more loads are in flight
     Coarsen,
+    /// Load for all of those iterations first, where branches or atomic updates would hold the loads back
+    EarlyLoads,
     /// Compile a version with 32-bit subscripts, unit strides and no aliasing, chosen by a check at launch
     Specialise,
     /// Merge neighbouring nests of a kernels region that touch the same elements

@@ -100,10 +100,14 @@ pub mod coarsen {
     /// The largest convolution whose loops are worth unrolling for several points.
     pub const MAX_FILTER_TAPS: i64 = 125;
     pub const TRIPS_PER_LANE: u32 = 4;
+    /// The most loads of one trip that move ahead of the earlier trips, and the most terms in the address of each.
+    pub const MAX_EARLY_LOADS: usize = 6;
+    pub const MAX_EARLY_NODES: usize = 48;
 
     /// The points of a nest that one thread takes at a time. A reduction costs each thread the same, however many.
-    pub fn points_per_thread(references: usize, axes: usize, reduces: bool) -> u32 {
+    pub fn points_per_thread(references: usize, axes: usize, reduces: bool, has_atomics: bool) -> u32 {
         match references {
+            ..=4 if has_atomics => 8,
             ..=2 if axes == 1 => 8,
             ..=8 if reduces && axes > 1 => 8,
             ..=8 => 4,

@@ -59,6 +59,8 @@ intrinsics! {
     Sqrt = "sqrt",
     /// `1 / sqrt(x)` to the hardware's accuracy.
     Rsqrt = "rsqrt",
+    /// `sqrt(x)` to the hardware's accuracy, in single precision.
+    RelaxedSqrt = "relaxed_sqrt",
     /// `x / y` for reals, without IEEE's care for the last bit and for special values.
     RelaxedDivide = "relaxed_divide",
     Cbrt = "cbrt",

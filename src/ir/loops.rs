@@ -90,6 +90,8 @@ pub struct Schedule {
     pub over: Threads,
     /// How many iterations a thread takes at a time.
     pub per_thread: u32,
+    /// The body starts with this many declarations, which a thread makes for all of those iterations first.
+    pub early_loads: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -361,7 +363,11 @@ impl Level {
 
 impl Schedule {
     pub fn over_levels(levels: Vec<Level>, gang_axis: usize, chunk: Option<Expr>) -> Schedule {
-        Schedule { over: Threads::Levels { levels, gang_axis, chunk }, per_thread: 1 }
+        Schedule { over: Threads::Levels { levels, gang_axis, chunk }, per_thread: 1, early_loads: 0 }
+    }
+
+    pub fn over_axis(axis: usize) -> Schedule {
+        Schedule { over: Threads::Axis(axis), per_thread: 1, early_loads: 0 }
     }
 }
 

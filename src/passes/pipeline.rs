@@ -89,6 +89,7 @@ pub const PIPELINE: &[Pass] = &[
     ("unroll", Functions(loops::unroll::run)),
     ("invariant-bounds", WholeUnit(canonicalise::loop_bounds::mark_invariant)),
     ("sink-declarations", Functions(canonicalise::sink_declarations::run)),
+    ("early-loads", Kernels(gpu::early_loads::run)),
     ("launchers", WholeUnit(host::launchers::run)),
 ];
 

@@ -111,22 +111,37 @@ template <class... Level, class I> ACCX_DEVICE share<I> across(range<I> loop) {
   return {loop, together<Level...>::position(), together<Level...>::size()};
 }
 
-// The same, unrolled `Count` times so that the loads overlap.
+// Runs `body(index(k))` for each k below `Count`. A body may instead make only its loads, and return a function that does
+// the rest. Then all of the loads come first.
+template <int Count, class Body, class Index, class... Rest> ACCX_DEVICE void run_trips(Body &body, Index index, Rest... rests) {
+  if constexpr (is_same<decltype(body(index(0))), void>) {
+    ACCX_UNROLL
+    for (int k = 0; k < Count; k++) body(index(k));
+  } else if constexpr (sizeof...(Rest) < Count) {
+    run_trips<Count>(body, index, rests..., body(index(sizeof...(Rest))));
+  } else {
+    (rests(), ...);
+  }
+}
+
+template <class Body, class I> ACCX_DEVICE void run_trip(Body &body, I index) {
+  run_trips<1>(body, [=](int) { return index; });
+}
+
+// Like `across`, unrolled `Count` times so that the loads overlap.
 template <int Count, class... Level, class I, class Body> ACCX_DEVICE void each_across(range<I> loop, Body body) {
   using U = bits_of<I>;
   const U stride = together<Level...>::size();
   U trip = together<Level...>::position(), left = loop.trips;
   ACCX_UNROLL_BY(1)
-  for (; left / Count >= stride; left -= Count * stride, trip += Count * stride) {
-    ACCX_UNROLL
-    for (int k = 0; k < Count; k++) body(loop[trip + k * stride]);
-  }
+  for (; left / Count >= stride; left -= Count * stride, trip += Count * stride)
+    run_trips<Count>(body, [&](int k) { return loop[trip + k * stride]; });
   // The last few are tested one by one, since a loop over them would wait for each load in turn.
   if (trip >= loop.trips) return;
-  body(loop[trip]);
+  run_trip(body, loop[trip]);
   ACCX_UNROLL
   for (int k = 1; k < Count; k++)
-    if ((loop.trips - trip - 1) / k >= stride) body(loop[trip + k * stride]);
+    if ((loop.trips - trip - 1) / k >= stride) run_trip(body, loop[trip + k * stride]);
 }
 
 // Like `across`, for one axis of the grid. In a kernel's compact version that axis has a thread for every trip.
@@ -156,11 +171,10 @@ template <class Axis, int Count, class Fit = general, class I, class Body> ACCX_
   while (first < loop.trips) {
     if (!is_spread && loop.trips - first > (Count - 1) * gap) {
       const I index = loop[first];
-      ACCX_UNROLL
-      for (int k = 0; k < Count; k++) body(index + k * I(gap) * loop.step);
+      run_trips<Count>(body, [&](int k) -> I { return index + k * I(gap) * loop.step; });
     } else {
       ACCX_UNROLL_BY(1)
-      for (U trip = first; trip < loop.trips; trip = is_spread ? loop.trips : advance(trip, gap, loop.trips)) body(loop[trip]);
+      for (U trip = first; trip < loop.trips; trip = is_spread ? loop.trips : advance(trip, gap, loop.trips)) run_trip(body, loop[trip]);
     }
     first = Fit::is_compact ? loop.trips : advance(first, U(Axis::size()) * (is_spread ? 1 : Count), loop.trips);
   }

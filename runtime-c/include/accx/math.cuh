@@ -175,6 +175,15 @@ ACCX_HOST_DEVICE double rsqrt(double x) {
 #endif
 }
 
+ACCX_HOST_DEVICE float relaxed_sqrt(float x) {
+#ifdef __CUDA_ARCH__
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return sqrt(x);
+#endif
+}
+
 ACCX_HOST_DEVICE float relaxed_divide(float x, float y) {
 #ifdef __CUDA_ARCH__
   float reciprocal;

@@ -136,7 +136,17 @@ impl Function<'_> {
             false => format!("for ({variable} : accx::{one}({range}))"),
         });
         preamble.iter().for_each(|line| self.code.line(line));
-        self.loop_body(innermost.label, is_lambda, &innermost.body, &[]);
+        let (loads, rest) = innermost.body.split_at(schedule.early_loads);
+        if !loads.is_empty() {
+            loads.iter().for_each(|load| self.stmt(load, false));
+            let copied = [innermost.index].into_iter().chain(loads.iter().filter_map(Stmt::introduced));
+            let copied: Vec<&str> = copied.map(|local| self.binding(local).name.as_str()).collect();
+            self.code.open(format!("return [&, {}]", copied.join(", ")));
+        }
+        self.loop_body(innermost.label, is_lambda, rest, &[]);
+        if !loads.is_empty() {
+            self.code.close_with(";");
+        }
         self.code.close_with(if is_lambda { ");" } else { "" });
         if has_chunks {
             self.code.close();

@@ -170,7 +170,7 @@ impl Unit {
         }
     }
 
-    pub(super) fn schedule(&self, Schedule { over, per_thread }: &Schedule) -> String {
+    pub(super) fn schedule(&self, Schedule { over, per_thread, early_loads }: &Schedule) -> String {
         let threads = match over {
             Threads::Axis(axis) => format!("axis {axis}"),
             Threads::Levels { levels, gang_axis, chunk } => {
@@ -180,7 +180,11 @@ impl Unit {
                 format!("{levels:?}{axis}{chunk}")
             }
         };
-        format!("over {threads}{}", if *per_thread > 1 { format!(", {per_thread} at a time") } else { String::new() })
+        match (per_thread, early_loads) {
+            (1, _) => format!("over {threads}"),
+            (_, 0) => format!("over {threads}, {per_thread} at a time"),
+            _ => format!("over {threads}, {per_thread} at a time, {early_loads} loads first"),
+        }
     }
 
     pub(super) fn test(&self, test: &LaunchTest) -> String {

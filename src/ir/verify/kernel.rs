@@ -42,8 +42,8 @@ impl<'a> Verifier<'a> {
         require!((1..=target::GRID_AXES.len()).contains(&axes.len()), "a nest has {} axes", axes.len());
         require!(loops.iter().all(|counted| counted.scheduled_levels().is_empty()), "a loop in a nest takes levels");
         for (axis, NestAxis { per_thread, .. }) in axes.iter().enumerate() {
-            let schedule = Schedule { over: Threads::Axis(axis), per_thread: *per_thread };
-            require!(loops.iter().any(|it| it.schedule.as_ref() == Some(&schedule)), "no loop matches axis {axis}");
+            let matches = |it: &Schedule| it.over == Threads::Axis(axis) && it.per_thread == *per_thread;
+            require!(loops.iter().any(|it| it.schedule.as_ref().is_some_and(matches)), "no loop matches axis {axis}");
         }
         Ok(())
     }
@@ -87,7 +87,7 @@ impl<'a> Verifier<'a> {
         free.first().map_or(Ok(()), |&variable| Err(format!("`{}` is not a parameter", self.unit[variable].name)))
     }
 
-    pub(super) fn schedule(&self, counted: &Loop, Schedule { over, per_thread }: &Schedule) -> Checked {
+    pub(super) fn schedule(&self, counted: &Loop, Schedule { over, per_thread, .. }: &Schedule) -> Checked {
         require!(*per_thread > 0, "a thread takes no trips");
         let levels = match over {
             Threads::Axis(axis) => {

@@ -39,7 +39,8 @@ fn coarsen_nest(cx: &mut Context, analysis: &KernelAnalysis, top: &mut Loop, axe
     if on_axis(axis).collapse_depth() > 0 {
         return;
     }
-    axes[axis].per_thread = tuning::points_per_thread(references.count(), axes.len(), !top.reductions().is_empty());
+    let (reduces, has_atomics) = (!top.reductions().is_empty(), !analysis.effects.atomic.is_empty());
+    axes[axis].per_thread = tuning::points_per_thread(references.count(), axes.len(), reduces, has_atomics);
 
     // That loop goes innermost, where it is unrolled.
     let (coarse, mut order) = (position(axis), Vec::from_iter(0..members.len()));

@@ -5,6 +5,7 @@ pub mod automatic_arrays;
 pub mod barriers;
 mod build;
 pub mod coarsen;
+pub mod early_loads;
 pub mod guards;
 pub mod hoist_loads;
 pub mod hoist_members;

@@ -207,7 +207,7 @@ impl Mapper<'_, '_> {
         for (axis, group) in groups.iter().enumerate() {
             for position in *group {
                 let (member, is_outermost) = (top.nested_mut(*position), group.last() == Some(position));
-                member.schedule = is_outermost.then_some(Schedule { over: Threads::Axis(axis), per_thread: 1 });
+                member.schedule = is_outermost.then_some(Schedule::over_axis(axis));
                 member.request_mut(self.region.span).collapse_depth = if is_outermost { group.len() - 1 } else { 0 };
             }
         }
