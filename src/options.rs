@@ -62,6 +62,8 @@ pub enum Optimisation {
     Interchange,
     /// Inline the sequential routines that parallel loops call
     Inline,
+    /// Compute the pointers and counters that a sequential loop steps from the number of the trip
+    Inductions,
     /// Replace copies, pointers and views by the variables and arrays that they stand for
     Propagate,
     /// Do the same for explicit-shape dummy arrays, if a check of their shapes at launch allows that

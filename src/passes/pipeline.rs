@@ -40,6 +40,7 @@ pub const PIPELINE: &[Pass] = &[
     ("outline", Regions(lower::outline::run)),
     // A normal form for kernels, in which each access names its array and each nest is as plain as it can be.
     ("inline", Launches(canonicalise::inline::sequential_routines)),
+    ("inductions", Launches(canonicalise::inductions::run)),
     ("propagate", Launches(canonicalise::propagate::run)),
     ("reshape", Launches(gpu::versions::assume_shapes)),
     ("hoist-members", Regions(gpu::hoist_members::run)),

@@ -10,6 +10,7 @@
 use crate::analysis::affine::Linear;
 use crate::analysis::alias::{Accesses, Aliases, Evidence};
 use crate::analysis::effects::Effects;
+use crate::analysis::loads::unconditional_loads;
 use crate::ir::*;
 use crate::passes::Context;
 
@@ -17,8 +18,7 @@ pub fn run(cx: &mut Context, region: &mut Compute) {
     if cx.options.multicore || region.kind == ComputeKind::Serial {
         return;
     }
-    let mut elements = Vec::new();
-    collect(cx.unit, region, &region.body, &[], &mut elements);
+    let elements = candidates(cx.unit, region);
     if elements.is_empty() {
         return;
     }
@@ -26,7 +26,7 @@ pub fn run(cx: &mut Context, region: &mut Compute) {
     let (effects, aliases) = (cx.effects(&region.body), Aliases::of(cx.unit, &region.body));
     let accesses = Accesses::of(cx.analysis(), &region.body);
     let mut replacements = Vec::new();
-    for element in unique(elements.into_iter()) {
+    for element in elements {
         let place = element.place().expect("an element is a load");
         let subscripts = place.subscripts().into_iter().map(|it| host_subscript(cx.unit, region, &effects, it));
         let Some(subscripts) = subscripts.collect::<Option<Vec<_>>>() else { continue };
@@ -54,37 +54,51 @@ pub fn run(cx: &mut Context, region: &mut Compute) {
     }
 }
 
-/// Gathers the elements in the bounds of loops that may be parallel. `around` has the loops that enclose `block`.
-fn collect<'a>(unit: &Unit, region: &Compute, block: &'a [Stmt], around: &[&'a Loop], elements: &mut Vec<Expr>) {
-    for stmt in block {
-        let Some(counted) = stmt.as_loop() else {
-            stmt.blocks().into_iter().for_each(|inner| collect(unit, region, inner, around, elements));
-            continue;
-        };
-        let nest = [around, &[counted]].concat();
-        let is_worth_reading = |array: VarId| {
-            // Reading a device copy may hold up a queue, and a single loop runs well without its trip count.
-            let is_nest = nest.len() > 1 || !loops_in(&counted.body).is_empty();
-            is_nest || !region.is_mapped(unit, array) && !unit[array].ty.is_pointer()
-        };
-        // The launcher checks subscripts against an array's extents. Without those, the region must be sure to read it.
-        let is_safe_to_read = |array: VarId| {
-            let is_first = region.body.iter().find(|it| it.as_loop().is_some() || has_jumps(std::slice::from_ref(it)));
-            unit[array].has_reliable_size()
-                || is_first.and_then(Stmt::as_loop).is_some_and(|first| {
-                    first.nest(tight_depth(first)).iter().any(|member| member.label == counted.label)
-                        && first.collapsed().into_iter().flat_map(Loop::bounds).any(|bound| bound.mentions(array))
-                })
-        };
-        for bound in counted.bounds() {
-            unconditional_operands(bound, &mut |node| {
-                if element_of(unit, node).is_some_and(|array| is_worth_reading(array) && is_safe_to_read(array)) {
-                    elements.push(node.clone());
-                }
-            });
-        }
-        collect(unit, region, &counted.body, &nest, elements);
+/// The elements of the arrays that give loops their bounds, as far as the launcher can safely read them.
+fn candidates(unit: &Unit, region: &Compute) -> Vec<Expr> {
+    let loops = loops_in(&region.body);
+    let mut bounds: Vec<&Expr> = loops.iter().flat_map(|counted| counted.bounds()).collect();
+    let mut definitions = Vec::new();
+    walk(&region.body, &mut |stmt| definitions.extend(stmt.defined().map(|scalar| (scalar, stmt))));
+    definitions.retain(|(scalar, _)| unit[*scalar].ty.is_integer() && bounds.iter().any(|it| it.mentions(*scalar)));
+    bounds.extend(definitions.iter().flat_map(|(_, stmt)| stmt.exprs()));
+
+    // Reading a device copy may hold up a queue, and a single loop runs well without its trip count.
+    let has_nest = loops.iter().any(|counted| !loops_in(&counted.body).is_empty());
+    let is_uniform = |node: &Expr| !loops.iter().any(|counted| node.mentions(counted.index));
+    let mut arrays = Variables::new();
+    for bound in bounds {
+        bound.walk(&mut |node| arrays.extend(element_of(unit, node).filter(|_| is_uniform(node))));
     }
+    arrays.retain(|&array| has_nest || !region.is_mapped(unit, array) && !unit[array].ty.is_pointer());
+    if arrays.is_empty() {
+        return Vec::new();
+    }
+
+    // The launcher checks subscripts against an array's extents. Without those, the region must be sure to read it.
+    let mut elements = Vec::new();
+    walk_exprs(&region.body, &mut |node| {
+        if element_of(unit, node).is_some_and(|array| arrays.contains(&array) && unit[array].has_reliable_size()) {
+            elements.push(node.clone());
+        }
+    });
+    let is_listed = |node: &Expr| element_of(unit, node).is_some_and(|array| arrays.contains(&array));
+    let start =
+        region.body.iter().take_while(|stmt| !has_jumps(std::slice::from_ref(stmt)) || stmt.as_loop().is_some());
+    for stmt in start {
+        elements.extend(unconditional_loads(std::slice::from_ref(stmt), &is_listed));
+        let Some(outer) = stmt.as_loop() else { continue };
+        // An inner loop may never start, but an array that has given the outer one a bound is there to be read.
+        let is_there = |node: &Expr| {
+            let mut outer_bounds = outer.collapsed().into_iter().flat_map(Loop::bounds);
+            is_listed(node) && node.place().is_some_and(|place| outer_bounds.any(|it| it.mentions(place.variable)))
+        };
+        for member in &outer.nest(tight_depth(outer))[1..] {
+            elements.extend(unconditional_loads(&[member.header().at(stmt.span)], &is_there));
+        }
+        break;
+    }
+    unique(elements.into_iter())
 }
 
 /// How many loops lie inside `outer` with nothing but declarations and assignments before them.
@@ -93,13 +107,6 @@ fn tight_depth(outer: &Loop) -> usize {
     match outer.body.split_last() {
         Some((last, before)) if before.iter().all(is_straight) => last.as_loop().map_or(0, |it| 1 + tight_depth(it)),
         _ => 0,
-    }
-}
-
-fn unconditional_operands<'a>(expr: &'a Expr, visit: &mut impl FnMut(&'a Expr)) {
-    visit(expr);
-    if !matches!(expr.kind, ExprKind::Select(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..)) {
-        expr.operands().into_iter().for_each(|operand| unconditional_operands(operand, visit));
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod dead_code;
 pub mod decay_sections;
 pub mod hoist_elements;
+pub mod inductions;
 pub mod inline;
 pub mod loop_bounds;
 pub mod loop_indices;

@@ -245,10 +245,17 @@ impl Propagator<'_> {
         Some(Fact { known, operands })
     }
 
-    /// Moves into new locals those subscripts of an address that read memory.
+    /// Moves into new locals those subscripts and offsets of an address that read memory.
     fn save_subscripts(&mut self, address: &mut Expr, before: &mut Block, span: Span) {
-        let ExprKind::Address(place) = &mut address.kind else { return };
-        for subscript in place.subscripts_mut() {
+        let subscripts: Vec<&mut Expr> = match &mut address.kind {
+            ExprKind::Address(place) => place.subscripts_mut().into_iter().collect(),
+            ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, pointer, offset) => {
+                self.save_subscripts(pointer, before, span);
+                vec![offset]
+            }
+            _ => return,
+        };
+        for subscript in subscripts {
             if !self.is_stable(subscript, &mut Variables::new()) {
                 let local = self.unit.add_local("at", subscript.ty.clone(), span);
                 before
