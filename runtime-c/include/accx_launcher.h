@@ -189,6 +189,9 @@ __attribute__((weak)) extern const char accx_program_zeroes_memory;
 /* A file for the multicore target defines this, and so does the link under -acc=host and -noacc. */
 __attribute__((weak)) extern const char accx_program_has_no_device;
 
+/* The link defines this if the program calls cudaDeviceSynchronize or the like, which would miss a batch. */
+__attribute__((weak)) extern const char accx_program_waits_through_cuda;
+
 /* Each runtime library defines one of these, so that kernels built for the other target do not link. */
 extern const char accx_runtime_for_cuda_target, accx_runtime_for_cpu_target;
 

@@ -42,7 +42,9 @@ fn step(writer: &mut Writer, depth: usize) -> Lines {
                 body.extend(writer.branch("t1 > 400", writer.statement(writer.either("exit", "break")), Vec::new()));
                 body.extend(kernel(writer, ""));
             }
-            writer.counted(["j", "k"][depth], &writer.first("3"), body)
+            // The runtime batches only kernels that it has launched often.
+            let trips = if depth == 0 && writer.rarely(3) { "90" } else { "3" };
+            writer.counted(["j", "k"][depth], &writer.first(trips), body)
         }
     }
 }

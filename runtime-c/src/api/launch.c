@@ -53,11 +53,13 @@ void accx_allow_batching(accx_region *region) {
   region->allows_batching = !is_watched && !settings->is_synchronous;
 }
 
-/* A synchronous region makes its own wait if other code could see its data. A queue's work may be followed by a
- * library's. */
+/* A batch must reach the device before any code but the runtime's could tell. A synchronous region sees to that by
+ * waiting, where it shares its data. */
 static bool may_batch(const accx_region *region) {
-  bool is_visible = region->is_exposed || region->is_foreign || region->queue->is_exposed;
-  return region->allows_batching && (accx_queue_is_synchronous(region->queue) || !is_visible);
+  if (!region->allows_batching) return false;
+  if (accx_queue_is_synchronous(region->queue))
+    return !(region->defers_wait & ACCX_INDEFINITELY) || !&accx_program_waits_through_cuda;
+  return !region->is_exposed && !region->is_foreign && !region->queue->is_exposed && !&accx_program_waits_through_cuda;
 }
 
 void accx_launch(accx_region *region, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,

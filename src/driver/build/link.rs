@@ -19,6 +19,9 @@ const WEAK_IN_LIBGFORTRAN: &str = "create join self key_create key_delete getspe
 /// Lets the runtime delete a `device` variable's copy when its host storage is freed.
 pub const WATCH_FREES: &str = "-Wl,--wrap=free,--wrap=realloc";
 
+/// With these a program can wait for a queue's kernels, or time them, behind the runtime's back.
+const CUDA_WAITS: [&str; 4] = ["cudaDeviceSynchronize", "cudaStreamSynchronize", "cudaEventRecord", "cuCtxSynchronize"];
+
 /// Runs the link that `flags` describe, whose inputs are all objects and libraries.
 pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flags) -> Result<()> {
     let roles = [Role::Input, Role::Link, Role::General, Role::NotForPreprocessor];
@@ -48,6 +51,8 @@ pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flag
     let scratch = files::scratch_directory()?;
     if target == Target::Cuda {
         command.args(device_link::link(session, flags, &inputs, scratch.path())?);
+        let waits_itself = flags.has_cuda_fortran() || CUDA_WAITS.iter().any(|name| inputs.mentioning(name).is_some());
+        command.args(waits_itself.then_some("-Wl,--defsym=accx_program_waits_through_cuda=1"));
     }
     command.arg(cache::runtime()?.join("lib/wants_tool.o"));
 

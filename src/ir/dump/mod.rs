@@ -200,7 +200,11 @@ impl Unit {
                 Some(format!("{} {}{value}", if *is_constant { "constant" } else { "static" }, self.declaration(id)))
             }
             Storage::Host(host) => {
-                let mut parts = vec![format!("host {} from {:?}", self.declaration(id), host.source)];
+                let source = match &host.source {
+                    HostSource::Element { array, .. } => format!("an element of {}", self.name(*array)),
+                    other => format!("{other:?}"),
+                };
+                let mut parts = vec![format!("host {} from {source}", self.declaration(id))];
                 parts.extend(host.parent.map(|parent| format!("part of {}", self.name(parent))));
                 let traits = [
                     (self[id].sharing != Sharing::Unshared, "may alias"),

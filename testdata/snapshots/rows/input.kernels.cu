@@ -70,12 +70,13 @@ template <class Fit> static __global__ void __launch_bounds__(256) scale_17(int 
   });
 }
 
-extern "C" void accx_scale_16_b8d5359e() {
+extern "C" void accx_scale_16_5caf5de1() {
   static const accx_site site = {"input.c", 16, "scale", "kernels"};
   const accx_input *in;
   accx_region *region = accx_begin(&site, 6, &in);
   accx_queue(region, 1);
   if (accx_falls_back(region, false)) return accx_end(region);
+  accx_allow_batching(region);
   accx_map(region, "from[0 : n]", &in[0], ACCX_PRESENT);
   accx_map(region, "to[0 : n]", &in[1], ACCX_PRESENT);
   const int n = accx::latest_value<int>(region, "n", in[2]);
