@@ -13,9 +13,4 @@ static inline CUstream accx_cuda_stream(const accx_stream *stream) {
   return stream->native;
 }
 
-/* Whether a kernel has been timed at about this size, and took little longer than a launch does. If `*timer` is set on
- * return, it has been started, and the caller stops it after the launch. */
-bool accx_cuda_is_short(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry,
-                        accx_timer **timer);
-
 #endif

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "core/output.h"
@@ -66,6 +67,15 @@ void accx_backend_explain_absence(void) {
   accx_note("help: %s; `accx doctor` shows what was found", absence_help);
   accx_note("help: without a GPU, rebuild with `accx --target cpu`, or set ACC_DEVICE_TYPE=host");
   accx_die();
+}
+
+void accx_cuda_note_launch(const accx_site *kernel, CUstream stream) {
+  atomic_store_explicit(&accx_cuda_last_kernel, kernel, memory_order_relaxed);
+  if (stream) return;
+  accx_cuda_kernels *known = &accx_cuda_unawaited;
+  for (int i = 0; i < known->count; i++)
+    if (known->sites[i] == kernel) return;
+  if (known->count < (int)(sizeof known->sites / sizeof *known->sites)) known->sites[known->count++] = kernel;
 }
 
 void accx_cuda_fail(CUresult result, const char *function) {

@@ -3,13 +3,11 @@
  * The synchronous stream is CUDA's legacy default stream, and the others are ordinary blocking streams. Synchronous
  * work is thereby ordered with libraries left on the default stream, and with queues that a program forgot to wait for.
  */
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "accx_services.h"
 #include "backend/cuda/batch.h"
 #include "core/clock.h"
-#include "core/floating.h"
 #include "core/settings.h"
 
 accx_stream *accx_stream_create(bool is_synchronous) {
@@ -44,41 +42,6 @@ void accx_stream_move(accx_stream *stream, void *to, const void *from, size_t by
 
 void accx_stream_fill(accx_stream *stream, void *device, int byte, size_t bytes) {
   ACCX_CUDA(cuMemsetD8Async, accx_cuda_address(device), (unsigned char)byte, bytes, accx_cuda_stream(stream));
-}
-
-void accx_cuda_note_launch(const accx_site *kernel, CUstream stream) {
-  atomic_store_explicit(&accx_cuda_last_kernel, kernel, memory_order_relaxed);
-  if (stream) return;
-  accx_cuda_kernels *known = &accx_cuda_unawaited;
-  for (int i = 0; i < known->count; i++)
-    if (known->sites[i] == kernel) return;
-  if (known->count < (int)(sizeof known->sites / sizeof *known->sites)) known->sites[known->count++] = kernel;
-}
-
-void accx_stream_launch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,
-                        const void *arguments, size_t argument_bytes, bool may_batch) {
-  accx_check_rounding();
-  (void)argument_bytes;
-  accx_timer *timer = NULL;
-  bool is_batched = may_batch && accx_cuda_is_short(stream, kernel, geometry, &timer);
-  const char *problem = is_batched ? accx_cuda_batch(stream, kernel, geometry, start, arguments)
-                                   : start(arguments, geometry, accx_cuda_stream(stream));
-  if (!problem) {
-    if (!is_batched) accx_cuda_note_launch(kernel, stream->native);
-    if (timer) accx_timer_stop(timer, stream, true);
-    /* The CUDA runtime has registered its own exit handlers by now, so this one runs before them. */
-    accx_cuda_finish_at_exit();
-    return;
-  }
-  accx_stream_wait(stream); /* if an earlier kernel is to blame, this reports it */
-  const unsigned *grid = geometry->grid, *block = geometry->block;
-  accx_current_site = kernel;
-  accx_error_as(acc_error_execution, "the kernel could not be started: %s", problem);
-  accx_note("grid %ux%ux%u, block %ux%ux%u, %zu bytes of shared memory", grid[0], grid[1], grid[2], block[0], block[1],
-            block[2], geometry->shared_bytes);
-  accx_note("help: if it needs too many resources, lower `vector_length` or `num_workers`");
-  accx_note("help: if it was built for another GPU or a newer driver, rebuild it here; `accx doctor` shows both");
-  accx_die();
 }
 
 void accx_stream_join(accx_stream *stream, accx_stream *other) {
