@@ -114,6 +114,8 @@ pub struct Unit {
     pub threaded_loops: Vec<ThreadedLoop>,
     /// On that target, the variables of which each of the host's threads has its own copy.
     pub thread_locals: Names,
+    /// The locals that are each call's own in the IR, but that `-fno-automatic` makes static on the host.
+    pub static_on_host: Variables,
 
     /// Host variables that a pass has added, each of which stands for a section of a pointer's target.
     pub sections: Variables,

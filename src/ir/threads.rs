@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Block, HostValue, LabelId, OneThread, ReductionOp};
+use super::{Block, HostValue, LabelId, OneThread, ReductionOp, Variables};
 
 pub type Names = BTreeSet<String>;
 
@@ -21,12 +21,16 @@ pub struct SourceLoop {
     pub header: Block,
     /// What its text assigns. If the IR assigns other names, the front end has renamed something.
     pub assigned: Names,
+    /// The indices that C's inner loops do not declare. The IR may have replaced them with locals.
+    pub inner_indices: Variables,
     /// Those that OpenMP cannot make private in the sense that OpenACC does.
     pub never_private: Names,
     /// The operators whose names the user's own declarations hide.
     pub hidden_operators: Vec<ReductionOp>,
-    /// The host compiler has no `lastprivate(conditional:)`, as flang has not.
-    pub lacks_conditional: bool,
+    /// flang 19 lacks `lastprivate(conditional:)`, and miscompiles array reductions and the locals of a `block`.
+    pub is_for_flang: bool,
+    /// It holds a `block` whose locals the host compiler would share among threads.
+    pub has_shared_locals: bool,
     /// What the text makes private in a way that the IR does not show.
     pub private: Names,
     /// What `find-threads` saw before the other passes changed the loop.

@@ -71,7 +71,7 @@ fn facts_of(cx: &Context, region: &Compute, counted: &Loop, source: &SourceLoop,
     let (unit, effects) = (&*cx.unit, cx.effects(&counted.body));
     let loops = [vec![counted], loops_in(&counted.body)].concat();
     let own_indices: Variables = loops.iter().filter(|it| it.declares_index).map(|it| it.index).collect();
-    let assigned = &(&effects.assigned - &effects.declared) - &own_indices;
+    let assigned = &(&(&effects.assigned | &source.inner_indices) - &effects.declared) - &own_indices;
 
     let loop_privates: Vec<&Private> = loops.iter().flat_map(|inner| inner.privates()).collect();
     let mut gang_privates: Vec<&Private> = region.privates.iter().chain(&region.firstprivates).collect();
@@ -142,6 +142,9 @@ fn obstacle(
     reductions: &[&Reduction],
 ) -> Option<String> {
     let unit = &*cx.unit;
+    if source.has_shared_locals {
+        return Some("the threads would share the locals of its `block`".into());
+    }
     let header = cx.effects(&source.header);
     if let Some(variable) = header.written().find(|variable| !header.declared.contains(variable)) {
         return Some(format!("its bounds change `{}`, and each thread would evaluate them", cx.name(variable)));
@@ -151,6 +154,13 @@ fn obstacle(
         |&variable: &VarId| unit[variable].is_host() && unit.thread_locals.contains(cx.name(variable));
     if let Some(variable) = effects.free().into_iter().find(is_thread_local) {
         return Some(format!("the other threads have their own `{}`", cx.name(variable)));
+    }
+
+    let mut locals = cx.with_callee_bodies(body).flat_map(|body| cx.effects(body).declared);
+    if !unit.static_on_host.is_empty()
+        && let Some(local) = locals.find(|local| unit.static_on_host.contains(local))
+    {
+        return Some(format!("`-fno-automatic` makes all calls share the local `{}`", cx.name(local)));
     }
 
     let mut reduced = reductions.iter().map(|reduction| reduction.target.variable);

@@ -1,7 +1,7 @@
 /* Where a program can tell how many gangs or threads there are, and which iterations each runs, it gets what it asks for.
  * settings: multicore
  * accx-options: --openmp-target
- * compiler-flags: -fopenmp */
+ * compiler-flags: -O0 -fopenmp */
 #include <stdio.h>
 
 enum { N = 30000 };
@@ -57,6 +57,12 @@ static void threads(int three) {
 #pragma omp target teams distribute parallel for lastprivate(i, last)
   for (i = 0; i < N; i++) last = 2 * i, a[i] = last;
   CHECK(i == N && last == 2 * N - 2 && count_of(2) == 1);
+#pragma omp target teams distribute
+  for (int row = 0; row < 30; row++) {
+#pragma omp parallel for
+    for (i = 0; i < 1000; i++) a[row * 1000 + i] = i;
+  }
+  CHECK(i == N && count_of(999) == 30);
 }
 
 int main(int argc, char **argv) {

@@ -1,6 +1,6 @@
 /* The added directives fit among loop hints and the user's own OpenMP, and `atomic` takes all of OpenACC's forms.
  * settings: multicore
- * compiler-flags: -fopenmp */
+ * compiler-flags: -O0 -fopenmp */
 #include <stdio.h>
 
 enum { N = 20000 };
@@ -64,6 +64,12 @@ static void privates(void) {
     *element += t;
   }
   CHECK(all_are(0, 6));
+#pragma acc parallel loop gang
+  for (int row = 0; row < 20; row++) {
+#pragma acc loop vector
+    for (element = a + row * 1000; element < a + (row + 1) * 1000; element++) *element += 1;
+  }
+  CHECK(all_are(0, 7));
 }
 
 static void on_one_thread(void) {

@@ -89,7 +89,9 @@ impl<'t> Lowerer<'t> {
             parts.condition.as_ref().map_or(Ok(Expr::truth(true)), |condition| this.condition(condition))
         });
         let (stepped, latch) = self.collect(|this| parts.step.as_ref().map_or(Ok(()), |step| this.effects(step)));
+        let first_inner = self.code.outer_indices.len();
         let (label, body) = self.loop_body(&parts.body);
+        let inner_indices = self.code.outer_indices[first_inner..].iter().copied().collect();
         let condition = stepped.and(condition)?;
 
         let (index_step, inductions) = if is_associated {
@@ -106,6 +108,7 @@ impl<'t> Lowerer<'t> {
             Some(canonical) => {
                 let compared = canonical.limit.ty.clone();
                 let first = self.take_first(&mut start, canonical.index);
+                self.code.outer_indices.extend((!first.1).then_some(canonical.index));
                 start.append(&mut effects);
                 let (counted, mut hoisted) = self.collect(|this| {
                     let mut counted = this.counted(canonical, first, label, body);
@@ -114,7 +117,8 @@ impl<'t> Lowerer<'t> {
                 });
                 start.append(&mut hoisted);
                 if self.dialect.multicore && compared.is_integer() {
-                    self.note_source_loop(&counted, &compared, &start, TextRange::new(at.start, parts.body.lead.start));
+                    let source = SourceLoop { depth: 1, header: start.clone(), inner_indices, ..SourceLoop::default() };
+                    self.note_source_loop(&counted, &compared, source, TextRange::new(at.start, parts.body.lead.start));
                 }
                 StmtKind::Loop(Box::new(counted))
             }

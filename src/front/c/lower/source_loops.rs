@@ -15,20 +15,13 @@ use crate::source::TextRange;
 
 impl Lowerer<'_> {
     /// `header` is the text from `for` to the loop's body, and its condition compares values of type `compared`.
-    /// `start` is what has been emitted for its bounds.
-    pub fn note_source_loop(&mut self, counted: &Loop, compared: &Type, start: &[ir::Stmt], header: TextRange) {
+    pub fn note_source_loop(&mut self, counted: &Loop, compared: &Type, source: SourceLoop, header: TextRange) {
         let tokens = lexer::code(self.text, header);
         let index = self.unit.variables.get(counted.index.0 as usize);
         let Some(index) = index.filter(|index| index.ty.is_integer() && is_canonical(&tokens, &index.name)) else {
             return;
         };
-        let source = SourceLoop {
-            depth: 1,
-            header: start.to_vec(),
-            has_mixed_types: index.ty != *compared,
-            ..SourceLoop::default()
-        };
-        self.unit.source_loops.insert(counted.label, source);
+        self.unit.source_loops.insert(counted.label, SourceLoop { has_mixed_types: index.ty != *compared, ..source });
 
         let words = Vec::from_iter(tokens[2..].iter().map(|token| String::from_utf8_lossy(token.text)));
         let mut clauses = words.split(|word| word == ";").map(|words| words.join(" "));

@@ -33,6 +33,8 @@ pub struct DeviceCode {
     /// The loops and switches around the statement, innermost last, each with whether it is a loop.
     pub breakable: Vec<(LabelId, bool)>,
     pub labels: HashMap<String, LabelId>,
+    /// The index of each counted loop so far that does not declare it.
+    pub outer_indices: Vec<VarId>,
     /// What `cache` directives have named since the innermost `loop` directive.
     pub cached: Vec<VarId>,
     /// How many more levels of the loop nest are associated with the enclosing directive.

@@ -161,10 +161,11 @@ impl Paralleliser<'_, '_> {
         let kept = shared_indices.iter().filter(|index| facts.kept.contains(*index));
         clauses.extend(kept.map(|index| (Lastprivate, index.clone())));
 
-        // Each thread may evaluate the bounds, and would use its own copies.
+        // Each thread may evaluate the bounds, from its own copies and after others have started.
+        let arrays = names(unit, effects.assigned.iter().copied().filter(|&it| unit[it].ty.rank() > 0));
         let has_no_value = |name: &&String| {
             let is_private = clauses.iter().any(|(_, private)| private == *name) || facts.order.contains(name);
-            is_private && !clauses.contains(&(Firstprivate, name.to_string()))
+            (is_private || arrays.contains(*name)) && !clauses.contains(&(Firstprivate, name.to_string()))
         };
         if let Some(name) = facts.read_by_bounds.iter().find(has_no_value) {
             return Err(format!("it changes `{name}`, which its bounds use"));
@@ -196,6 +197,9 @@ fn clauses_for(
     let facts = &source.facts;
     let is_only_written = !facts.read.contains(name);
     Ok(match treatment {
+        Treatment::Reduction(_) if is_aggregate && source.is_for_flang => {
+            return Err(format!("flang cannot reduce the array `{name}`"));
+        }
         Treatment::Reduction(op) => vec![Reduction(op)],
         Treatment::Flag | Treatment::Private { last_value: LastValue::EveryAssignment, .. } if is_only_written => {
             Vec::new()
@@ -212,7 +216,7 @@ fn clauses_for(
                 // OpenMP notices only the assignments in the loop's own text.
                 _ if is_aggregate => return Err(format!("later code reads `{name}`, which its iterations share")),
                 _ if facts.has_calls => return Err(format!("a procedure may set the last value of `{name}`")),
-                _ if source.lacks_conditional => return Err(format!("flang cannot keep the last value of `{name}`")),
+                _ if source.is_for_flang => return Err(format!("flang cannot keep the last value of `{name}`")),
                 LastValue::LatestAssignment | LastValue::EveryAssignment => {
                     first.into_iter().chain([LastAssigned]).collect()
                 }

@@ -24,7 +24,10 @@ impl BodyLowerer<'_, '_> {
         let mut text =
             LoopText { statement, header, name, label: stmt.label, start: None, counters: Vec::new(), mask: None };
         let mut source = SourceLoop { assigned: assigned_names(&repeat.body), ..SourceLoop::default() };
-        source.lacks_conditional = self.host.multicore.as_ref().is_some_and(|multicore| multicore.is_for_flang);
+        source.is_for_flang = self.host.multicore.as_ref().is_some_and(|multicore| multicore.is_for_flang);
+        let saves_locals = self.names.current.header.legacy.saves_locals;
+        source.has_shared_locals = (source.is_for_flang || saves_locals)
+            && any_statement(&repeat.body, &|stmt| matches!(stmt.kind, Source::Block(..)));
         source.header = self.out[first_stmt..self.out.len() - 1].to_vec();
         match &repeat.control {
             DoControl::Counted(counter) => {

@@ -37,6 +37,7 @@ impl BodyLowerer<'_, '_> {
         }
 
         locals.sort();
+        self.unit.static_on_host.extend(locals.iter().map(|&(_, local)| local));
         let exposed = liveness::use_def(EffectAnalysis::intraprocedural(&self.unit), body).exposed;
         locals.retain(|(_, local)| exposed.contains(local));
         if locals.iter().any(|&(_, local)| self.unit[local].ty.rank() > 0) {
