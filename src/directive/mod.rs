@@ -192,6 +192,14 @@ impl Line<'_> {
 }
 
 impl Directive {
+    /// Of a compute construct. One that is only implied, or is OpenMP's, counts as `parallel`.
+    pub fn compute_kind(&self) -> ComputeKind {
+        match self.kind {
+            Kind::Combined(kind) | Kind::Compute(kind) => kind,
+            _ => ComputeKind::Parallel,
+        }
+    }
+
     pub fn governs(&self, syntax: Syntax) -> Governs {
         match self.kind {
             _ if self.is_end => Governs::Nothing,

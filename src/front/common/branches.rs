@@ -17,6 +17,15 @@ pub fn check_region(body: &mut [Stmt], kind: ComputeKind, directive: Span, diagn
     }
 }
 
+/// Whether the user has asked for a loop's iterations to be shared, so that running them in order would hide a mistake.
+pub fn is_declared_parallel(request: &ir::LoopRequest, within: Option<ComputeKind>) -> bool {
+    match request.independence {
+        Independence::Independent => within != Some(ComputeKind::Serial),
+        Independence::Unstated => within.is_none_or(|kind| kind == ComputeKind::Parallel),
+        Independence::Auto | Independence::Sequential => false,
+    }
+}
+
 /// Checks a loop that may end early, and so must run in order. That is an error if the user has declared it parallel.
 /// `within` is `None` in a routine.
 pub fn check_loop(counted: &mut Loop, within: Option<ComputeKind>, diagnostics: &mut Diagnostics) {
@@ -27,12 +36,7 @@ pub fn check_loop(counted: &mut Loop, within: Option<ComputeKind>, diagnostics: 
     let exits = exits(&counted.body, Some(counted.label));
     let Some(first) = exits.first() else { return };
 
-    let is_declared_parallel = match request.independence {
-        Independence::Independent => within != Some(ComputeKind::Serial),
-        Independence::Unstated => within.is_none_or(|kind| kind == ComputeKind::Parallel),
-        Independence::Auto | Independence::Sequential => false,
-    };
-    if is_declared_parallel {
+    if is_declared_parallel(request, within) {
         for branch in exits {
             let problem = codes::BRANCH_OUT.at(branch.span, "this branch leaves a parallel loop");
             let help = "mark the loop `seq`, or let every iteration run and combine their findings with a reduction";

@@ -15,11 +15,7 @@ pub fn compute(
     region: LoweredBody,
     members: Vec<Operand>,
 ) -> Construct {
-    let (kind, is_combined) = match directive.kind {
-        Kind::Combined(kind) => (kind, true),
-        Kind::Compute(kind) => (kind, false),
-        _ => (ComputeKind::Parallel, false),
-    };
+    let (kind, is_combined) = (directive.compute_kind(), matches!(directive.kind, Kind::Combined(_)));
     let Privatised { mut privates, firstprivates, mut reductions } =
         clauses::privatised(resolver, directive, &region.body);
     let is_openmp = directive.api == Api::OpenMp;
@@ -27,7 +23,7 @@ pub fn compute(
         let (privates, reductions) = (std::mem::take(&mut privates), std::mem::take(&mut reductions));
         // OpenACC gives each gang a firstprivate copy, and OpenMP each thread.
         let firstprivates = if is_openmp { firstprivates.clone() } else { Vec::new() };
-        loops::attach(resolver, directive, region, Privatised { privates, firstprivates, reductions }, false)
+        loops::attach(resolver, directive, region, Privatised { privates, firstprivates, reductions }, Some(kind))
     } else {
         region.body
     };

@@ -10,11 +10,16 @@ use crate::diag::{Fallible, codes};
 use crate::directive::{Api, ClauseKind, Directive, Fragment};
 use crate::ir::*;
 
-/// Puts a `loop` directive's request on its loop, and collapses the nest. `in_routine` says that the loop is in a
-/// routine, and so has no compute construct around it.
-pub fn apply_loop(resolver: &mut dyn Resolver, directive: &Directive, region: LoweredBody, in_routine: bool) -> Block {
+/// Puts a `loop` directive's request on its loop, and collapses the nest. `within` is the construct around it, or
+/// `None` in a routine.
+pub fn apply_loop(
+    resolver: &mut dyn Resolver,
+    directive: &Directive,
+    region: LoweredBody,
+    within: Option<ComputeKind>,
+) -> Block {
     let privatised = clauses::privatised(resolver, directive, &region.body);
-    attach(resolver, directive, region, privatised, in_routine)
+    attach(resolver, directive, region, privatised, within)
 }
 
 /// The variables that a `cache` directive names.
@@ -42,8 +47,9 @@ pub(super) fn attach(
     directive: &Directive,
     region: LoweredBody,
     Privatised { privates, mut firstprivates, reductions }: Privatised,
-    in_routine: bool,
+    within: Option<ComputeKind>,
 ) -> Block {
+    let in_routine = within.is_none();
     let LoweredBody { mut body, mut cached } = region;
     cached.sort();
     cached.dedup();
@@ -68,6 +74,13 @@ pub(super) fn attach(
         resolver.diagnose(problem.help("move the loop to the compute construct, or use `atomic`"));
     }
 
+    // In `for (i = 0, t = 1; ...)`, the first clause sets the loop's private `t`.
+    let is_in_order = request.independence == Independence::Sequential || within == Some(ComputeKind::Serial);
+    if is_in_order && directive.api == Api::OpenAcc && sets_before_loop(&body, &request.privates) {
+        make_sequential(&mut request);
+        return run_once(resolver.unit(), body, request);
+    }
+
     let Some(stmt) = last_loop(&mut body) else {
         if !body.is_empty() {
             super::report_nothing_governed(resolver, directive, "loop");
@@ -75,13 +88,12 @@ pub(super) fn attach(
         return body;
     };
     let StmtKind::Loop(counted) = &mut stmt.kind else {
-        if !matches!(request.independence, Independence::Sequential | Independence::Auto) {
+        if branches::is_declared_parallel(&request, within) {
             let problem = codes::UNCOUNTED_LOOP.at(stmt.span, "this loop's trip count is not known when it starts");
             resolver.diagnose(problem.label(directive.span, "so its iterations cannot be shared"));
         }
         make_sequential(&mut request);
-        run_once(resolver.unit(), stmt, request);
-        return body;
+        return run_once(resolver.unit(), body, request);
     };
 
     // A `do concurrent` already has a request, which says that it is independent.
@@ -190,14 +202,24 @@ fn last_loop(block: &mut Block) -> Option<&mut Stmt> {
     })
 }
 
-/// Wraps an uncounted loop that has private variables in a loop of one iteration, since only a counted loop can carry a
-/// request.
-fn run_once(unit: &mut Unit, stmt: &mut Stmt, request: LoopRequest) {
-    if request.privates.is_empty() && request.reductions.is_empty() {
-        return;
+/// Whether the statements that start a loop change one of its private variables.
+fn sets_before_loop(body: &Block, privates: &[Private]) -> bool {
+    !privates.is_empty() && {
+        let mut start = body.clone();
+        last_loop(&mut start).into_iter().for_each(|stmt| stmt.kind = StmtKind::Block(Block::new()));
+        let references = References::of(&start);
+        privates.iter().any(|private| references.changes(private.variable))
     }
+}
+
+/// Wraps a loop and the statements that start it in a loop of one iteration, which carries its private variables.
+fn run_once(unit: &mut Unit, body: Block, request: LoopRequest) -> Block {
+    if request.privates.is_empty() && request.reductions.is_empty() {
+        return body;
+    }
+    let span = body.last().map_or(request.span, |stmt| stmt.span);
     let request = Some(Box::new(LoopRequest { tile: Vec::new(), ..request }));
-    stmt.kind = StmtKind::Loop(Box::new(Loop { request, ..Loop::once(unit, vec![stmt.clone()], stmt.span) }));
+    vec![Loop { request, ..Loop::once(unit, body, span) }.at(span)]
 }
 
 /// Removes from `private` each scalar that the loop never sets. Its private copy would have no value, so the user must

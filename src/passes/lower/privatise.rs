@@ -1,7 +1,8 @@
 //! Turns `private` and `firstprivate` clauses into locals. From here on, a variable is private to the scope that
 //! declares it.
 
-use crate::analysis::liveness;
+use crate::analysis::alias::Aliases;
+use crate::analysis::{dependence, liveness};
 use crate::diag::codes;
 use crate::ir::*;
 use crate::passes::Context;
@@ -9,11 +10,11 @@ use crate::passes::canonicalise::inline;
 use crate::source::Span;
 
 pub fn in_routine(cx: &mut Context, _: RoutineId, body: &mut Block) {
-    privatise_loops(cx, body);
+    privatise_loops(cx, body, false);
 }
 
 pub fn in_region(cx: &mut Context, region: &mut Compute) {
-    privatise_loops(cx, &mut region.body);
+    privatise_loops(cx, &mut region.body, region.kind == ComputeKind::Serial);
     for private in region.privates.clone() {
         if !region.is_firstprivate(private.variable) {
             apply_private(cx, &mut region.body, &private);
@@ -27,10 +28,10 @@ pub fn in_region(cx: &mut Context, region: &mut Compute) {
     }
 }
 
-fn privatise_loops(cx: &mut Context, block: &mut Block) {
+fn privatise_loops(cx: &mut Context, block: &mut Block, is_serial: bool) {
     let mut has_new_blocks = false;
     walk_mut(block, &mut |stmt| {
-        has_new_blocks |= privatise_around_loop(cx, stmt);
+        has_new_blocks |= privatise_around_loop(cx, stmt, is_serial);
         let Some(counted) = stmt.as_loop_mut() else { return };
         let Some(request) = &mut counted.request else { return };
         let firstprivates = firstprivates(request);
@@ -50,30 +51,19 @@ fn firstprivates(request: &LoopRequest) -> Variables {
     request.openmp.iter().flat_map(|sharing| &sharing.firstprivates).map(|private| private.variable).collect()
 }
 
-/// An OpenMP thread keeps its private copies from one iteration to the next. Where a program can rely on that, this
-/// declares them around the loop and keeps the iterations that share one in order. Says whether it did, in which case
-/// the statement has become a block.
-fn privatise_around_loop(cx: &mut Context, stmt: &mut Stmt) -> bool {
-    let Some(Loop { request: Some(request), body, .. }) = stmt.as_loop_mut() else { return false };
-    if !request.openmp.as_ref().is_some_and(|sharing| sharing.has_few_threads) {
-        return false;
-    }
-
-    let is_in_order = request.independence == Independence::Sequential || request.gang_chunk.is_some();
-    let (exposed, firstprivates) = (liveness::use_def(cx.analysis(), body).exposed, firstprivates(request));
-    let may_carry = |&mut Private { variable, .. }: &mut Private| {
-        let has_value = cx.unit[variable].ty.is_scalar() || firstprivates.contains(&variable);
-        is_in_order || has_value && exposed.contains(&variable)
+/// A thread keeps its private copies from one iteration to the next (§2.9.10). Where a program can rely on that, this
+/// declares them around the loop. Says whether it did, in which case the statement has become a block.
+fn privatise_around_loop(cx: &mut Context, stmt: &mut Stmt, is_serial: bool) -> bool {
+    let Some(counted) = stmt.as_loop_mut() else { return false };
+    let Some(request) = &counted.request else { return false };
+    let (firstprivates, is_sequential) = (firstprivates(request), request.independence == Independence::Sequential);
+    let carried = match &request.openmp {
+        Some(sharing) if sharing.has_few_threads => take_openmp_carried(cx, counted),
+        None if (is_serial || is_sequential) && !request.privates.is_empty() => take_carried(cx, counted),
+        _ => Vec::new(),
     };
-    let carried: Vec<Private> = request.privates.extract_if(.., may_carry).collect();
     if carried.is_empty() {
         return false;
-    }
-    if !is_in_order {
-        request.independence = Independence::Auto;
-        if request.levels.is_empty() {
-            request.levels.push(Level::Gang);
-        }
     }
 
     let mut block = vec![stmt.clone()];
@@ -82,6 +72,44 @@ fn privatise_around_loop(cx: &mut Context, stmt: &mut Stmt) -> bool {
     }
     stmt.kind = StmtKind::Block(block);
     true
+}
+
+/// Takes from a sequential loop the private variables that an iteration may read before it sets them.
+fn take_carried(cx: &Context, counted: &mut Loop) -> Vec<Private> {
+    let mut carried = &liveness::use_def(cx.analysis(), &counted.body).exposed
+        & &counted.privates().iter().map(|it| it.variable).collect();
+    if carried.iter().any(|&variable| cx.unit[variable].ty.is_array()) {
+        let scratch = dependence::privatisable_arrays(cx.unit, &Aliases::of(cx.unit, &counted.body), counted);
+        carried.retain(|variable| !scratch.contains(variable));
+    }
+
+    // The loop's header reads the variable outside, and not the copy.
+    let is_in_header = |variable: VarId| {
+        let mut members = counted.collapsed().into_iter();
+        members.any(|it| it.index == variable || it.bounds().iter().any(|bound| bound.mentions(variable)))
+    };
+    carried.retain(|&variable| !counted.reduces(variable) && !is_in_header(variable));
+    let privates = counted.request.iter_mut().map(|request| &mut request.privates);
+    privates.flat_map(|all| all.extract_if(.., |private| carried.contains(&private.variable))).collect()
+}
+
+/// The same for an OpenMP loop. The iterations that share a copy are then kept in order.
+fn take_openmp_carried(cx: &Context, counted: &mut Loop) -> Vec<Private> {
+    let Loop { request: Some(request), body, .. } = counted else { return Vec::new() };
+    let is_in_order = request.independence == Independence::Sequential || request.gang_chunk.is_some();
+    let (exposed, firstprivates) = (liveness::use_def(cx.analysis(), body).exposed, firstprivates(request));
+    let may_carry = |&mut Private { variable, .. }: &mut Private| {
+        let has_value = cx.unit[variable].ty.is_scalar() || firstprivates.contains(&variable);
+        is_in_order || has_value && exposed.contains(&variable)
+    };
+    let carried: Vec<Private> = request.privates.extract_if(.., may_carry).collect();
+    if !carried.is_empty() && !is_in_order {
+        request.independence = Independence::Auto;
+        if request.levels.is_empty() {
+            request.levels.push(Level::Gang);
+        }
+    }
+    carried
 }
 
 fn apply_loop_clause(cx: &mut Context, body: &mut Block, private: &Private, is_firstprivate: bool) {

@@ -40,5 +40,13 @@ program kernels_control_flow
   if (any(a /= 21) .or. limit /= 27) error stop 'exit on a device value'
   if (last /= 1000*m + 27 .or. count(b /= 0) /= 27*m) error stop 'last value'
   if (found /= 7) error stop 'flag'
+
+  ! In `kernels`, a loop directive alone promises nothing, so it may stand on a loop that has no trip count.
+  !$acc kernels loop private(k)
+  do while (a(1) < 100)
+    k = a(1)
+    a = a + k
+  end do
+  if (any(a /= 168)) error stop 'directive on a while loop'
   print '(a)', 'PASS'
 end program

@@ -9,6 +9,8 @@ program device_output
   !$acc serial
   print *, 'a list:', k, 1.5, (2d0, 3d0), k(1) > 0
   write (*, '(a, 3(i4, 1x), f6.2, es12.3, l2, " 100%")') 'a format:', k, 2.5, 1d-9, .false.
+  flush (6)
+  call flush(6)
   if (k(2) /= 20) error stop 'k changed'
   if (k(3) /= 300) stop 3
   print 10, first

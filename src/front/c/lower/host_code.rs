@@ -302,8 +302,8 @@ impl<'t> Lowerer<'t> {
             self.host.silenced.extend(inner.filter(shares_work).map(|inner| inner.line));
         }
 
-        self.code =
-            DeviceCode { span: placed.directive.span, api: Some(placed.directive.api), ..DeviceCode::default() };
+        let (span, kind) = (placed.directive.span, Some(placed.directive.compute_kind()));
+        self.code = DeviceCode { span, kind, api: Some(placed.directive.api), ..DeviceCode::default() };
         self.context = Context::Device;
         let mut region = self.scoped(|this| {
             if let Kind::Combined(_) = placed.directive.kind {

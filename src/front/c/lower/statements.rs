@@ -29,6 +29,8 @@ pub struct DeviceCode {
     pub span: Span,
     /// The routine's result type, or `None` in a compute region.
     pub result: Option<CType>,
+    /// `None` in a routine.
+    pub kind: Option<ir::ComputeKind>,
     pub api: Option<Api>,
     /// The loops and switches around the statement, innermost last, each with whether it is a loop.
     pub breakable: Vec<(LabelId, bool)>,
@@ -108,8 +110,8 @@ impl<'t> Lowerer<'t> {
             Kind::Loop | Kind::Atomic(_) if !self.check_governed(placed, statement) => {}
             Kind::Loop => {
                 let region = self.loop_region(placed, run, statement);
-                let in_routine = self.code.result.is_some();
-                let block = common::apply_loop(self.resolver(placed), directive, region, in_routine);
+                let within = self.code.kind;
+                let block = common::apply_loop(self.resolver(placed), directive, region, within);
                 return self.code.block.extend(block);
             }
             Kind::Atomic(_) => {

@@ -61,6 +61,8 @@ struct Locals {
 /// What the directives around and inside the body need.
 #[derive(Default)]
 struct RegionState {
+    /// `None` in a routine.
+    kind: Option<ir::ComputeKind>,
     /// The enclosing data constructs, outermost first.
     data_constructs: Vec<ConstructId>,
     /// The variables that hold values which the host evaluates for the region.

@@ -18,8 +18,11 @@ impl BodyLowerer<'_, '_> {
 
     /// Lowers `name(arguments)`. Returns `None` for a subroutine.
     pub fn named_call(&mut self, name: &str, arguments: &[Argument], is_function: bool) -> Fallible<Option<Value>> {
-        let may_stop = !is_function && matches!(name, "abort" | "exit");
-        if may_stop && self.lookup(name)?.is_empty() && self.names.external(name).is_none() {
+        let is_extension = !is_function && matches!(name, "abort" | "exit" | "flush");
+        if is_extension && self.lookup(name)?.is_empty() && self.names.external(name).is_none() {
+            if name == "flush" {
+                return Ok(None);
+            }
             let code = arguments.first().and_then(|argument| argument.value.exprs().pop());
             return self.stop(name == "abort", code).map(|()| None);
         }

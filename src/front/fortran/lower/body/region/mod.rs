@@ -16,7 +16,7 @@ impl<'a> BodyLowerer<'_, 'a> {
         (self.span, self.api) = (directive.span, Some(directive.api));
         self.flow = Flow::over(Node::statements(&governed.body), None, Exit::Return);
         self.region.is_at_head_of_nest = directive.kind == Kind::Combined(ir::ComputeKind::Parallel);
-        self.region.data_constructs = around;
+        (self.region.kind, self.region.data_constructs) = (Some(directive.compute_kind()), around);
         self.region.is_concurrent = self.region.is_at_head_of_nest
             && directive.clauses.is_empty()
             && matches!(governed.body[..], [Node::Statement(stmt)] if stmt.as_concurrent().is_some());

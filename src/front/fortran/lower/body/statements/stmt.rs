@@ -227,8 +227,8 @@ impl<'a> BodyLowerer<'_, 'a> {
                 if self.failure_count() > failures && !region.body.iter().any(|stmt| stmt.as_loop().is_some()) {
                     self.out.extend(region.body);
                 } else {
-                    let in_routine = self.in_routine;
-                    let block = common::apply_loop(self, directive, region, in_routine);
+                    let within = self.region.kind;
+                    let block = common::apply_loop(self, directive, region, within);
                     self.out.extend(block);
                 }
                 self.flow.rebound.truncate(pointers);
@@ -321,6 +321,8 @@ impl<'a> BodyLowerer<'_, 'a> {
             Source::SelectType(name, selector, arms, _) => {
                 self.named_construct(stmt, |this| this.select_type(name.as_deref(), selector, arms))
             }
+            // A kernel's output appears when it ends, whatever it asks for.
+            Source::Other(keyword) if keyword == "flush" => Ok(()),
             Source::Other(keyword) => {
                 Err(self.unsupported(format!("`{keyword}`"), "do it on the host, before or after the region"))
             }
