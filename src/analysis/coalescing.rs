@@ -72,6 +72,12 @@ impl ArrayReferences {
         })
     }
 
+    /// Whether a store has strides along both indices that are known only at run time, as in `a[i*si + j*sj]`.
+    pub fn may_transpose(&self, first: VarId, second: VarId) -> bool {
+        let mut stored = self.list.iter().filter(|reference| reference.is_store).map(|it| &it.subscripts[0]);
+        stored.any(|subscript| [first, second].iter().all(|&index| slope(subscript, index) == Slope::Invariant))
+    }
+
     pub fn count(&self) -> usize {
         self.list.len()
     }

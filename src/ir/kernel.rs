@@ -100,6 +100,8 @@ pub struct NestAxis {
     pub per_thread: u32,
     /// The axis shrinks to one thread if loops must run in order.
     pub is_ordered: bool,
+    /// A block spans only a few of its trips, so that a warp covers a patch of it and of the next axis.
+    pub is_narrow: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -18,6 +18,8 @@ constexpr long long default_shared_bytes = 48 << 10;
 constexpr long long trips_per_lane = 4;
 // A row that walks down columns has at most this many, so that the rows of a warp still read whole sectors.
 constexpr long long max_lanes_down_columns = 8;
+// The width of a block whose warps must read and write whole sectors along either of two axes.
+constexpr long long narrow_lanes = 8;
 constexpr long long terms_in_flight = 32;
 // Slabs go to global memory if shared memory would leave a multiprocessor with less than this to do.
 constexpr long long min_resident_threads = 128, min_resident_blocks = 4;

@@ -87,7 +87,10 @@ inline shape rows(accx_region *region, long long rows, long long length, long lo
 struct loop {
   long long trips = 1;
   int per_thread = 1;
+  bool is_narrow = false;  // a block spans few of its trips, if the next axis can fill the block
 };
+
+constexpr bool narrow = true;
 
 enum class block_size { at_most, exactly };
 
@@ -110,7 +113,8 @@ inline shape nest(accx_region *region, block_size rule, long long threads, loop 
   const bool keeps_size = rule == block_size::exactly && is_flat && x.trips > 1;
   long long room = threads;
   for (int axis = 0; axis < 3; axis++) {
-    const long long wanted = keeps_size && axis == 0 ? room : divide_up(loops[axis].trips, loops[axis].per_thread);
+    long long wanted = keeps_size && axis == 0 ? room : divide_up(loops[axis].trips, loops[axis].per_thread);
+    if (loops[axis].is_narrow) wanted = min(wanted, max(card::narrow_lanes, threads / y.trips));
     room /= result.geometry.block[axis] = min(wanted, axis == 2 ? min(room, card::max_block_z) : room);
   }
   for (int axis = 0; axis < 3; axis++)

@@ -159,12 +159,17 @@ impl Function<'_> {
         }
     }
 
-    fn nest_axis(&self, NestAxis { trips, per_thread, is_ordered }: &NestAxis, keeps_order: Option<&str>) -> String {
+    fn nest_axis(&self, axis: &NestAxis, keeps_order: Option<&str>) -> String {
+        let NestAxis { trips, per_thread, is_ordered, is_narrow } = axis;
         let trips = match keeps_order {
             Some(flag) if *is_ordered => format!("{flag} ? 1LL : {}", self.count(trips)),
             _ => self.count(trips),
         };
-        if *per_thread == 1 { trips } else { format!("{trips}, {per_thread}") }
+        match (per_thread, is_narrow) {
+            (_, true) => format!("{trips}, {per_thread}, accx::narrow"),
+            (1, _) => trips,
+            _ => format!("{trips}, {per_thread}"),
+        }
     }
 
     /// The statements that set the number of gangs along an axis.

@@ -150,7 +150,7 @@ impl Unit {
                     (if *is_given { "exactly" } else { "up to" }, if *covers { ", covers it" } else { "" });
                 format!(
                     "nest [{}] in blocks of {rule} {}{covers}",
-                    list(axes, |axis| count(&axis.trips)),
+                    list(axes, |axis| count(&axis.trips) + if axis.is_narrow { " (narrow)" } else { "" }),
                     size(threads)
                 )
             }

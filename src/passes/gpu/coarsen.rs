@@ -31,11 +31,12 @@ fn coarsen_nest(cx: &mut Context, analysis: &KernelAnalysis, top: &mut Loop, axe
         return;
     }
 
-    // The x axis is left alone if there is another, so that neighbouring lanes keep neighbouring elements.
+    // The x axis is left alone if there is another and blocks are wide, so that neighbouring lanes keep neighbouring elements.
     let is_transposed = |&axis: &usize| {
         on_axis(axis).collapse_depth() == 0 && references.unit_stride_arrays(on_axis(axis).index).next().is_some()
     };
-    let axis = (1..axes.len()).find(is_transposed).unwrap_or(usize::from(axes.len() > 1));
+    let other = (1..axes.len()).find(is_transposed).unwrap_or(usize::from(axes.len() > 1));
+    let axis = if axes[0].is_narrow { 0 } else { other };
     if on_axis(axis).collapse_depth() > 0 {
         return;
     }

@@ -100,7 +100,7 @@ pub fn make_variant(
     cx: &mut Context,
     region: &Compute,
     kernel: &Kernel,
-    rewrite: fn(&mut Context, &Kernel, &Effects) -> Option<Kernel>,
+    rewrite: impl FnOnce(&mut Context, &Kernel, &Effects) -> Option<Kernel>,
 ) -> Option<Box<Kernel>> {
     if !kernel.is_specialised || !kernel.frame.spaces.is_empty() || !matches!(kernel.geometry, Geometry::Nest { .. }) {
         return None;

@@ -11,3 +11,4 @@ pub mod promote;
 pub mod rectangular;
 pub mod unflatten;
 pub mod unroll;
+pub mod unswitch;

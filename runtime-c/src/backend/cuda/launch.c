@@ -8,7 +8,8 @@
 #include "core/ranges.h"
 #include "core/settings.h"
 
-#define MAX_SHORT_SECONDS 12e-6
+/* A timer on a busy stream also counts the time that the host takes to launch, which is up to half of this. */
+#define MAX_SHORT_SECONDS 20e-6
 
 enum { FIRST_TIMED = 16, MAX_TIMING_INTERVAL = 4096, POLLING_INTERVAL = 4 };
 

@@ -197,7 +197,12 @@ impl Mapper<'_, '_> {
         let group = |axis: usize| if axis + 1 < count { &order[axis..=axis] } else { &order[axis..] };
         let groups: Vec<&[usize]> = (0..count).map(group).collect();
 
+        // Either axis may turn out to have the unit stride, and a patch keeps whole sectors for both.
+        let index = |group: &[usize]| members[group[0]].index;
+        let is_narrow =
+            matches!(groups[..], [x, y @ [_], ..] if self.analysis.references(top).may_transpose(index(x), index(y)));
         let axis = |group: &&[usize]| NestAxis {
+            is_narrow: is_narrow && group[0] == fastest,
             trips: group.iter().map(trips).collect::<Option<_>>().map(Expr::product),
             per_thread: 1,
             is_ordered: first_conditional.is_some_and(|first| group[0] >= first),

@@ -24,6 +24,7 @@ use crate::passes::canonicalise::scalar_replacement;
 use crate::passes::gpu::build::{fits_32_bits, name_after};
 use crate::passes::gpu::versions::make_variant;
 use crate::passes::loops::nest::is_short;
+use crate::passes::loops::unswitch::{first_flag, unswitch};
 use crate::target::{memory, tile};
 
 pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
@@ -31,11 +32,11 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     let candidate = kernel.variant.take();
     let untiled = candidate.as_deref().unwrap_or(kernel);
     if loops_in(&untiled.body).iter().any(|counted| counted.schedule.is_none()) {
-        kernel.variant = make_variant(cx, region, untiled, tiled);
+        kernel.variant = make_variant(cx, region, untiled, |cx, kernel, effects| tiled(cx, region, kernel, effects));
     }
 }
 
-fn tiled(cx: &mut Context, kernel: &Kernel, effects: &Effects) -> Option<Kernel> {
+fn tiled(cx: &mut Context, region: &Compute, kernel: &Kernel, effects: &Effects) -> Option<Kernel> {
     let nest = Nest::of(kernel)?;
     let (indices, mut point) = (nest.side_indices(), nest.point.clone());
     divide(&point, &indices)?;
@@ -47,7 +48,8 @@ fn tiled(cx: &mut Context, kernel: &Kernel, effects: &Effects) -> Option<Kernel>
     }
     let staged = choose_stages(cx, &mut parts, &indices, effects)?;
     let carried = carried_scalars(cx, &parts)?;
-    convert_guard(cx, &mut parts.inner.body, &staged, &carried);
+    let flag = first_flag(cx, region, &parts.inner.body, effects);
+    convert_guard(&mut parts.inner, &indices, &staged, &carried, flag.as_ref());
 
     let carried_bytes = carried.iter().map(|&scalar| cx.unit.size_of(&cx.unit[scalar].ty)).sum();
     let (shape, batch) = tile::for_registers(indices.len(), carried_bytes)?;
@@ -68,6 +70,10 @@ fn tiled(cx: &mut Context, kernel: &Kernel, effects: &Effects) -> Option<Kernel>
     let mut tiler = Tiler::new(cx.unit, &nest.members, shape, nest.span);
     let tile = tiler.tile(parts, &staged, &carried, batch);
     let mut variant = nest.tiled(tiler, tile, tile::RESIDENT_BLOCKS);
+    if let Some(flag) = flag {
+        let is_whole_batch = |counted: &Loop| counted.constant_trips() == Some(batch) && counted.unroll > Some(1);
+        unswitch(cx, &mut variant.body, &flag, is_whole_batch);
+    }
     variant.requirements.splice(..0, tests);
     Some(variant)
 }
@@ -176,31 +182,35 @@ fn carried_scalars(cx: &Context, Parts { before, inner, after }: &Parts) -> Opti
 }
 
 /// If-conversion of a guard that ends the inner loop, as a branch would keep the points' arithmetic from overlapping.
-fn convert_guard(cx: &Context, body: &mut Block, staged: &[Expr], carried: &Variables) {
-    let Some(Stmt { kind: StmtKind::If(test, then, otherwise), .. }) = body.last() else { return };
-    let is_plain = |stmt: &Stmt| match &stmt.kind {
-        StmtKind::Assign(target, _) => target.path.is_empty() && !test.mentions(target.variable),
-        kind => matches!(kind, StmtKind::Declare(..)),
+fn convert_guard(inner: &mut Loop, indices: &[VarId], staged: &[Expr], carried: &Variables, flag: Option<&Expr>) {
+    let Some(Stmt { kind: StmtKind::If(test, then, otherwise), .. }) = inner.body.last() else { return };
+    let is_complex = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::Assign(target, _) => !target.path.is_empty() || test.mentions(target.variable),
+        StmtKind::If(condition, ..) => Some(condition) != flag,
+        kind => !matches!(kind, StmtKind::Declare(..)),
     };
     let mut rest = then.clone();
     replace_exprs(&mut rest, &Vec::from_iter(staged.iter().map(|load| (load.clone(), Expr::zero(&load.ty)))));
-    let is_unsafe = |node: &Expr| {
-        node.ty.is_integer() && node.may_trap() || node.place().is_some_and(|place| !place.path.is_empty())
+    // Under `i /= j`, the other trips load a fixed element too.
+    let skips_one_trip = compares(test, BinaryOp::NotEqual, inner.index, indices);
+    let is_safe = |place: &Place| {
+        place.path.is_empty() || skips_one_trip && place.subscripts().iter().all(|it| it.as_int().is_some())
     };
-    if !otherwise.is_empty() || !then.iter().all(is_plain) || any_expr(&rest, &is_unsafe) {
+    let is_unsafe = |node: &Expr| node.ty.is_integer() && node.may_trap() || !node.place().is_none_or(is_safe);
+    if Some(test) == flag || !otherwise.is_empty() || any_stmt(then, &is_complex) || any_expr(&rest, &is_unsafe) {
         return;
     }
 
     let (test, mut work) = (test.clone(), then.clone());
-    for stmt in &mut work {
+    walk_mut(&mut work, &mut |stmt| {
         if let StmtKind::Assign(target, value) = &mut stmt.kind
             && carried.contains(&target.variable)
         {
-            *value = Expr::select(test.clone(), value.clone(), cx.unit.load(target.variable));
+            *value = Expr::select(test.clone(), value.clone(), target.clone().load());
         }
-    }
-    body.pop();
-    body.extend(work);
+    });
+    inner.body.pop();
+    inner.body.extend(work);
 }
 
 /// Whether a test is `op` between the inner index and the only index of the nest.
