@@ -427,24 +427,40 @@ fn bound(condition: &Expr, is_index: &dyn Fn(&Expr) -> bool) -> Option<(BinaryOp
 
     let mirrors = [(Less, Greater), (Greater, Less), (LessEqual, GreaterEqual), (GreaterEqual, LessEqual)];
     let mirror = mirrors.iter().find(|(written, _)| written == op).map(|&(_, mirror)| mirror);
-    match (is_index(left), is_index(right)) {
-        (true, _) => Some((*op, (**right).clone())),
-        (_, true) => Some((mirror.unwrap_or(*op), (**left).clone())),
-        _ if matches!(op, Less | LessEqual) => Some((*op, without_offset(left, right, is_index)?)),
-        _ if matches!(op, Greater | GreaterEqual) => Some((mirror?, without_offset(right, left, is_index)?)),
-        _ => None,
+    let (op, side, limit) = if left.any(&is_index) { (*op, left, right) } else { (mirror.unwrap_or(*op), right, left) };
+    if is_index(side) {
+        return Some((op, (**limit).clone()));
     }
+    // An unsigned sum that descends may be meant to wrap.
+    let is_exact = matches!(op, Less | LessEqual) || mirror.is_some() && matches!(side.ty, Type::Int(_));
+    Some((op, without_offset(side, limit, is_index).filter(|_| is_exact)?))
 }
 
 /// Turns `index + 3 < limit` into the limit `limit - 3`. That is signed, since C programs use this form to keep an
-/// unsigned limit from wrapping.
+/// unsigned limit from wrapping. A signed index may have any offset, as in `index - width < limit`.
 fn without_offset(sum: &Expr, limit: &Expr, is_index: &dyn Fn(&Expr) -> bool) -> Option<Expr> {
-    let ExprKind::Binary(BinaryOp::Add, index, offset) = &sum.kind else { return None };
-    let offset = offset.as_int().filter(|offset| (1..=SMALL_STEP).contains(offset) && is_index(index))?;
-    let ty = if sum.ty == Type::I32 { Type::I32 } else { Type::I64 };
-    let is_signed = |index: &Expr| matches!(unconverted(index).ty, Type::Int(_));
-    let keeps_sign = sum.ty.is_integer() && is_signed(index) == matches!(sum.ty, Type::Int(_));
-    keeps_sign.then(|| limit.clone().convert(&ty).plus(-offset))
+    use BinaryOp::{Add, Subtract};
+    let (inverse, rest, offset) = match &sum.kind {
+        ExprKind::Binary(Add, rest, offset) | ExprKind::Binary(Add, offset, rest) if rest.any(&is_index) => {
+            (Subtract, rest, offset)
+        }
+        ExprKind::Binary(Subtract, rest, offset) => (Add, rest, offset),
+        _ => return None,
+    };
+    let is_signed = matches!(sum.ty, Type::Int(_));
+    if !sum.ty.is_integer() || is_signed != matches!(unconverted(rest).ty, Type::Int(_)) {
+        return None;
+    }
+
+    let limit = match offset.as_int() {
+        Some(offset @ 1..=SMALL_STEP) if inverse == Subtract => {
+            let ty = if limit.ty == Type::I32 { Type::I32 } else { Type::I64 };
+            limit.clone().convert(&ty).plus(-offset)
+        }
+        _ if is_signed => Expr::binary(inverse, limit.clone().convert(&Type::I64), offset.clone().convert(&Type::I64)),
+        _ => return None,
+    };
+    if is_index(rest) { Some(limit) } else { without_offset(rest, &limit, is_index) }
 }
 
 /// How far an index moves from `first` until it equals `limit`, as an `I64` that is negative if it descends.
