@@ -5,6 +5,15 @@ module callees
   type :: length
     real :: metres
   end type
+  type :: shape
+    real :: size = 1
+  contains
+    procedure, nopass :: corners => no_corners
+  end type
+  type, extends(shape) :: square
+  contains
+    procedure, nopass :: corners => four_corners
+  end type
   interface length
     module procedure in_units
   end interface
@@ -16,6 +25,21 @@ contains
     if (present(units)) then
       if (units == 'km') in_units%metres = 1000*x
     end if
+  end function
+
+  integer function no_corners()
+    no_corners = 0
+  end function
+
+  integer function four_corners()
+    four_corners = 4
+  end function
+
+  ! The `character(*)` dummy has this expanded where it is called.
+  integer function as_declared(figure, label)
+    type(shape), intent(in) :: figure
+    character(*), intent(in) :: label
+    as_declared = figure%corners() + len(label)
   end function
 
   subroutine check(x, message)
@@ -82,7 +106,7 @@ program argument_association
   use callees
   implicit none
   integer, parameter :: n = 4
-  real :: on_host(n, 3, 3), on_device(n, 3, 3)
+  real :: on_host(n, 3, 4), on_device(n, 3, 4)
 
   call changed_by_callee()
   call compare()
@@ -122,14 +146,16 @@ contains
   end subroutine
 
   subroutine work(r, offload, units)
-    real, intent(out) :: r(n, 3, 3)
+    real, intent(out) :: r(n, 3, 4)
     logical, intent(in) :: offload
     character(*), intent(in), optional :: units
     type(length) :: side
     character(10) :: message
+    class(shape), allocatable :: figure
     integer :: i
 
     r = 1
+    allocate (square :: figure)
     !$acc parallel loop if(offload) private(side, message)
     do i = 1, n
       side = length(200.*i)
@@ -143,6 +169,11 @@ contains
       call check_twice(2. - i, message)
       r(i, :, 2) = [len_trim(message), passed_on(), passed_on(message)]
       r(i, :, 3) = [passed_on(trim(message)), passed_on(units), code_of(units)]
+
+      associate (picked => r(i, [3, 1], 3))
+        r(i, 3, 3) = 0
+        r(i, :, 4) = [picked(1), real(figure%corners()), real(as_declared(figure, 'a'))]
+      end associate
     end do
   end subroutine
 end program

@@ -209,7 +209,9 @@ impl BodyLowerer<'_, '_> {
         }
 
         let memory = array.memory.as_ref().and_then(|memory| section_memory(memory, &selections));
-        let (ty, is_variable) = (array.ty.clone(), array.is_variable);
+        // An associate name takes the values of a selector that has a vector subscript.
+        let is_value = self.pins_subscripts && selections.iter().any(|it| matches!(it, Selection::Vector(_)));
+        let (ty, is_variable) = (array.ty.clone(), array.is_variable && !is_value);
         let element = move |this: &mut BodyLowerer, position: &[Expr]| {
             let mut position = position.iter().cloned();
             let mut next = || position.next().expect("a position has a subscript for each range");

@@ -259,8 +259,12 @@ impl<'a> BodyLowerer<'_, 'a> {
         // A variable, or a `character(*)` value, takes the dummy's place. Anything else initialises the parameter.
         let substitute = match argument {
             Argument::Reference(place) => {
-                let place = self.pinned(place);
+                let mut place = self.pinned(place);
                 let tag = self.routines.type_tags.get(&parameter).cloned();
+                // A dummy that is declared with `type` does not take its argument's dynamic type.
+                if tag.is_none() && self.polymorphic_place(&place.clone().load().into()).is_some() {
+                    place = self.reinterpreted(place.clone(), place.ty);
+                }
                 self.locals.class_dummies.extend(tag.map(|tag| (place.clone(), tag)));
                 place.load()
             }
