@@ -135,7 +135,7 @@ impl<'a> Rewriter<'a> {
         let span = self.stmt.span;
         let (trips, exit) = match &self.stmt.kind {
             StmtKind::While(repeat) => self.trips_of_while(cx, repeat)?,
-            _ => (self.countable(cx)?.trips(), None),
+            _ => (self.countable(cx)?.trips().at_least_zero(), None),
         };
         let is_kept = |position: usize| Some(position) != exit;
         if self.trip.iter().enumerate().any(|(position, &it)| is_kept(position) && has_jumps(std::slice::from_ref(it)))
@@ -269,6 +269,10 @@ impl<'a> Rewriter<'a> {
             }
             _ => Expr::binary(Subtract, to.clone().convert(&Type::I64), from.clone().convert(&Type::I64)),
         };
+        // Only equality ends such a loop, and an unsigned induction may wrap to reach it.
+        if after {
+            return Some(distance);
+        }
         Some(Expr::select(Expr::binary(LessEqual, from, to), distance.plus(i64::from(at)), Expr::int(0, Type::I64)))
     }
 }

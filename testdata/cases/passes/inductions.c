@@ -2,7 +2,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-enum { ROWS = 40, LONGEST = 9, N = ROWS * LONGEST, FORMS = 12 };
+enum { ROWS = 40, LONGEST = 9, N = ROWS * LONGEST, FORMS = 14 };
 static double a[N + 2];
 static int first[ROWS + 1];
 
@@ -45,7 +45,12 @@ static int first[ROWS + 1];
   while (k < end);                                                                             \
   out[10] = sum + 0.5 * k;                                                                     \
   for (sum = 0, k = end; !(k <= begin + 2);) sum = 2 * sum + a[--k];                           \
-  out[11] = sum + 0.5 * k
+  out[11] = sum + 0.5 * k;                                                                     \
+  for (sum = 0, left = end - begin; --left != (size_t)-1;) sum = 2 * sum + a[begin + left];    \
+  out[12] = sum;                                                                               \
+  sum = 0, p = a;                                                                              \
+  for (int j = begin + 4; j < end; j++) sum += *p++;                                           \
+  out[13] = sum + 0.5 * (p - a)
 
 int main(void) {
   double got[ROWS][FORMS], want[FORMS], sums[ROWS];
