@@ -19,6 +19,8 @@ const LIBRARIES: [(&str, &[&str]); 3] = [
     ("openmp", &["api/openmp"]),
 ];
 const LAYERS: [&str; 4] = ["core", "device", "data", "api"];
+/// Objects that a link names, since nothing refers to them.
+const LINK_OBJECTS: [&str; 2] = ["wants_tool.o", "large_stacks.o"];
 
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -63,8 +65,10 @@ fn build_runtime(out: &Path) -> io::Result<()> {
         fs::write(&table, symbols.address_table())?;
         compiler.clone().file(table).objects(objects).compile(&format!("accx-{library}"));
     }
-    let wants_tool = compiler.file(source.join("api/link/wants_tool.c")).compile_intermediates();
-    fs::copy(&wants_tool[0], out.join("wants_tool.o"))?;
+    for name in LINK_OBJECTS {
+        let file = source.join("api/link").join(name).with_extension("c");
+        fs::copy(&compiler.clone().file(file).compile_intermediates()[0], out.join(name))?;
+    }
     fs::write(out.join("exports"), exported.dynamic_list())?;
     fs::write(stamp_file, stamp)
 }
@@ -72,7 +76,9 @@ fn build_runtime(out: &Path) -> io::Result<()> {
 /// Writes `runtime_files.rs`, a slice of (installed path, contents), and sets `ACCX_RUNTIME_HASH` to a digest of it.
 fn write_embedded_files(out: &Path) -> io::Result<()> {
     let root = fs::canonicalize(RUNTIME)?;
-    let mut files = Vec::from(["exports", "wants_tool.o"].map(|name| (Path::new("lib").join(name), out.join(name))));
+    let mut files = Vec::from_iter(
+        ["exports"].iter().chain(&LINK_OBJECTS).map(|name| (Path::new("lib").join(name), out.join(name))),
+    );
     for (library, _) in LIBRARIES {
         let name = format!("libaccx-{library}.a");
         files.push((Path::new("lib").join(&name), out.join(name)));

@@ -31,6 +31,9 @@ pub mod block {
 /// A loop with at most this many trips is better unrolled in one thread than spread over several.
 pub const SHORT_TRIPS: i64 = 8;
 
+/// The most statements that the threads of an inner loop repeat, only so that its accesses coalesce.
+pub const MAX_REPEATED_STATEMENTS: usize = 24;
+
 /// Rows whose lengths differ and cannot be estimated are most likely those of a sparse matrix.
 pub const RAGGED_ROW_TRIPS: i64 = 32;
 

@@ -44,6 +44,11 @@ fn term_slope(term: &Expr, index: VarId) -> Slope {
                 _ => Slope::Unknown,
             }
         }
+        ExprKind::Select(test, then, otherwise)
+            if !test.mentions(index) && slope(then, index) == slope(otherwise, index) =>
+        {
+            slope(then, index)
+        }
         _ => Slope::Unknown,
     }
 }

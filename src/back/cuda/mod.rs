@@ -13,7 +13,6 @@ mod expr;
 mod function;
 mod globals;
 mod guards;
-mod host_stacks;
 mod kernel;
 mod launch;
 mod launcher;
@@ -83,10 +82,6 @@ pub fn print(unit: &Unit, options: &Options, sources: &Sources) -> (Kernels, Vec
             head.line("");
             head.line(format!("const char accx_program_{symbol} = 1;"));
         }
-    }
-    if options.multicore {
-        head.line("");
-        head.line(host_stacks::ENLARGE_STACKS);
     }
     head.line("");
     head.line("namespace translated {");

@@ -40,7 +40,9 @@ pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flag
     let target = if is_plain { Target::Cpu } else { target };
     let is_multicore = session.is_multicore(flags);
     command.args((is_plain || is_multicore).then_some("-Wl,--defsym=accx_program_has_no_device=1"));
-    command.args(is_multicore.then_some("-fopenmp"));
+    if is_multicore {
+        command.arg("-fopenmp").arg(cache::runtime()?.join("lib/large_stacks.o"));
+    }
 
     // A program that never calls the runtime can be linked without the CUDA toolkit.
     let lacks_toolkit = target == Target::Cuda && cuda::nvcc().is_err();

@@ -19,8 +19,12 @@ use crate::target::hoist_members as tuning;
 pub fn run(cx: &mut Context, region: &mut Compute) {
     let gains = |kernel: &Kernel| {
         let body = &kernel.principal().body;
-        any_place(body, &|place| first_pointer(cx.unit, place).is_some())
-            && loops_in(body).into_iter().any(Loop::is_parallel)
+        let mut parallel = loops_in(body);
+        parallel.retain(|counted| counted.is_parallel());
+        let bounds = || parallel.iter().flat_map(|counted| counted.bounds()).collect();
+        !parallel.is_empty()
+            && (any_place(body, &|place| first_pointer(cx.unit, place).is_some())
+                || !holders_behind(cx.unit, body, bounds()).is_empty())
     };
     let gaining: Vec<usize> = (0..region.kernels.len()).filter(|&number| gains(&region.kernels[number])).collect();
     if gaining.is_empty() {
@@ -55,19 +59,36 @@ fn hoist(cx: &mut Context, region: &Compute) -> Option<(Vec<Block>, Vec<HoistedM
         return None;
     }
 
-    // Any other struct is worth reading only if that gives the launcher a trip count.
-    for bound in loops_in(&code).into_iter().flat_map(Loop::bounds) {
-        bound.walk(&mut |node| {
-            let member = node.place().filter(|place| scalar_offset(cx.unit, place).is_some());
-            holders.extend(member.map(|place| place.variable).filter(|&holder| !effects.writes(holder)));
-        });
-    }
+    // Any other struct is worth reading only if that gives a trip count or a stride.
+    let mut counts: Vec<&Expr> = loops_in(&code).into_iter().flat_map(Loop::bounds).collect();
+    walk(&code, &mut |stmt| counts.extend(stmt.places().into_iter().flat_map(Place::subscripts)));
+    walk_exprs(&code, &mut |node| counts.extend(node.place().into_iter().flat_map(Place::subscripts)));
+    holders.extend(holders_behind(cx.unit, &code, counts).into_iter().filter(|&holder| !effects.writes(holder)));
     let mut hoister = Hoister { unit: cx.unit, members };
     bodies.iter_mut().for_each(|body| hoister.hoist_scalars(body, &holders));
 
     let hoisted = |variable: VarId| HoistedMember { variable, is_written: effects.writes(variable) };
     let members: Vec<HoistedMember> = hoister.members.into_iter().map(hoisted).collect();
-    (members.len() <= tuning::MAX_MEMBERS).then_some((bodies, members))
+    (1..=tuning::MAX_MEMBERS).contains(&members.len()).then_some((bodies, members))
+}
+
+/// The structs whose scalar members some expressions use, directly or through a local that `code` sets.
+fn holders_behind<'a>(unit: &Unit, code: &'a Block, mut exprs: Vec<&'a Expr>) -> Variables {
+    let mut named = Variables::new();
+    exprs.iter().for_each(|expr| expr.walk(&mut |node| named.extend(node.as_variable())));
+    walk(code, &mut |stmt| {
+        if stmt.defined().is_some_and(|local| named.contains(&local)) {
+            exprs.extend(stmt.exprs());
+        }
+    });
+    let mut holders = Variables::new();
+    for expr in exprs {
+        expr.walk(&mut |node| {
+            let member = node.place().filter(|place| place.ty.is_integer() && scalar_offset(unit, place).is_some());
+            holders.extend(member.map(|place| place.variable));
+        });
+    }
+    holders
 }
 
 /// Whether code may store to device memory that the launcher has not located.

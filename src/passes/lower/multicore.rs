@@ -39,7 +39,7 @@ pub fn leave_to_host(cx: &mut Context, region: &mut Compute) {
     }
 }
 
-/// A loop that is not threaded would overwrite the outer values of its private scalars, so it gets a team of one.
+/// A loop that is not threaded would overwrite the outer values of its private variables, so it gets a team of one.
 fn keep_shadowed(unit: &mut Unit, label: LabelId) {
     let Some(source) = unit.source_loops.get(&label).filter(|source| !source.facts.shadowed.is_empty()) else { return };
     let LoopFacts { shadowed, kept, order, .. } = &source.facts;
@@ -92,7 +92,7 @@ fn facts_of(cx: &Context, region: &Compute, counted: &Loop, source: &SourceLoop,
     let sharing = counted.request.iter().flat_map(|request| &request.openmp);
     let last_privates = sharing.flat_map(|sharing| sharing.lastprivates.iter().copied());
     let is_shadowed = |&variable: &VarId| {
-        unit[variable].ty.is_scalar()
+        (unit[variable].ty.is_scalar() || matches!(unit[variable].ty, Type::Array(..)))
             && live.contains(&variable)
             && is_read_unprivatised(cx, &region.body, variable)
             && !liveness::jumps_out(&counted.body, Some(counted.label))

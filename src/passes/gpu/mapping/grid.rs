@@ -147,7 +147,10 @@ impl Mapper<'_, '_> {
             let is_unwanted =
                 is_short(last) && !outer.iter().all(|it| is_short(it)) || outer.iter().any(|it| asks_for_lanes(it));
             let coalesces_best = || outer.iter().all(|it| references.cost(last.index) < references.cost(it.index));
-            if is_asked_for || !is_unwanted || coalesces_best() {
+            // Each of its threads would repeat the statements before it.
+            let repeats_little =
+                || count_stmts(&outer[depth - 1].body) - count_stmts(&last.body) <= target::MAX_REPEATED_STATEMENTS;
+            if is_asked_for || !is_unwanted || repeats_little() && coalesces_best() {
                 break;
             }
             depth -= 1;

@@ -147,7 +147,17 @@ fn choose_stages(cx: &mut Context, parts: &mut Parts, indices: &[VarId], kernel:
         StmtKind::If(test, then, _) if compares(test, BinaryOp::NotEqual, inner.index, indices) => then.clone(),
         _ => vec![stmt.clone()],
     };
-    let loads = hoistable_loads(cx.analysis(), &Block::from_iter(inner.body.iter().flat_map(unguarded)), kernel);
+    let mut always: Block = inner.body.iter().flat_map(unguarded).collect();
+    rewrite_exprs(&mut always, &mut |node| match &node.kind {
+        ExprKind::Select(test, then, _) if compares(test, BinaryOp::NotEqual, inner.index, indices) => {
+            *node = (**then).clone()
+        }
+        ExprKind::Select(test, _, otherwise) if compares(test, BinaryOp::Equal, inner.index, indices) => {
+            *node = (**otherwise).clone()
+        }
+        _ => {}
+    });
+    let loads = hoistable_loads(cx.analysis(), &always, kernel);
     let (mut staged, invariant): (Vec<Expr>, Vec<Expr>) =
         loads.into_iter().partition(|load| load.mentions(inner.index));
     staged.retain(|load| {

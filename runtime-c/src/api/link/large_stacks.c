@@ -1,17 +1,15 @@
-//! Makes room on the host's stacks for the multicore target.
-//!
-//! OpenMP puts private arrays on each thread's stack, and `-frecursive` puts local arrays there too. A program that runs
-//! without accx should not need `ulimit -s` or `OMP_STACKSIZE` with it.
-
-/// libgomp has read `OMP_STACKSIZE` by now, and uses the default of pthreads without it. LLVM's library reads it later.
-/// Large stacks cost only address space, so they are left alone if that is limited.
-pub const ENLARGE_STACKS: &str = r#"#include <pthread.h>
+/* Part of a link for the multicore target. OpenMP puts private arrays on each thread's stack, and -frecursive puts local
+ * arrays there too, but a program that runs without accx should not need `ulimit -s` or OMP_STACKSIZE with it.
+ */
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
-__attribute__((constructor)) static void accx_enlarge_stacks() {
+/* libgomp has read OMP_STACKSIZE by now, and uses the default of pthreads without it. LLVM's library reads it later.
+ * Large stacks cost only address space, so they are left alone if that is limited. */
+__attribute__((constructor)) static void enlarge_stacks(void) {
   const size_t thread_bytes = 512 << 20;
-  rlimit stack, space;
+  struct rlimit stack, space;
   if (getrlimit(RLIMIT_STACK, &stack) == 0) {
     stack.rlim_cur = stack.rlim_max;
     setrlimit(RLIMIT_STACK, &stack);
@@ -26,4 +24,4 @@ __attribute__((constructor)) static void accx_enlarge_stacks() {
     setenv("OMP_STACKSIZE", "512M", 0);
   }
   pthread_attr_destroy(&defaults);
-}"#;
+}

@@ -1,0 +1,44 @@
+/* Bounds and strides in a struct with no pointers are read at launch, from the device's copy.
+   It needs separate device memory. */
+#include <stdio.h>
+
+typedef struct {
+  int nx, ny;
+  size_t pitch;
+} shape;
+
+static int a[12 * 12];
+
+static void fill(const shape *s, int value) {
+#pragma acc parallel loop collapse(2) present(s[0 : 1], a) async /* optimised: hoist-members */
+  for (int j = 0; j < s->ny; j++)
+    for (int i = 0; i < s->nx; i++) a[j * s->pitch + i] += value;
+}
+
+static int total(shape s) {
+  int sum = 0;
+#pragma acc parallel loop reduction(+ : sum) present(a) wait /* optimised: hoist-members */
+  for (int j = 0; j < s.ny; j++) {
+    const int last = s.nx - 1;
+#pragma acc loop reduction(+ : sum)
+    for (int i = 0; i <= last; i++) sum += a[j * s.pitch + i];
+  }
+  return sum;
+}
+
+int main(void) {
+  shape s = {3, 4, 12};
+  int sums[3];
+#pragma acc data copyin(s, a)
+  {
+    s.nx = 12;
+    fill(&s, 1);
+    sums[0] = total(s);
+#pragma acc serial async
+    s.ny = 7;
+    fill(&s, 10);
+    sums[1] = total((shape){12, 12, 12});
+    sums[2] = total((shape){2, 6, 24});
+  }
+  puts(sums[0] == 12 && sums[1] == 12 + 210 && sums[2] == 4 + 80 ? "PASS" : "FAIL");
+}
