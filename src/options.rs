@@ -72,6 +72,8 @@ pub enum Optimisation {
     HoistMembers,
     /// Read the array elements in loop bounds once, at launch, and pass them to kernels as parameters
     HoistElements,
+    /// Run an array statement on pointers with no temporary, if a check at launch finds them apart
+    ElideTemporaries,
     /// Merge the vector loops of a gang, so that each thread runs a whole column
     Columns,
     /// Lay a nest over blocks of a bounded length over the grid as a whole

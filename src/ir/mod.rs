@@ -350,6 +350,8 @@ pub enum HostSource {
     Member { holder: VarId, offset: i64 },
     /// An element of an array, or of a pointer's target, that one region reads and does not change.
     Element { array: VarId, subscripts: Vec<HostSubscript> },
+    /// An `I64` that is 1 if two arrays may overlap when the region starts, and otherwise 0.
+    Overlap(VarId, VarId),
 }
 
 /// `scalar + offset`, where the scalar is a host variable that the region does not change.

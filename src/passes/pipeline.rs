@@ -15,6 +15,7 @@ pub type Pass = (&'static str, Run);
 
 pub const PIPELINE: &[Pass] = &[
     // What OpenACC requires on any target, and the normal form that this needs.
+    ("overlap-tests", Regions(lower::overlap_tests::run)),
     ("find-threads", WholeUnit(lower::multicore::find)),
     ("privatise-globals", WholeUnit(lower::globals::privatise)),
     ("share-saved-locals", WholeUnit(lower::globals::share_saved_locals)),

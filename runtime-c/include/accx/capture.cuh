@@ -116,8 +116,8 @@ template <class T> struct target : accx_input {
   }
 };
 
-// One element of an array, by its positions from 0. Past the array's bounds it is absent, since a region may not reach
-// the code that reads it.
+// One element of an array, by its positions from 0. Past the array's bounds it is absent, and so reads as zero, since
+// a region may not reach the code that reads it.
 template <class... Position> accx_input element(const accx_input &array, Position... each) {
   const accx_int positions[] = {accx_int(each)...};
   accx_input result = {array.base, nullptr, 0, array.element_bytes, 0, {}};
@@ -145,6 +145,13 @@ struct reach {
     if (is_empty || !input.base) from = to = 0;
   }
 };
+
+// An input whose value is 1 if the bytes that two arrays span may overlap, and otherwise 0.
+inline accx_input overlap_of(const accx_input &a, const accx_input &b) {
+  const reach first(a), second(b);
+  const bool are_apart = a.base + first.to <= b.base + second.from || b.base + second.to <= a.base + first.from;
+  return {nullptr, nullptr, !(first.is_known && second.is_known && are_apart), 0, 0, {}};
+}
 
 // A variable's address on the device, and the memory that kernels may reach through it.
 template <class T> struct located {

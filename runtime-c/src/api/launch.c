@@ -53,13 +53,13 @@ void accx_allow_batching(accx_region *region) {
   region->allows_batching = !is_watched && !settings->is_synchronous;
 }
 
-/* A batch must reach the device before any code but the runtime's could tell. A synchronous region sees to that by
- * waiting, where it shares its data. */
+/* Only the runtime submits a batch, so no other code may depend on its kernels. A synchronous region waits for them
+ * before any could, unless --defer-waits lets it return first. */
 static bool may_batch(const accx_region *region) {
+  bool waits_through_cuda = &accx_program_waits_through_cuda;
   if (!region->allows_batching) return false;
-  if (accx_queue_is_synchronous(region->queue))
-    return !(region->defers_wait & ACCX_INDEFINITELY) || !&accx_program_waits_through_cuda;
-  return !region->is_exposed && !region->is_foreign && !region->queue->is_exposed && !&accx_program_waits_through_cuda;
+  if (accx_queue_is_synchronous(region->queue)) return !(waits_through_cuda && region->defers_wait & ACCX_INDEFINITELY);
+  return !waits_through_cuda && !region->is_exposed && !region->is_foreign && !region->queue->is_exposed;
 }
 
 void accx_launch(accx_region *region, const accx_site *kernel, const accx_geometry *geometry, accx_starter start,

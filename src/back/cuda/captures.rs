@@ -26,7 +26,7 @@ impl Function<'_> {
 
     /// One element of an array, as an input. The launcher counts its subscripts from 0.
     pub fn element_input(&mut self, array: VarId, subscripts: &[HostSubscript]) -> String {
-        let (ty, data) = (&self.unit()[array].ty, self.data_input(array));
+        let (ty, data) = (&self.unit()[array].ty, self.open_ended_input(array));
         let mut positions = Vec::new();
         for (dimension, &HostSubscript { scalar, is_shared, offset }) in subscripts.iter().enumerate() {
             let lower = match ty {
@@ -117,14 +117,22 @@ impl Function<'_> {
     /// The arguments of `accx::locate` after the name.
     fn lookup_arguments(&mut self, variable: VarId, lookup: &Lookup) -> String {
         let mut arguments = Vec::from_iter(self.host.placements.get(&variable).cloned());
-        let (declared, data) = (&self.unit()[variable], self.data_input(variable));
-        let is_open_ended = !declared.ty.is_pointer() && !declared.has_reliable_size();
-        arguments.push(if is_open_ended { format!("accx::open_ended({data})") } else { data });
+        arguments.push(self.open_ended_input(variable));
         if lookup.section.is_some() || !lookup.modifiers.is_empty() {
             arguments.push(flags(None, &lookup.modifiers));
         }
         arguments.extend(lookup.section.map(|section| self.host_data(HostData::Input(section))));
         arguments.join(", ")
+    }
+
+    /// A variable's data as an input, without a last extent that is only nominal.
+    pub fn open_ended_input(&mut self, variable: VarId) -> String {
+        let (declared, data) = (&self.unit()[variable], self.data_input(variable));
+        if declared.ty.is_pointer() || declared.has_reliable_size() {
+            data
+        } else {
+            format!("accx::open_ended({data})")
+        }
     }
 
     /// A variable's data as an input. For a pointer, that is its target.

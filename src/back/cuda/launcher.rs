@@ -207,6 +207,9 @@ impl Function<'_> {
             HostSource::Getter(symbol) => format!("globals[{}]", position_in(&mut self.host.getters, symbol.clone())),
             HostSource::Member { .. } => unreachable!("the host does not pass a hoisted member"),
             HostSource::Element { array, subscripts } => self.element_input(*array, subscripts),
+            &HostSource::Overlap(a, b) => {
+                format!("accx::overlap_of({}, {})", self.open_ended_input(a), self.open_ended_input(b))
+            }
         }
     }
 

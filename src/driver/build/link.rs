@@ -20,7 +20,8 @@ const WEAK_IN_LIBGFORTRAN: &str = "create join self key_create key_delete getspe
 pub const WATCH_FREES: &str = "-Wl,--wrap=free,--wrap=realloc";
 
 /// With these a program can wait for a queue's kernels, or time them, behind the runtime's back.
-const CUDA_WAITS: [&str; 4] = ["cudaDeviceSynchronize", "cudaStreamSynchronize", "cudaEventRecord", "cuCtxSynchronize"];
+const CUDA_WAITS: &str = "cudaDeviceSynchronize cudaThreadSynchronize cudaStreamSynchronize cudaStreamQuery \
+    cudaEventRecord cuCtxSynchronize cuStreamSynchronize cuEventRecord";
 
 /// Runs the link that `flags` describe, whose inputs are all objects and libraries.
 pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flags) -> Result<()> {
@@ -53,7 +54,8 @@ pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flag
     let scratch = files::scratch_directory()?;
     if target == Target::Cuda {
         command.args(device_link::link(session, flags, &inputs, scratch.path())?);
-        let waits_itself = flags.has_cuda_fortran() || CUDA_WAITS.iter().any(|name| inputs.mentioning(name).is_some());
+        let waits_itself =
+            flags.has_cuda_fortran() || CUDA_WAITS.split_whitespace().any(|name| inputs.mentioning(name).is_some());
         command.args(waits_itself.then_some("-Wl,--defsym=accx_program_waits_through_cuda=1"));
     }
     command.arg(cache::runtime()?.join("lib/wants_tool.o"));

@@ -13,20 +13,21 @@ use crate::analysis::effects::Effects;
 use crate::analysis::loads::unconditional_loads;
 use crate::ir::*;
 use crate::passes::Context;
+use crate::passes::loops::nest::is_safe_before;
 
 pub fn run(cx: &mut Context, region: &mut Compute) {
     if cx.options.multicore || region.kind == ComputeKind::Serial {
         return;
     }
-    let elements = candidates(cx.unit, region);
-    if elements.is_empty() {
+    let arrays = arrays_in_bounds(cx.unit, region);
+    if arrays.is_empty() {
         return;
     }
 
     let (effects, aliases) = (cx.effects(&region.body), Aliases::of(cx.unit, &region.body));
     let accesses = Accesses::of(cx.analysis(), &region.body);
     let mut replacements = Vec::new();
-    for element in elements {
+    for element in safe_elements(cx.unit, &region.body, &arrays) {
         let place = element.place().expect("an element is a load");
         let subscripts = place.subscripts().into_iter().map(|it| host_subscript(cx.unit, region, &effects, it));
         let Some(subscripts) = subscripts.collect::<Option<Vec<_>>>() else { continue };
@@ -54,8 +55,8 @@ pub fn run(cx: &mut Context, region: &mut Compute) {
     }
 }
 
-/// The elements of the arrays that give loops their bounds, as far as the launcher can safely read them.
-fn candidates(unit: &Unit, region: &Compute) -> Vec<Expr> {
+/// The arrays that give loops their bounds, directly or through a scalar, if they are worth reading at launch.
+fn arrays_in_bounds(unit: &Unit, region: &Compute) -> Variables {
     let loops = loops_in(&region.body);
     let mut bounds: Vec<&Expr> = loops.iter().flat_map(|counted| counted.bounds()).collect();
     let mut definitions = Vec::new();
@@ -71,30 +72,29 @@ fn candidates(unit: &Unit, region: &Compute) -> Vec<Expr> {
         bound.walk(&mut |node| arrays.extend(element_of(unit, node).filter(|_| is_uniform(node))));
     }
     arrays.retain(|&array| has_nest || !region.is_mapped(unit, array) && !unit[array].ty.is_pointer());
-    if arrays.is_empty() {
-        return Vec::new();
-    }
+    arrays
+}
 
-    // The launcher checks subscripts against an array's extents. Without those, the region must be sure to read it.
+/// The elements of those arrays that the launcher can read, whichever way the region's tests go.
+fn safe_elements(unit: &Unit, body: &Block, arrays: &Variables) -> Vec<Expr> {
+    let array_of = |node: &Expr| element_of(unit, node).filter(|array| arrays.contains(array));
+    // The launcher checks subscripts against an array's extents, but a pointer may dangle and a size may be nominal.
+    let can_be_checked = |array: VarId| {
+        unit[array].has_reliable_size() && matches!(unit[array].sharing, Sharing::Unshared | Sharing::Target)
+    };
     let mut elements = Vec::new();
-    walk_exprs(&region.body, &mut |node| {
-        if element_of(unit, node).is_some_and(|array| arrays.contains(&array) && unit[array].has_reliable_size()) {
-            elements.push(node.clone());
-        }
-    });
-    let is_listed = |node: &Expr| element_of(unit, node).is_some_and(|array| arrays.contains(&array));
-    let start =
-        region.body.iter().take_while(|stmt| !has_jumps(std::slice::from_ref(stmt)) || stmt.as_loop().is_some());
-    for stmt in start {
-        elements.extend(unconditional_loads(std::slice::from_ref(stmt), &is_listed));
+    walk_exprs(body, &mut |node| elements.extend(array_of(node).is_some_and(can_be_checked).then(|| node.clone())));
+
+    // The region must be sure to read any other, before or in the header of its first nest.
+    for stmt in body.iter().take_while(|stmt| stmt.as_loop().is_some() || !has_jumps(std::slice::from_ref(stmt))) {
+        elements.extend(unconditional_loads(std::slice::from_ref(stmt), &|node| array_of(node).is_some()));
         let Some(outer) = stmt.as_loop() else { continue };
-        // An inner loop may never start, but an array that has given the outer one a bound is there to be read.
-        let is_there = |node: &Expr| {
-            let mut outer_bounds = outer.collapsed().into_iter().flat_map(Loop::bounds);
-            is_listed(node) && node.place().is_some_and(|place| outer_bounds.any(|it| it.mentions(place.variable)))
-        };
         for member in &outer.nest(tight_depth(outer))[1..] {
-            elements.extend(unconditional_loads(&[member.header().at(stmt.span)], &is_there));
+            let is_safe = |node: &Expr| {
+                array_of(node).is_some_and(|array| outer.bounds().iter().any(|bound| bound.mentions(array)))
+                    && is_safe_before(node, outer)
+            };
+            elements.extend(unconditional_loads(&[member.header().at(stmt.span)], &is_safe));
         }
         break;
     }
@@ -114,8 +114,8 @@ fn tight_depth(outer: &Loop) -> usize {
 fn element_of(unit: &Unit, node: &Expr) -> Option<VarId> {
     let ExprKind::Load(Place { variable, path, ty }) = &node.kind else { return None };
     let is_array = matches!(unit[*variable].ty, Type::Array(..) | Type::View(_) | Type::Pointer(_));
-    let is_passed = unit[*variable].is_host() && !unit.sections.contains(variable);
-    (is_array && is_passed && path.len() == 1 && ty.is_integer()).then_some(*variable)
+    let is_whole = unit[*variable].is_host() && !unit.sections.contains(variable);
+    (is_array && is_whole && path.len() == 1 && ty.is_integer()).then_some(*variable)
 }
 
 fn host_subscript(unit: &Unit, region: &Compute, effects: &Effects, subscript: &Expr) -> Option<HostSubscript> {

@@ -16,7 +16,10 @@ use crate::passes::Context;
 pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
     let steps_something =
         |stmt: &Stmt| loop_stmts(stmt).is_some_and(|all| all.into_iter().any(|it| step_of(it).is_some()));
-    if !any_stmt(&kernel.body, &steps_something) || !loops_in(&kernel.body).into_iter().any(Loop::is_parallel) {
+    if cx.options.wraps_integers
+        || !any_stmt(&kernel.body, &steps_something)
+        || !loops_in(&kernel.body).into_iter().any(Loop::is_parallel)
+    {
         return;
     }
     let (as_written, aliases) = (kernel.body.clone(), Aliases::of(cx.unit, &kernel.body));
@@ -135,7 +138,7 @@ impl<'a> Rewriter<'a> {
         let span = self.stmt.span;
         let (trips, exit) = match &self.stmt.kind {
             StmtKind::While(repeat) => self.trips_of_while(cx, repeat)?,
-            _ => (self.countable(cx)?.trips().at_least_zero(), None),
+            _ => (self.worthwhile_loop(cx)?.trips().at_least_zero(), None),
         };
         let is_kept = |position: usize| Some(position) != exit;
         if self.trip.iter().enumerate().any(|(position, &it)| is_kept(position) && has_jumps(std::slice::from_ref(it)))
@@ -187,10 +190,10 @@ impl<'a> Rewriter<'a> {
         Some(block)
     }
 
-    /// A counted loop whose index gives the number of the trip, if one of its inductions leads to data.
-    fn countable(&self, cx: &Context) -> Option<&Loop> {
+    /// A counted loop whose index gives the number of the trip, if one of its inductions is part of an address.
+    fn worthwhile_loop(&self, cx: &Context) -> Option<&Loop> {
         let counted = self.stmt.as_loop().filter(|it| it.step.as_int() == Some(1) && it.declares_index)?;
-        let leads_to_data = |&Induction { variable, .. }: &Induction| {
+        let is_in_address = |&Induction { variable, .. }: &Induction| {
             cx.unit[variable].ty.is_pointer()
                 || any_place(&counted.body, &|place| place.subscripts().iter().any(|it| it.mentions(variable)))
                 || counted.body.iter().any(
@@ -198,13 +201,13 @@ impl<'a> Rewriter<'a> {
                 )
         };
         let is_fixed = counted.bounds().iter().all(|bound| self.is_invariant(cx, bound));
-        (is_fixed && self.inductions.iter().any(leads_to_data)).then_some(counted)
+        (is_fixed && self.inductions.iter().any(is_in_address)).then_some(counted)
     }
 
     /// The trips, as `I64`, and the position of the statement that leaves the loop, unless its own condition does.
     fn trips_of_while(&self, cx: &Context, repeat: &While) -> Option<(Expr, Option<usize>)> {
         if repeat.condition != Expr::truth(true) {
-            return Some((self.trips_while(cx, &repeat.condition, true)?, None));
+            return Some((self.trips_from_test(cx, &repeat.condition, true)?, None));
         }
         // The front end has turned a condition with side effects into statements. These are its values on the first trip.
         let mut values: Vec<(Expr, Expr)> = Vec::new();
@@ -217,7 +220,10 @@ impl<'a> Rewriter<'a> {
             match &stmt.kind {
                 StmtKind::If(ends, then, otherwise) if otherwise.is_empty() && then.len() == 1 => {
                     let breaks = then[0].kind == StmtKind::Break(repeat.label);
-                    return Some((self.trips_while(cx, &value_of(ends), false).filter(|_| breaks)?, Some(position)));
+                    return Some((
+                        self.trips_from_test(cx, &value_of(ends), false).filter(|_| breaks)?,
+                        Some(position),
+                    ));
                 }
                 StmtKind::Declare(local, Some(value)) if value.as_variable().is_some() => {
                     values.push((cx.unit.load(*local), value_of(value)));
@@ -232,20 +238,20 @@ impl<'a> Rewriter<'a> {
     }
 
     /// For how many trips a comparison of an induction with a fixed limit gives `outcome`.
-    fn trips_while(&self, cx: &Context, test: &Expr, outcome: bool) -> Option<Expr> {
+    fn trips_from_test(&self, cx: &Context, test: &Expr, outcome: bool) -> Option<Expr> {
         use BinaryOp::*;
         let (op, left, right) = match &test.kind {
-            ExprKind::Unary(UnaryOp::Not, operand) => return self.trips_while(cx, operand, !outcome),
+            ExprKind::Unary(UnaryOp::Not, operand) => return self.trips_from_test(cx, operand, !outcome),
             ExprKind::Binary(op, left, right) if op.is_comparison() => (*op, &**left, &**right),
             _ => return None,
         };
         let is_reversed = self.is_invariant(cx, left);
         let (moving, limit) = if is_reversed { (right, left) } else { (left, right) };
-        let follows = |it: &&Induction| {
+        let is_tested = |it: &&Induction| {
             let own = cx.unit.load(it.variable);
             *moving == own || moving.ty.is_integer() && Linear::difference(moving, &own).as_constant().is_some()
         };
-        let induction = self.inductions.iter().find(follows).filter(|it| it.step.as_int() == Some(1))?;
+        let induction = self.inductions.iter().find(is_tested).filter(|it| it.step.as_int() == Some(1))?;
         let ascends = induction.op == Add;
 
         // Whether the loop goes on while the induction is below, at and above the limit.
@@ -254,6 +260,7 @@ impl<'a> Rewriter<'a> {
             matches!(op, LessEqual | Equal | GreaterEqual),
             matches!(op, Greater | GreaterEqual | NotEqual),
         ];
+        // Put those in the order in which the induction reaches them. Swapped operands and a descent each reverse it.
         if is_reversed == ascends {
             goes_on.reverse();
         }
@@ -267,10 +274,11 @@ impl<'a> Rewriter<'a> {
             Type::Pointer(_) => {
                 Expr { kind: ExprKind::Binary(Subtract, to.clone().into(), from.clone().into()), ty: Type::I64 }
             }
+            Type::Unsigned(_) => Expr::binary(Subtract, to.clone(), from.clone()).convert(&Type::I64),
             _ => Expr::binary(Subtract, to.clone().convert(&Type::I64), from.clone().convert(&Type::I64)),
         };
-        // Only equality ends such a loop, and an unsigned induction may wrap to reach it.
         if after {
+            // Only the limit itself ends the loop, and an unsigned induction may wrap round to it.
             return Some(distance);
         }
         Some(Expr::select(Expr::binary(LessEqual, from, to), distance.plus(i64::from(at)), Expr::int(0, Type::I64)))

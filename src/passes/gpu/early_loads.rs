@@ -16,21 +16,21 @@ use crate::passes::Context;
 use crate::target::coarsen as tuning;
 
 pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
-    let gains = |counted: &Loop| {
+    let is_worth_splitting = |counted: &Loop| {
         counted.schedule.as_ref().is_some_and(|schedule| schedule.per_thread > 1)
             && counted.collapse_depth() == 0
             && any_stmt(&counted.body, &|stmt| matches!(stmt.kind, StmtKind::If(..) | StmtKind::Atomic(_)))
     };
     // A conditionally parallel loop may run in order, with each trip reading what the last one wrote.
     let loops = loops_in(&kernel.body);
-    if !loops.iter().any(|it| gains(it)) || loops.iter().any(|it| it.is_conditionally_parallel()) {
+    if !loops.iter().any(|it| is_worth_splitting(it)) || loops.iter().any(|it| it.is_conditionally_parallel()) {
         return;
     }
 
     let (effects, spaces) = (cx.effects(&kernel.body), &kernel.frame.spaces);
     let in_memory: Variables = effects.escaped.iter().chain(spaces.keys()).copied().collect();
     walk_loops_mut(&mut kernel.body, &mut |counted| {
-        if !gains(counted) {
+        if !is_worth_splitting(counted) {
             return;
         }
         let inside = cx.effects(&counted.body);
@@ -117,15 +117,15 @@ impl Mover<'_> {
         expr.replace(&self.values);
         let may_change = |place: &Place| {
             let (variable, Effects { declared, rebound, .. }) = (place.variable, &self.inside);
-            let is_hidden = match self.unit[variable].is_host() {
+            let is_indirect = match self.unit[variable].is_host() {
                 true => !self.unit.is_in_own_data(place) && !place.path.is_empty(),
                 false => !place.path.is_empty() || self.in_memory.contains(&variable),
             };
-            is_hidden || self.inside.writes(variable) || declared.contains(&variable) || rebound.contains(&variable)
+            is_indirect || self.inside.writes(variable) || declared.contains(&variable) || rebound.contains(&variable)
         };
         let mut nodes = 0;
         expr.walk(&mut |_| nodes += 1);
-        let is_late = |node: &Expr| node.kind == ExprKind::Old || node.place().is_some_and(may_change);
-        (nodes <= tuning::MAX_EARLY_NODES && !expr.any(&is_late)).then_some(expr)
+        let varies = |node: &Expr| node.kind == ExprKind::Old || node.place().is_some_and(may_change);
+        (nodes <= tuning::MAX_EARLY_NODES && !expr.any(&varies)).then_some(expr)
     }
 }

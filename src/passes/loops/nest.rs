@@ -31,11 +31,22 @@ pub fn depth(cx: &Context, outer: &Loop) -> usize {
     while let Some((last, setup)) = counted.body.split_last()
         && let Some(inner) = last.as_loop().filter(|inner| inner.is_parallel())
         && inner.bounds().into_iter().all(is_invariant)
+        && (counted.collapse_depth() > 0
+            || depth < outer.collapse_depth()
+            || inner.bounds().iter().all(|it| is_safe_before(it, outer)))
         && can_sink(cx, setup, inner)
     {
         (counted, depth) = (inner, depth + 1);
     }
     depth
+}
+
+/// Whether the bound of an inner loop can be evaluated even if `outer` has no trips, and so leaves a subscript unset.
+/// Each subscript must be a constant, or one that the bounds of `outer` use too.
+pub fn is_safe_before(bound: &Expr, outer: &Loop) -> bool {
+    let is_used = |subscript: &Expr| outer.bounds().iter().any(|own| own.any(&|node| node == subscript));
+    let is_safe = |subscript: &&Expr| subscript.as_int().is_some() || is_used(subscript);
+    !bound.any(&|node| node.place().is_some_and(|place| !place.subscripts().iter().all(is_safe)))
 }
 
 /// Whether every iteration of `inner` can repeat, for itself, the statements that stand before that loop.

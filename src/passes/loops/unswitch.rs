@@ -1,4 +1,4 @@
-//! Loop unswitching: tests an option flag once, before a loop, and not on every trip.
+//! Loop unswitching: tests a flag, a condition on a kernel's parameters, once before a loop and not on every trip.
 
 use crate::analysis::effects::Effects;
 use crate::ir::*;
@@ -7,7 +7,7 @@ use crate::passes::canonicalise::inline::with_own_names;
 
 /// The first condition in a block that depends only on scalars which a kernel is given and does not change.
 pub fn first_flag(cx: &Context, region: &Compute, block: &[Stmt], kernel: &Effects) -> Option<Expr> {
-    let is_given = |place: &Place| {
+    let is_parameter = |place: &Place| {
         let variable = &cx.unit[place.variable];
         // A dummy in device memory may be absent, and so cannot be read ahead of the code's own tests.
         let is_readable =
@@ -20,7 +20,7 @@ pub fn first_flag(cx: &Context, region: &Compute, block: &[Stmt], kernel: &Effec
     let mut flag = None;
     walk(block, &mut |stmt| {
         if let StmtKind::If(test, ..) = &stmt.kind
-            && !test.any(&|node| !node.place().is_none_or(is_given) || node.kind == ExprKind::Lane)
+            && !test.any(&|node| !node.place().is_none_or(is_parameter) || node.kind == ExprKind::Lane)
             && test.any(&|node| node.place().is_some())
             && cx.is_invariant(test, kernel)
             && !test.may_trap()

@@ -8,6 +8,7 @@ pub mod multicore;
 pub mod nesting;
 pub mod nvfortran;
 pub mod outline;
+pub mod overlap_tests;
 pub mod parallelism;
 pub mod privatise;
 pub mod team_queries;

@@ -46,6 +46,14 @@ static long points_after_store(int *n, int *same) {
   return total;
 }
 
+static long points_past_declared_size(int n[2], int selected) {
+  long total = 0;
+#pragma acc parallel loop reduction(+ : total) copyin(n[0 : 4])
+  for (int j = 0; j < n[3]; j++)
+    for (int i = 0; i < n[selected]; i++) total++;
+  return total;
+}
+
 int main(void) {
   int lo[] = {-1, 2}, hi[] = {3, 4};
   expect("pointers", points(lo, hi), 15);
@@ -60,6 +68,9 @@ int main(void) {
     hi[1] = 9;
     expect("a store through another pointer", points_after_store(hi, hi), 12);
   }
+
+  expect("a nominal size", points_past_declared_size((int[]){1, 2, 3, 4}, 2), 12);
+  expect("a loop that never starts", points_past_declared_size((int[]){1, 2, 3, 0}, 2000000000), 0);
 
   long total = 0;
   for (size_t level = 0; level < 2; level++) {

@@ -48,7 +48,7 @@ static int first[ROWS + 1];
   out[11] = sum + 0.5 * k;                                                                     \
   for (sum = 0, left = end - begin; --left != (size_t)-1;) sum = 2 * sum + a[begin + left];    \
   out[12] = sum;                                                                               \
-  sum = 0, p = a;                                                                              \
+  sum = 0, p = a + begin;                                                                      \
   for (int j = begin + 4; j < end; j++) sum += *p++;                                           \
   out[13] = sum + 0.5 * (p - a)
 

@@ -84,6 +84,11 @@ void accx_backend_reserve_heap(void) {
 }
 
 void accx_backend_bind(int device) {
+  if (device != accx_cuda_bound && contexts[accx_cuda_bound]) {
+    /* The device that this thread is leaving should work meanwhile. */
+    ACCX_CUDA(cuCtxSetCurrent, contexts[accx_cuda_bound]);
+    accx_backend_submit_batch();
+  }
   CUcontext context = contexts[device], current;
   if (!context) context = start_context(device);
   /* The driver is asked each time, because the user's code may have called cudaSetDevice. */
@@ -131,7 +136,7 @@ void accx_cuda_synchronise(void) {
 
 static pid_t launching_process;
 
-/* It takes no lock, since other threads may still be at work. A forked child cannot use its parent's contexts. */
+/* It takes no device's lock, since other threads may still be at work. A forked child cannot use its parent's contexts. */
 static void finish_devices(void) {
   if (accx_has_failed() || getpid() != launching_process) return;
   accx_cuda_is_exiting = true;

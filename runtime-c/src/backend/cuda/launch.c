@@ -1,7 +1,6 @@
 /* Launches a kernel, or adds it to the batch if a few timed launches have shown it to be short.
  *
- * A batch waits for the next call of the runtime. With short kernels alone in it, that costs the program about as much
- * overlap as launching them would have taken of its time.
+ * A batch waits for the next call of the runtime, so a long kernel in it could not overlap the host's work.
  */
 #include "backend/cuda/batch.h"
 #include "core/floating.h"

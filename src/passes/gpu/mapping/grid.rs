@@ -200,7 +200,7 @@ impl Mapper<'_, '_> {
         let group = |axis: usize| if axis + 1 < count { &order[axis..=axis] } else { &order[axis..] };
         let groups: Vec<&[usize]> = (0..count).map(group).collect();
 
-        // Either axis may turn out to have the unit stride, and a patch keeps whole sectors for both.
+        // Either axis may turn out to have the unit stride, so a warp should span a few elements of each.
         let index = |group: &[usize]| members[group[0]].index;
         let is_narrow =
             matches!(groups[..], [x, y @ [_], ..] if self.analysis.references(top).may_transpose(index(x), index(y)));

@@ -97,14 +97,16 @@ impl BodyLowerer<'_, '_> {
             return Ok(());
         }
 
-        let value = match value {
-            Value::Scalar(scalar) => Value::Scalar(self.hold("value", scalar)),
-            array => {
-                let temporary = self.temporary("values", target.ty.clone(), &extents);
-                self.copy_where(mask, &extents, &temporary, &array).map(|()| Value::Array(temporary))?
-            }
-        };
-        self.copy_where(mask, &extents, target, &value)
+        self.unless_apart(direct, &hazards, |this| {
+            let value = match value {
+                Value::Scalar(scalar) => Value::Scalar(this.hold("value", scalar)),
+                array => {
+                    let temporary = this.temporary("values", target.ty.clone(), &extents);
+                    this.copy_where(mask, &extents, &temporary, &array).map(|()| Value::Array(temporary))?
+                }
+            };
+            this.copy_where(mask, &extents, target, &value)
+        })
     }
 
     /// Asks the dependence analysis whether the loop nest of an array statement needs a temporary.

@@ -28,7 +28,7 @@ impl BodyLowerer<'_, '_> {
         let kept_mask =
             header.mask.as_ref().filter(|_| leaves.len() > 1).map(|mask| self.kept_mask(header, mask)).transpose()?;
         for (inner, stmt) in leaves {
-            let nest = self.block(|this| {
+            let lower_nest = |this: &mut Self| {
                 this.forall_loops(header, |this, indices| {
                     let selected = match &kept_mask {
                         Some(kept) => kept(this, indices)?,
@@ -36,7 +36,8 @@ impl BodyLowerer<'_, '_> {
                     };
                     this.when(selected, |this| this.inner_foralls(&inner, stmt))
                 })
-            })?;
+            };
+            let nest = self.block(lower_nest)?;
 
             let hazards = self.hazards(&nest);
             let arms = if let Source::Where(arms) = &stmt.kind { &arms[..] } else { &[] };
@@ -46,6 +47,9 @@ impl BodyLowerer<'_, '_> {
             }
             if hazards.has_hidden {
                 self.write_copies(nest, &hazards)?;
+            } else if let Some(are_apart) = self.test_at_launch(&hazards) {
+                let direct = self.block(lower_nest)?;
+                self.emit_versions(are_apart, direct, |this| this.read_copies(nest, &hazards))?;
             } else {
                 self.read_copies(nest, &hazards)?;
             }

@@ -24,11 +24,12 @@ impl BodyLowerer<'_, '_> {
         // assigns.
         let start = if is_one_assignment { before.len() } else { 0 };
         let statements = [before, nest].concat();
-        if self.hazards(&statements[start..]).is_empty() {
+        let hazards = self.hazards(&statements[start..]);
+        if hazards.is_empty() {
             self.out.extend(statements);
             return Ok(());
         }
-        self.stepwise(arms, None)
+        self.unless_apart(statements, &hazards, |this| this.stepwise(arms, None))
     }
 
     fn mask(&mut self, mask: &ast::Expr) -> Fallible<Array> {

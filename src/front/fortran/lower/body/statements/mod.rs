@@ -6,6 +6,7 @@ pub mod forall;
 pub mod loops;
 pub mod masked;
 pub mod output;
+mod overlap;
 pub mod reallocation;
 pub mod select;
 mod source_loops;
