@@ -18,6 +18,8 @@ pub mod block {
     /// The sizes that are kept if a clause gives them for a nest.
     pub const EFFICIENT: [i64; 4] = [64, 128, 256, 512];
     pub const FOR_ROWS: i64 = 128;
+    /// A kernel no longer than this may give a few long rows larger blocks.
+    pub const MAX_STATEMENTS_FOR_WIDE_ROWS: usize = 24;
     /// With only one of the worker and vector levels.
     pub const FOR_ONE_LEVEL: i64 = 128;
     /// With both levels, a block is this many warps.

@@ -12,8 +12,8 @@ module accx_rt
                                          accx_c_f_pointer => c_f_pointer, accx_c_funloc => c_funloc
   implicit none
   private
-  public :: accx_launcher, accx_pass, accx_pass_any, accx_pass_assumed_size, accx_pass_bounds, accx_pass_value
-  public :: accx_pass_type, accx_pass_procedure, accx_pass_length, accx_has_copy, accx_follow_storage
+  public :: accx_launcher, accx_pass, accx_pass_allocated, accx_pass_any, accx_pass_assumed_size, accx_pass_bounds
+  public :: accx_pass_value, accx_pass_type, accx_pass_procedure, accx_pass_length, accx_has_copy, accx_follow_storage
   public :: accx_runs_on_host, accx_host_done, accx_data_skip, accx_data_end, accx_wait_deferred
   public :: accx_transfer, accx_await_stream, accx_delete_when_freed
   public :: accx_c_f_pointer, accx_c_funloc, accx_use_device, accx_use_host, accx_not_contiguous
@@ -31,6 +31,11 @@ module accx_rt
   interface
     subroutine accx_pass(variable) bind(c, name='accx_pass_descriptor')
       type(*), dimension(..), target, optional :: variable
+    end subroutine
+
+    ! For gfortran alone. It is not bind(c), so that the runtime gets the compiler's own descriptor.
+    module subroutine accx_pass_allocated(variable)
+      type(*), dimension(..), target :: variable
     end subroutine
 
     subroutine accx_pass_assumed_size() bind(c)

@@ -137,6 +137,8 @@ intrinsics! {
     Ibits = "ibits",
     /// The argument's bits as the expression's type, which has the same size.
     Reinterpret = "reinterpret",
+    /// Whether two arrays, each named by an `Exists`, are known not to overlap. The `overlap-tests` pass removes it.
+    AreApart = "are_apart",
     /// `acc_on_device`: takes an `acc_device_t` as `I32`, and gives a `Bool`.
     OnDevice = "on_device",
     /// OpenMP's queries, which take nothing and give an `I32`. The `team-queries` pass makes each team a gang with one

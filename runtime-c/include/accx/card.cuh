@@ -16,6 +16,8 @@ constexpr long long default_shared_bytes = 48 << 10;
 
 // A row gets enough lanes for each to take about this many trips.
 constexpr long long trips_per_lane = 4;
+// A block of rows has this many threads. A few long rows get more, while each lane has this many trips.
+constexpr long long threads_for_rows = 128, trips_per_wide_lane = 16;
 // A row that walks down columns has at most this many, so that the rows of a warp still read whole sectors.
 constexpr long long max_lanes_down_columns = 8;
 // The width of a block whose warps must read and write whole sectors along either of two axes.

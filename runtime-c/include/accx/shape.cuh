@@ -68,7 +68,8 @@ inline shape block(long long workers, long long lanes, long long most_threads, b
 }
 
 // A row for each of `rows` iterations, whose inner loops have about `length` trips.
-inline shape rows(accx_region *region, long long rows, long long length, long long threads) {
+inline shape rows(accx_region *region, long long rows, long long length, long long most_threads) {
+  long long threads = min(most_threads, card::threads_for_rows);
   const accx_limits &device = *accx_device_limits(region);
   const long long capacity = 1LL * device.multiprocessors * device.threads_per_multiprocessor;
   long long lanes = 1;
@@ -78,6 +79,7 @@ inline shape rows(accx_region *region, long long rows, long long length, long lo
   const bool has_many_columns = length == 1 && rows >= card::warp_size * device.multiprocessors / 4;
   while (lanes < (has_many_columns ? card::max_lanes_down_columns : card::warp_size) && is_sparse()) lanes *= 2;
   if (!has_many_columns && is_sparse()) lanes = threads;
+  while (lanes == threads && threads < most_threads && is_sparse() && lanes * card::trips_per_wide_lane < length) lanes = threads *= 2;
   shape result = block(threads / lanes, lanes, threads);
   result.cover(0, rows, threads / lanes);
   return result;

@@ -119,8 +119,11 @@ void accx_input_of_descriptor(const void *described, accx_input *input) {
   }
   accx_input_of_bytes(from->base, (accx_int)from->element_bytes, input);
   input->rank = from->rank;
-  for (int i = 0; i < from->rank; i++)
-    input->dims[i] = (accx_dim){0, ACCX_MAX(from->dims[i].extent, 0), from->dims[i].stride, 0};
+  /* gfortran gives strides of zero to a static array that an assignment from `reshape` or the like has allocated. */
+  accx_int packed = input->element_bytes;
+  for (int i = 0; i < from->rank; packed *= input->dims[i++].extent)
+    input->dims[i] =
+        (accx_dim){0, ACCX_MAX(from->dims[i].extent, 0), from->dims[i].stride ? from->dims[i].stride : packed, 0};
 }
 
 /* Compilers order and number these fields differently, but all keep them between the address and the dimensions. */

@@ -88,6 +88,30 @@ void accx_pass_section(const volatile void *origin, accx_int element_bytes, int 
 
 void accx_pass_descriptor(const void *descriptor) { accx_input_of_descriptor(descriptor, ACCX_PUSH(self.inputs)); }
 
+typedef struct {
+  char *base;
+  ptrdiff_t offset;
+  size_t element_bytes;
+  int version;
+  signed char rank, type;
+  short attribute;
+  ptrdiff_t span;
+  struct {
+    ptrdiff_t stride, lower, upper;
+  } dims[];
+} gfortran_descriptor;
+
+/* An allocatable array, or a section of one. gfortran computes the strides of a standard descriptor from `span`, which
+ * it leaves unset where an assignment such as `a = reshape(...)` has allocated the array. */
+void __accx_rt_MOD_accx_pass_allocated(const gfortran_descriptor *array) {
+  accx_dim dims[ACCX_MAX_RANK];
+  accx_int bytes = (accx_int)array->element_bytes;
+  for (int d = 0; d < array->rank; d++)
+    dims[d] =
+        (accx_dim){0, ACCX_MAX(array->dims[d].upper - array->dims[d].lower + 1, 0), array->dims[d].stride * bytes, 0};
+  accx_pass_section(array->base, bytes, array->rank, dims);
+}
+
 void accx_pass_lower(int dimension, accx_int lower) {
   self.inputs.items[self.inputs.count - 1].dims[dimension].lower = lower;
 }

@@ -33,6 +33,7 @@ pub struct HostText {
     pub translated_openmp: Vec<TextRange>,
     /// Those of [`INTRINSICS`] that the user declares as something else, in the scope of some construct.
     pub hidden_intrinsics: BTreeSet<&'static str>,
+    pub is_for_gfortran: bool,
     /// Syntax that the host compiler does not know, which becomes blanks.
     pub hidden: Vec<TextRange>,
     /// Statements to add before or after one of the user's.

@@ -154,6 +154,7 @@ impl Verifier<'_> {
             (Reinterpret, &[value]) => {
                 self.unit.layout(value).map(|at| at.size) == self.unit.layout(ty).map(|at| at.size)
             }
+            (AreApart, _) => uniform(2) && is_truth(ty),
             (OnDevice, &[&Type::I32]) => is_truth(ty),
             (TeamNumber | TeamCount | ThreadNumber, arguments) => arguments.is_empty() && *ty == Type::I32,
             (Powi | BesselJ | BesselY | Ldexp | Exponent | IsNan | IsInfinite | IsFinite | SignBit, _) => false,

@@ -11,6 +11,7 @@
 //! read cheaply.
 
 use super::versions::assume_members;
+use crate::analysis::alias::{Access, Accesses, Object};
 use crate::analysis::effects::Effects;
 use crate::ir::*;
 use crate::passes::Context;
@@ -65,7 +66,7 @@ fn hoist(cx: &mut Context, region: &Compute) -> Option<(Vec<Block>, Vec<HoistedM
     walk_exprs(&code, &mut |node| counts.extend(node.place().into_iter().flat_map(Place::subscripts)));
     holders.extend(holders_behind(cx.unit, &code, counts).into_iter().filter(|&holder| !effects.writes(holder)));
     let mut hoister = Hoister { unit: cx.unit, members };
-    bodies.iter_mut().for_each(|body| hoister.hoist_scalars(body, &holders));
+    bodies.iter_mut().for_each(|body| hoister.hoist_scalars(body, &holders, !effects.is_indirect));
 
     let hoisted = |variable: VarId| HoistedMember { variable, is_written: effects.writes(variable) };
     let members: Vec<HoistedMember> = hoister.members.into_iter().map(hoisted).collect();
@@ -91,13 +92,18 @@ fn holders_behind<'a>(unit: &Unit, code: &'a Block, mut exprs: Vec<&'a Expr>) ->
     holders
 }
 
-/// Whether code may store to device memory that the launcher has not located.
+/// Whether code may change a member through memory that the launcher has not located. A store of a real number cannot
+/// change a pointer or an integer, and no real member is hoisted from code that follows stored pointers.
 fn has_unnamed_stores(cx: &Context, code: &Block, effects: &Effects) -> bool {
     let makes_pointer = |node: &Expr| match &node.kind {
         ExprKind::Convert(operand) => node.ty.is_pointer() && !operand.ty.is_pointer() && operand.as_int() != Some(0),
         _ => false,
     };
-    effects.is_indirect
+    let may_change_member = |store: &Access| {
+        let is_real = matches!(store.ty, Type::Real(_) | Type::Complex(_)) && !cx.unit.rules.allows_type_punning;
+        !is_real && !matches!(store.object, Object::Storage(_))
+    };
+    effects.is_indirect && (effects.is_impure || Accesses::of(cx.analysis(), code).stores.iter().any(may_change_member))
         || effects.assigned.iter().any(|&variable| cx.unit[variable].is_host() && cx.unit[variable].ty.is_pointer())
         || cx.with_callee_bodies(code).any(|body| any_expr(body, &makes_pointer))
 }
@@ -131,10 +137,11 @@ impl Hoister<'_> {
         });
     }
 
-    fn hoist_scalars(&mut self, body: &mut Block, holders: &Variables) {
+    fn hoist_scalars(&mut self, body: &mut Block, holders: &Variables, takes_reals: bool) {
         rewrite_exprs(body, &mut |node| {
             if let ExprKind::Load(place) = &mut node.kind
                 && holders.contains(&place.variable)
+                && (takes_reals || !matches!(place.ty, Type::Real(_)))
                 && let Some(offset) = scalar_offset(self.unit, place)
             {
                 self.replace_prefix(place, place.path.len(), offset);

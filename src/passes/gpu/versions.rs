@@ -126,6 +126,7 @@ pub fn set_launch_bounds(_: &mut Context, _: &Compute, kernel: &mut Kernel) {
     let threads = match kernel.geometry {
         Geometry::Single => 1,
         Geometry::Nest { threads: Size::Constant(threads), .. } => threads,
+        Geometry::Rows { .. } if may_widen_rows(kernel) => target::MAX_THREADS_PER_BLOCK,
         Geometry::Rows { .. } => block::FOR_ROWS,
         Geometry::Levels { workers: Size::Constant(workers), lanes: Size::Constant(lanes), .. } => {
             workers.max(1).saturating_mul(lanes.max(1))
@@ -135,6 +136,15 @@ pub fn set_launch_bounds(_: &mut Context, _: &Compute, kernel: &mut Kernel) {
     let calls_other_files = !kernel.frame.services.external.is_empty();
     let limit = if calls_other_files { block::MAX_WITH_EXTERNAL_CALLS } else { target::MAX_THREADS_PER_BLOCK };
     kernel.max_threads = threads.clamp(1, limit);
+}
+
+/// Whether a kernel's rows may be long, and it needs so few registers that one of them could fill the largest block.
+fn may_widen_rows(kernel: &Kernel) -> bool {
+    let Geometry::Rows { length: RowLength::Trips(Some(length)), .. } = &kernel.geometry else { return false };
+    length.as_int().is_none_or(|trips| trips > target::MAX_THREADS_PER_BLOCK)
+        && kernel.frame.spaces.is_empty()
+        && count_stmts(&kernel.body) <= block::MAX_STATEMENTS_FOR_WIDE_ROWS
+        && !any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Call(_)))
 }
 
 /// Decides which kernels of a launch have a compact version, and completes the tests that pick one.

@@ -46,6 +46,8 @@ pub fn swap(
     span: Span,
     may_be_parallel: impl Fn(&Loop) -> bool,
 ) -> Option<Swapped> {
+    let sunk = with_test_inside(cx, aliases, outer);
+    let outer = sunk.as_ref().unwrap_or(outer);
     let [only] = outer.body.as_slice() else { return None };
     let inner = only.as_loop().filter(|inner| may_be_parallel(inner))?;
     let is_wanted = (inner.has_directive() || !is_short(inner) && !is_short(outer))
@@ -94,4 +96,23 @@ pub fn swap(
         }
     }
     Some(Swapped { nest, scalars, must_be_disjoint })
+}
+
+/// `do k; if (wanted(k)) do i; work` as `do k; do i; if (wanted(k)) work`, provided that the work cannot change the test.
+fn with_test_inside(cx: &Context, aliases: &Aliases, outer: &Loop) -> Option<Loop> {
+    let [Stmt { kind: StmtKind::If(test, then, otherwise), span }] = &outer.body[..] else { return None };
+    let [only] = &then[..] else { return None };
+    let mut inner = only.as_loop().filter(|inner| otherwise.is_empty() && inner.declares_index)?.clone();
+    // The bounds are now evaluated whatever the test gives.
+    let reads_memory = |node: &Expr| node.place().is_some_and(|place| !place.path.is_empty());
+    let is_unsafe = |bound: &Expr| bound.may_trap() || bound.any(&reads_memory);
+    if inner.collapsed().into_iter().any(|member| !member.declares_index || member.bounds().into_iter().any(is_unsafe))
+        || !cx.is_invariant(test, &cx.effects(then))
+        || aliases.may_change(cx.unit, &Accesses::of(cx.analysis(), then), test, Evidence::Possible)
+    {
+        return None;
+    }
+    let work = std::mem::take(inner.collapsed_body());
+    inner.collapsed_body().push(Stmt::when(test.clone(), work, *span));
+    Some(Loop { body: vec![inner.at(only.span)], ..outer.header() })
 }

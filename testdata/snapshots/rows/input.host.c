@@ -4,8 +4,8 @@
 #include <accx_host.h>
 static __inline__ __attribute__((unused)) void accx_leave(char *scope) { (void)scope; accx_data_end(); }
 static __inline__ __attribute__((unused)) accx_int accx_count(accx_int bytes, accx_int each) { return each ? bytes / each : 0; }
-void accx_row_norms_6_24b2f0eb(void);
-void accx_scale_16_5caf5de1(void);
+void accx_row_norms_6_1855407c(void);
+void accx_scale_16_67e33f4f(void);
 #line 1 "input.c"
 /* Code between a gang loop and a vector loop, with a routine; then a loop whose pointers may overlap. */
 /* #pragma acc routine seq */
@@ -19,7 +19,7 @@ void row_norms(int rows, int columns, const float *restrict matrix, float *restr
   accx_pass_object(&columns, sizeof columns);
   accx_pass_object((const void *)&matrix, sizeof(void *));
   accx_pass_object((const void *)&norms, sizeof(void *));
-  accx_row_norms_6_24b2f0eb();
+  accx_row_norms_6_1855407c();
   if (accx_runs_on_host()) do {
 #line 7
   for (int row = 0; row < rows; row++) {
@@ -38,7 +38,7 @@ void scale(int n, float factor, const float *from, float *to) {
   accx_pass_object(&factor, sizeof factor);
   accx_pass_object((const void *)&to, sizeof(void *));
   accx_pass_object((const void *)&from, sizeof(void *));
-  accx_scale_16_5caf5de1();
+  accx_scale_16_67e33f4f();
   if (accx_runs_on_host()) do {
 #line 17
   for (int i = 0; i < n; i++) to[i] = factor * from[i]; } while (accx_host_done()); }

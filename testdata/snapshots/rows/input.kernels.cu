@@ -5,7 +5,7 @@ namespace translated {
 
 // #pragma acc parallel loop gang copyin(matrix[0 : rows * columns]) copyout(norms[0 : rows])
 #line 6 "input.c"
-static __global__ void __launch_bounds__(128) row_norms_6(int rows, int columns, const float *__restrict__ matrix,
+static __global__ void __launch_bounds__(1024) row_norms_6(int rows, int columns, const float *__restrict__ matrix,
     float *norms) {
 #line 7
   for (int row : accx::across<accx::gangs<0>, accx::workers>(accx::below(0, rows))) {
@@ -29,7 +29,7 @@ static __global__ void __launch_bounds__(128) row_norms_6(int rows, int columns,
   }
 }
 
-extern "C" void accx_row_norms_6_24b2f0eb() {
+extern "C" void accx_row_norms_6_1855407c() {
   static const accx_site site = {"input.c", 6, "row_norms", "parallel"};
   const accx_input *in;
   accx_region *region = accx_begin(&site, 6, &in);
@@ -52,7 +52,7 @@ extern "C" void accx_row_norms_6_24b2f0eb() {
   auto norms = accx::locate<float>(region, "norms", norms_place, accx::target<float>(in[5]), ACCX_WRITES, &in[1]);
   {
     static const accx_site kernel_site = {"input.c", 6, "row_norms", "row_norms_6"};
-    accx::shape shape = accx::rows(region, rows, columns, 128);
+    accx::shape shape = accx::rows(region, rows, columns, 1024);
     shape.alternates = true;
     accx::launch<accx::cooperative>(region, kernel_site, shape, row_norms_6, rows, columns, matrix.data, norms.data);
   }
@@ -70,7 +70,7 @@ template <class Fit> static __global__ void __launch_bounds__(256) scale_17(int 
   });
 }
 
-extern "C" void accx_scale_16_5caf5de1() {
+extern "C" void accx_scale_16_67e33f4f() {
   static const accx_site site = {"input.c", 16, "scale", "kernels"};
   const accx_input *in;
   accx_region *region = accx_begin(&site, 6, &in);

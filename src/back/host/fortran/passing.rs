@@ -80,8 +80,7 @@ impl Passer<'_> {
 
         let sizes = self.each_dimension("size", target);
         let differences = Vec::from_iter(sizes.iter().zip(&extents).map(|(old, new)| format!("{old} /= {new}")));
-        let release =
-            vec![format!("call accx_pass({name})"), format!("if (.not. accx_has_copy()) deallocate ({name})")];
+        let release = vec![self.pass(name, true), format!("if (.not. accx_has_copy()) deallocate ({name})")];
         let mut lines = branch(&is_allocated, branch(&differences.join(" .or. "), release, Vec::new()), Vec::new());
 
         let bounds = extents.iter().enumerate().map(|(d, extent)| match lowers.get(d) {
@@ -106,7 +105,7 @@ impl Passer<'_> {
     pub fn object(&self, object: &Object) -> Lines {
         let text = &object.text;
         let mut lines = vec![match self.each_dimension("lbound", object).split_last() {
-            _ if !object.needs_type_erasure => format!("call accx_pass({text})"),
+            _ if !object.needs_type_erasure => self.pass(text, is_part_of_allocatable(object)),
             // Only an assumed-rank dummy takes a whole assumed-size array.
             Some((last, others)) if object.is_assumed_size => {
                 format!("call accx_pass_any({text}({}:{last}))", ":, ".repeat(others.len()))
@@ -122,6 +121,12 @@ impl Passer<'_> {
             lines.push(format!("call accx_pass_bounds({}{widen})", self.each_dimension("lbound", object).join(", ")));
         }
         lines
+    }
+
+    /// gfortran's standard descriptor of an allocatable array may have the wrong strides.
+    fn pass(&self, text: &str, is_allocatable: bool) -> String {
+        let suffix = if is_allocatable && self.host.is_for_gfortran { "_allocated" } else { "" };
+        format!("call accx_pass{suffix}({text})")
     }
 
     /// `inquiry(object, d, 8)` for every dimension.
@@ -148,6 +153,19 @@ impl Passer<'_> {
             branch(&condition, lines, vec![otherwise.to_owned()])
         })
     }
+}
+
+/// Whether an object is an allocatable array or a section of one, and not a component or a substring of its elements.
+fn is_part_of_allocatable(object: &Object) -> bool {
+    let is_one_list = |subscripts: &str| {
+        let mut depths = subscripts.chars().scan(0, |depth, character| {
+            *depth += i32::from(character == '(') - i32::from(character == ')');
+            Some(*depth)
+        });
+        depths.position(|depth| depth == 0).is_none_or(|end| end > 0 && end + 1 == subscripts.chars().count())
+    };
+    let selects_from = |guard: &Guard| matches!(guard, Guard::Allocated(array) if object.text.strip_prefix(array.as_str()).is_some_and(is_one_list));
+    object.rank != Some(0) && object.guards.iter().any(selects_from)
 }
 
 pub fn branch(condition: &str, then: Lines, otherwise: Lines) -> Lines {

@@ -48,6 +48,7 @@ pub fn lower(
     let stamped = version::stamp_modules(&statements, &header, input.dialect, environment);
     let declarations = stamped.values().map(|module| module.declaration.clone()).collect();
     let mut host = HostText { text: source.text.clone(), declarations, is_respelt, ..HostText::default() };
+    host.is_for_gfortran = input.dialect.family == CompilerFamily::Gnu;
     host.multicore = input.dialect.multicore.then(|| Multicore {
         has_own_openmp: input.dialect.openmp,
         has_own_atomics: input.dialect.openmp || input.dialect.openmp_target,

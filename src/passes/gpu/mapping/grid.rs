@@ -150,7 +150,9 @@ impl Mapper<'_, '_> {
             // Each of its threads would repeat the statements before it.
             let repeats_little =
                 || count_stmts(&outer[depth - 1].body) - count_stmts(&last.body) <= target::MAX_REPEATED_STATEMENTS;
-            if is_asked_for || !is_unwanted || repeats_little() && coalesces_best() {
+            // Neighbouring lanes combine their atomic updates only if each runs the whole of such a loop.
+            let has_atomics = any_stmt(&last.body, &|stmt| matches!(stmt.kind, StmtKind::Atomic(_)));
+            if is_asked_for || !is_unwanted || !has_atomics && repeats_little() && coalesces_best() {
                 break;
             }
             depth -= 1;

@@ -18,6 +18,7 @@ mod members;
 
 use self::members::Members;
 use super::independence::{self, Provisos};
+use super::nest::is_short;
 use crate::analysis::alias::Aliases;
 use crate::analysis::effects::Effects;
 use crate::analysis::liveness;
@@ -29,14 +30,17 @@ use crate::source::Span;
 use crate::target::columns as tuning;
 
 pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
-    let principal = &kernel.principal().body;
-    let loops = loops_in(principal);
-    let is_one_loop = principal.last().and_then(Stmt::as_loop).is_some_and(has_lanes) && principal.len() == 1;
+    let mut body = kernel.principal().body.clone();
+    if !loops_in(&body).into_iter().any(has_lanes) {
+        choose_vector_loops(&mut body);
+    }
+    let loops = loops_in(&body);
+    let is_one_loop = body.last().and_then(Stmt::as_loop).is_some_and(has_lanes) && body.len() == 1;
     if is_one_loop || loops.len() < 2 || !loops.into_iter().any(has_lanes) {
         return;
     }
 
-    let (mut body, effects) = (principal.clone(), cx.effects(principal));
+    let effects = cx.effects(&body);
     let is_known =
         |_: &Unit, it: VarId| !effects.declared.contains(&it) && !effects.writes(it) && !region.resident.contains(&it);
     let mut fuser = Fuser { aliases: Aliases::of(cx.unit, &body), escaped: &effects.escaped, cx, is_known: &is_known };
@@ -52,6 +56,25 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
         cx.optimised(span, "the vector loops become one, so that each thread runs a whole column (columns)");
         propagate::tidy(cx, &mut body);
         assume(kernel, body, conditions, disjoint);
+    }
+}
+
+/// Where no directive names the vector loops, they are the innermost parallel ones, if a parallel loop holds several.
+fn choose_vector_loops(body: &mut Block) {
+    let is_long_parallel = |counted: &Loop| counted.is_parallel() && !is_short(counted);
+    let is_innermost = |counted: &Loop| {
+        is_long_parallel(counted)
+            && counted.requested_levels().is_empty()
+            && !loops_in(&counted.body).into_iter().any(is_long_parallel)
+    };
+    let Some(top) = body.last_mut().and_then(Stmt::as_loop_mut).filter(|top| top.is_parallel()) else { return };
+    let inside = top.collapsed_body();
+    if loops_in(inside).into_iter().filter(|counted| is_innermost(counted)).count() > 1 {
+        walk_loops_mut(inside, &mut |counted| {
+            if is_innermost(counted) {
+                counted.request_mut(counted.request_span()).levels.push(Level::Vector);
+            }
+        });
     }
 }
 

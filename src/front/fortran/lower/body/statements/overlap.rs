@@ -29,35 +29,29 @@ impl BodyLowerer<'_, '_> {
     }
 
     /// A test that rules out every hazard, if the launcher can make one.
-    pub fn test_at_launch(&mut self, hazards: &Hazards) -> Option<Expr> {
-        let is_kernel_of_its_own = self.region.kind == Some(ir::ComputeKind::Kernels) && !self.flow.open.iter().any(|construct| construct.is_loop);
+    pub fn test_at_launch(&self, hazards: &Hazards) -> Option<Expr> {
+        let is_kernel_of_its_own = self.region.kind == Some(ir::ComputeKind::Kernels)
+            && !self.flow.open.iter().any(|construct| construct.is_loop);
         if !is_kernel_of_its_own || hazards.has_hidden {
             return None;
         }
 
-        let array_of = |place: &Place| {
-            let variable = &self.unit[place.variable];
-            (variable.is_host() && variable.ty.is_array() && self.unit.is_in_own_data(place)).then_some(place.variable)
+        // The array that an element belongs to. Components become variables only later, so a pass makes the test.
+        let array_of = |element: &Place| {
+            let Some(Projection::Index(_)) = element.path.last() else { return None };
+            let array = self.prefix(element, element.path.len() - 1);
+            let is_described = array.path.is_empty() || matches!(array.ty, Type::Descriptor(..));
+            (is_described && self.unit[array.variable].is_host()).then_some(array)
         };
         let mut pairs = Vec::new();
         for (target, other) in hazards.targets.iter().flat_map(|it| hazards.places.iter().map(move |other| (it, other)))
         {
             pairs.push(array_of(target).zip(array_of(other)).filter(|(a, b)| a != b)?);
         }
-        let tests: Vec<Expr> = ir::unique(pairs.into_iter()).into_iter().map(|(a, b)| self.are_apart(a, b)).collect();
-        Expr::all(tests)
-    }
-
-    fn are_apart(&mut self, a: VarId, b: VarId) -> Expr {
-        let overlap = ir::Variable {
-            name: format!("{} overlaps {}", self.unit[a].name, self.unit[b].name),
-            ty: Type::I64,
-            span: self.span,
-            storage: ir::Storage::Host(ir::HostVariable::new(ir::HostSource::Overlap(a, b))),
-            sharing: ir::Sharing::Unshared,
+        let are_apart = |(a, b): (Place, Place)| {
+            let arrays = [a, b].map(|array| Expr { kind: ExprKind::Exists(array), ty: Type::BOOL });
+            Expr::intrinsic(ir::Intrinsic::AreApart, arrays.into(), Type::BOOL)
         };
-        let overlap = self.unit.add_variable(overlap);
-        self.unit.inquiries.insert(overlap);
-        self.unit.load(overlap).by_constant(BinaryOp::Equal, 0)
+        Expr::all(ir::unique(pairs.into_iter()).into_iter().map(are_apart))
     }
 }
