@@ -150,7 +150,9 @@ struct reach {
 inline accx_input overlap_of(const accx_input &a, const accx_input &b) {
   const reach first(a), second(b);
   const bool are_apart = a.base + first.to <= b.base + second.from || b.base + second.to <= a.base + first.from;
-  return {nullptr, nullptr, !(first.is_known && second.is_known && are_apart), 0, 0, {}};
+  // A device address may lead into the copy of a host array.
+  const bool are_comparable = first.is_known && second.is_known && accx_is_host_address(a.base) == accx_is_host_address(b.base);
+  return {nullptr, nullptr, !(are_comparable && are_apart), 0, 0, {}};
 }
 
 // A variable's address on the device, and the memory that kernels may reach through it.

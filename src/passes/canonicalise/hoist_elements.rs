@@ -13,7 +13,6 @@ use crate::analysis::effects::Effects;
 use crate::analysis::loads::unconditional_loads;
 use crate::ir::*;
 use crate::passes::Context;
-use crate::passes::loops::nest::is_safe_before;
 
 pub fn run(cx: &mut Context, region: &mut Compute) {
     if cx.options.multicore || region.kind == ComputeKind::Serial {
@@ -90,9 +89,10 @@ fn safe_elements(unit: &Unit, body: &Block, arrays: &Variables) -> Vec<Expr> {
         elements.extend(unconditional_loads(std::slice::from_ref(stmt), &|node| array_of(node).is_some()));
         let Some(outer) = stmt.as_loop() else { continue };
         for member in &outer.nest(tight_depth(outer))[1..] {
+            // An inner loop may never start, but its fixed element of an array that the outer loop has read is there.
             let is_safe = |node: &Expr| {
                 array_of(node).is_some_and(|array| outer.bounds().iter().any(|bound| bound.mentions(array)))
-                    && is_safe_before(node, outer)
+                    && node.place().is_some_and(|place| place.subscripts().iter().all(|it| it.as_int().is_some()))
             };
             elements.extend(unconditional_loads(&[member.header().at(stmt.span)], &is_safe));
         }

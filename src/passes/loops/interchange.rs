@@ -106,8 +106,9 @@ fn with_test_inside(cx: &Context, aliases: &Aliases, outer: &Loop) -> Option<Loo
     // The bounds are now evaluated whatever the test gives.
     let reads_memory = |node: &Expr| node.place().is_some_and(|place| !place.path.is_empty());
     let is_unsafe = |bound: &Expr| bound.may_trap() || bound.any(&reads_memory);
-    if inner.collapsed().into_iter().any(|member| !member.declares_index || member.bounds().into_iter().any(is_unsafe))
-        || !cx.is_invariant(test, &cx.effects(then))
+    if inner.collapsed().into_iter().any(|member| {
+        !member.declares_index || member.step.as_int().is_none() || member.bounds().into_iter().any(is_unsafe)
+    }) || !cx.is_invariant(test, &cx.effects(then))
         || aliases.may_change(cx.unit, &Accesses::of(cx.analysis(), then), test, Evidence::Possible)
     {
         return None;

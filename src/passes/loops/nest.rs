@@ -31,22 +31,11 @@ pub fn depth(cx: &Context, outer: &Loop) -> usize {
     while let Some((last, setup)) = counted.body.split_last()
         && let Some(inner) = last.as_loop().filter(|inner| inner.is_parallel())
         && inner.bounds().into_iter().all(is_invariant)
-        && (counted.collapse_depth() > 0
-            || depth < outer.collapse_depth()
-            || inner.bounds().iter().all(|it| is_safe_before(it, outer)))
         && can_sink(cx, setup, inner)
     {
         (counted, depth) = (inner, depth + 1);
     }
     depth
-}
-
-/// Whether the bound of an inner loop can be evaluated even if `outer` has no trips, and so leaves a subscript unset.
-/// Each subscript must be a constant, or one that the bounds of `outer` use too.
-pub fn is_safe_before(bound: &Expr, outer: &Loop) -> bool {
-    let is_used = |subscript: &Expr| outer.bounds().iter().any(|own| own.any(&|node| node == subscript));
-    let is_safe = |subscript: &&Expr| subscript.as_int().is_some() || is_used(subscript);
-    !bound.any(&|node| node.place().is_some_and(|place| !place.subscripts().iter().all(is_safe)))
 }
 
 /// Whether every iteration of `inner` can repeat, for itself, the statements that stand before that loop.
@@ -116,6 +105,9 @@ pub fn collapse(counted: &mut Loop, depth: usize) {
     for position in 0..depth {
         sink_setup(&mut counted.nested_mut(position).body);
     }
+    for position in counted.collapse_depth() + 1..=depth {
+        guard_bounds(counted, position);
+    }
 
     let mut reductions: Vec<Reduction> = Vec::new();
     for reduction in counted.nest(depth).into_iter().flat_map(Loop::reductions) {
@@ -125,4 +117,16 @@ pub fn collapse(counted: &mut Loop, depth: usize) {
     }
     let request = counted.request.as_mut().expect("a parallel loop has a request");
     (request.collapse_depth, request.reductions) = (depth, reductions);
+}
+
+/// A collapsed nest evaluates all of its bounds first. One that could fault must still wait for the loops around it to
+/// have trips.
+fn guard_bounds(outer: &mut Loop, position: usize) {
+    let reads_memory = |node: &Expr| matches!(&node.kind, ExprKind::Load(place) if !place.path.is_empty());
+    let has_trips = |around: &Loop| around.trips().by_constant(BinaryOp::Greater, 0);
+    let Some(is_reached) = Expr::all(outer.nest(position - 1).into_iter().map(has_trips)) else { return };
+    let Loop { first, limit, step, .. } = outer.nested_mut(position);
+    for bound in [first, limit, step].into_iter().filter(|bound| bound.may_trap() || bound.any(&reads_memory)) {
+        *bound = Expr::select(is_reached.clone(), bound.clone(), Expr::int(1, bound.ty.clone()));
+    }
 }

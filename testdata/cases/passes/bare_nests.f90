@@ -44,6 +44,20 @@ program bare_nests
   !$acc end parallel
   if (any(q(:, :, 2) /= 1 .or. q(:, :, 3) /= 1 + 2*a)) error stop 'FAIL: a test'
 
+  total = 0
+  !$acc parallel
+  !$acc loop seq
+  do l = 1, 3
+    if (total > 0) then
+      !$acc loop gang vector
+      do i = 1, m, total
+        q(i, 1, l) = 0
+      end do
+    end if
+  end do
+  !$acc end parallel
+  if (any(q == 0)) error stop 'FAIL: a step of zero'
+
   rows = reshape([(mod(i, 13), i=1, 3*long)], [long, 3])
   !$acc parallel loop gang private(total)
   do j = 1, 3

@@ -27,8 +27,25 @@ program elide_temporaries
     want(:, :n) = transpose(x)
     if (any(store /= want)) error stop 'FAIL'
   end do
+
+  store = 0
+  a%f => store(:, 2:)
+  !$acc data copy(store)
+  !$acc host_data use_device(store)
+  call shift_right(a%f, store)
+  !$acc end host_data
+  !$acc end data
+  if (any(a%f /= 1)) error stop 'FAIL: a device address'
   print *, 'PASS'
 contains
+  subroutine shift_right(to, from)
+    integer, pointer :: to(:, :)
+    integer, target :: from(n, 2*n - 1)
+    !$acc kernels present(to) deviceptr(from)
+    to = from + 1
+    !$acc end kernels
+  end subroutine
+
   subroutine update(a, b)
     type(field) :: a, b
     !$acc kernels

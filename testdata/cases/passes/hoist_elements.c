@@ -54,6 +54,15 @@ static long points_past_declared_size(int n[2], int selected) {
   return total;
 }
 
+static long points_of_no_rows(int rows, const int *lengths) {
+  long total = 0;
+#pragma acc parallel loop reduction(+ : total) present(lengths[0 : rows])
+  for (int j = 0; j < rows; j++)
+#pragma acc loop reduction(+ : total)
+    for (int i = 0; i < lengths[0] / rows; i++) total++;
+  return total;
+}
+
 int main(void) {
   int lo[] = {-1, 2}, hi[] = {3, 4};
   expect("pointers", points(lo, hi), 15);
@@ -69,6 +78,7 @@ int main(void) {
     expect("a store through another pointer", points_after_store(hi, hi), 12);
   }
 
+  expect("no rows", points_of_no_rows(0, NULL), 0);
   expect("a nominal size", points_past_declared_size((int[]){1, 2, 3, 4}, 2), 12);
   expect("a loop that never starts", points_past_declared_size((int[]){1, 2, 3, 0}, 2000000000), 0);
 
