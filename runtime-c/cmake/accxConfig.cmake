@@ -17,8 +17,8 @@ set(_accx_target cuda)
 if(NOT "$ENV{ACCX_TARGET}" STREQUAL "")
   set(_accx_target "$ENV{ACCX_TARGET}")
 endif()
-set(ACCX_TARGET "${_accx_target}" CACHE STRING "What accx builds kernels for: cuda or cpu")
-set_property(CACHE ACCX_TARGET PROPERTY STRINGS cuda cpu)
+set(ACCX_TARGET "${_accx_target}" CACHE STRING "What accx builds kernels for: cuda, cpu or multicore")
+set_property(CACHE ACCX_TARGET PROPERTY STRINGS cuda cpu multicore)
 set(ACCX_OPTIONS "" CACHE STRING "More options for accx, as a list, such as --gpu-arch=90;--remarks")
 
 # Sets `result` to the words that `accx config` prints for `query`.

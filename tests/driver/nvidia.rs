@@ -52,4 +52,5 @@ fn the_multicore_target_starts_threads_for_a_loop() {
     let run = "OMP_NUM_THREADS=3 ./a.out";
     assert_eq!(project.run(&format!("accx --target cuda gfortran -stdpar=multicore a.f90; {run}")), "2080\n3\n");
     assert_eq!(project.run(&format!("accx --target multicore gfortran -stdpar a.f90; {run}")), "2080\n3\n");
+    project.expect(1, "accx --target multicore --sanitize=bounds gfortran -stdpar a.f90");
 }

@@ -140,6 +140,10 @@ impl Loaded {
 
     /// Translates the file, and tells the rest of the run about its modules.
     pub fn translate(&self, session: &Session) -> Result<Translated> {
+        if !session.settings.sanitize.is_empty() && session.is_multicore(&self.job.flags) {
+            let message = "the multicore target has no sanitizers; use `--target cpu`";
+            return Err(Failure::new(&codes::UNSUPPORTED_OPTION, message));
+        }
         self.provide_library_modules(session)?;
         let mut sanitizers: BTreeSet<Sanitizer> = session.settings.sanitize.iter().copied().collect();
         let compares_with_host = sanitizers.remove(&Sanitizer::Compare)

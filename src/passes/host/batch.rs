@@ -17,7 +17,7 @@ pub fn run(cx: &mut Context) {
             None => region.defers_wait != Deferral::default() || launches_again && !region.kernels.is_empty(),
         };
         if region.allows_batching {
-            cx.optimised(cx.unit[id].span, "short kernels are launched together, as a graph (batch)");
+            cx.optimised(cx.unit[id].span, "on a GPU, short kernels are launched together, as a graph (batch)");
         }
     });
 }
