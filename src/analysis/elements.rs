@@ -6,7 +6,10 @@ use crate::ir::*;
 
 /// Whether a place lies in its variable's own data, and is no bit-field, whose stores would truncate.
 pub fn is_whole_value(unit: &Unit, place: &Place) -> bool {
-    let is_bit_field = |(ty, step): (&Type, &Projection)| matches!((ty, step), (&Type::Record(record), &Projection::Field(at)) if unit[record].fields[at].bits.is_some());
+    let is_bit_field = |(ty, step): (&Type, &Projection)| {
+        matches!((ty, step), (&Type::Record(record), &Projection::Field(at))
+            if unit[record].fields[at].bits.is_some())
+    };
     unit.is_in_own_data(place) && !unit.types_along(place).zip(&place.path).any(is_bit_field)
 }
 

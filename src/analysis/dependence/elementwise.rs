@@ -29,7 +29,10 @@ pub fn is_elementwise(unit: &Unit, counted: &Loop, private: &BTreeSet<VarId>) ->
 
     let is_private =
         |place: &Place| place.ty.is_scalar() && private.contains(&place.variable) && place.variable != counted.index;
-    let is_index = |subscript| matches!(Linear::of_subscript(subscript).terms[..], [(term, _)] if term.as_variable() == Some(counted.index));
+    let is_index = |subscript| {
+        matches!(Linear::of_subscript(subscript).terms[..], [(term, _)]
+            if term.as_variable() == Some(counted.index))
+    };
     writes.retain(|place| !(place.path.is_empty() && is_private(place)));
     let written: BTreeMap<VarId, &Place> = writes.into_iter().map(|place| (place.variable, place)).collect();
     is_simple

@@ -127,7 +127,10 @@ impl Function<'_> {
     }
 
     fn aggregate(&self, parts: &[Expr], ty: &Type) -> Text {
-        let is_padding = |position: usize| matches!(ty, Type::Record(record) if self.file.records[record].fields[position].is_empty());
+        let is_padding = |position: usize| {
+            matches!(ty, Type::Record(record)
+                if self.file.records[record].fields[position].is_empty())
+        };
         let parts = parts.iter().enumerate().filter(|(position, _)| !is_padding(*position));
         let parts: Vec<String> = parts.map(|(_, part)| self.exact(part)).collect();
         let name = if matches!(ty, Type::Array(..)) { String::new() } else { self.file.type_name(ty) };

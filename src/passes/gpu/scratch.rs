@@ -64,7 +64,8 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
 }
 
 fn is_long(unit: &Unit, local: VarId) -> bool {
-    matches!(&unit[local].ty, Type::Array(element, dimensions) if element.is_scalar() && dimensions[dimensions.len() - 1].extent >= tuning::MIN_EXTENT)
+    matches!(&unit[local].ty, Type::Array(element, dimensions)
+        if element.is_scalar() && dimensions[dimensions.len() - 1].extent >= tuning::MIN_EXTENT)
 }
 
 /// Bounds on the slowest subscript of an array, such that each access keeps to one of them.

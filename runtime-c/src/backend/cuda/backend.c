@@ -136,7 +136,8 @@ void accx_cuda_synchronise(void) {
 
 static pid_t launching_process;
 
-/* It takes no device's lock, since other threads may still be at work. A forked child cannot use its parent's contexts. */
+/* It takes no device's lock, since other threads may still be at work. A forked child cannot use its parent's
+ * contexts. */
 static void finish_devices(void) {
   if (accx_has_failed() || getpid() != launching_process) return;
   accx_cuda_is_exiting = true;

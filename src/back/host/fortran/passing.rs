@@ -164,7 +164,10 @@ fn is_part_of_allocatable(object: &Object) -> bool {
         });
         depths.position(|depth| depth == 0).is_none_or(|end| end > 0 && end + 1 == subscripts.chars().count())
     };
-    let selects_from = |guard: &Guard| matches!(guard, Guard::Allocated(array) if object.text.strip_prefix(array.as_str()).is_some_and(is_one_list));
+    let selects_from = |guard: &Guard| {
+        matches!(guard, Guard::Allocated(array)
+            if object.text.strip_prefix(array.as_str()).is_some_and(is_one_list))
+    };
     object.rank != Some(0) && object.guards.iter().any(selects_from)
 }
 

@@ -66,7 +66,10 @@ impl Lowerer<'_> {
 
     /// Adapts the statement under the `atomic` directive on `line` to OpenMP. `block` is its IR.
     pub fn adapt_atomic(&mut self, line: TextRange, statement: &ast::Stmt, block: &[ir::Stmt]) {
-        let is_complex = |stmt: &ir::Stmt| matches!(&stmt.kind, ir::StmtKind::Atomic(atomic) if matches!(atomic.target.ty, Type::Complex(_)));
+        let is_complex = |stmt: &ir::Stmt| {
+            matches!(&stmt.kind, ir::StmtKind::Atomic(atomic)
+                if matches!(atomic.target.ty, Type::Complex(_)))
+        };
         self.host.critical_sections.extend(ir::any_stmt(block, &is_complex).then_some(line));
 
         let parts =

@@ -338,7 +338,10 @@ fn counts_gangs(top: &Loop) -> bool {
                 && matches!(own.op, ReductionOp::Add | ReductionOp::Multiply | ReductionOp::BitXor)
         })
     };
-    let overwrites = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Assign(target, value) if is_summed(target.variable) && !value.mentions(target.variable));
+    let overwrites = |stmt: &Stmt| {
+        matches!(&stmt.kind, StmtKind::Assign(target, value)
+            if is_summed(target.variable) && !value.mentions(target.variable))
+    };
     any_stmt(&top.body, &overwrites)
 }
 
