@@ -4,7 +4,16 @@ program assigned_allocatables
   use openacc
   implicit none
   real(8), allocatable :: saved(:, :)
+  type labelled
+    character(:), allocatable :: label
+  end type
+  type(labelled) :: item
   integer :: i
+
+  item%label = 'wxyz'
+  !$acc data copyin(item%label)
+  if (.not. acc_is_present(item%label)) error stop 'FAIL: a component of deferred length'
+  !$acc end data
 
   call litter()
   call on_stack(5)

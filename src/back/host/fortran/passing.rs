@@ -168,7 +168,8 @@ fn is_part_of_allocatable(object: &Object) -> bool {
         matches!(guard, Guard::Allocated(array)
             if object.text.strip_prefix(array.as_str()).is_some_and(is_one_list))
     };
-    object.rank != Some(0) && object.guards.iter().any(selects_from)
+    // A component of deferred length has no known rank, and its own descriptor has no element size.
+    object.rank.is_some_and(|rank| rank > 0) && object.guards.iter().any(selects_from)
 }
 
 pub fn branch(condition: &str, then: Lines, otherwise: Lines) -> Lines {
