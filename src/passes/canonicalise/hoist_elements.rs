@@ -89,7 +89,7 @@ fn safe_elements(unit: &Unit, body: &Block, arrays: &Variables) -> Vec<Expr> {
         elements.extend(unconditional_loads(std::slice::from_ref(stmt), &|node| array_of(node).is_some()));
         let Some(outer) = stmt.as_loop() else { continue };
         for member in &outer.nest(tight_depth(outer))[1..] {
-            // An inner loop may never start, but its fixed element of an array that the outer loop has read is there.
+            // An inner loop may never start, so take only constant subscripts of arrays in the outer loop's bounds.
             let is_safe = |node: &Expr| {
                 array_of(node).is_some_and(|array| outer.bounds().iter().any(|bound| bound.mentions(array)))
                     && node.place().is_some_and(|place| place.subscripts().iter().all(|it| it.as_int().is_some()))

@@ -1,4 +1,4 @@
-//! Makes the first loads of all of a thread's coarsened trips before it runs any of them.
+//! In a coarsened loop, issues the leading loads of all of a thread's iterations before the rest of any iteration.
 //!
 //! The CUDA compiler does that itself for straight code, but moves no load above a branch or an atomic update.
 //!

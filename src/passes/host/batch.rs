@@ -1,6 +1,6 @@
 //! Marks the regions whose launches the runtime may hold back, and submit together as a CUDA graph.
 //!
-//! That gains only if another launch can follow without a wait. The runtime times the kernels, and holds the short ones.
+//! That helps only if another launch can follow without a wait. The runtime then batches those that it times as short.
 
 use super::waits::is_contained;
 use crate::ir::*;
