@@ -75,13 +75,13 @@ pub fn partial_extremes(ComputeContext { analysis, compute, .. }: ComputeContext
     }
 }
 
-/// The scalars and records that later passes make private or reduce without a clause.
+/// The scalars, pointers and records that later passes make private or reduce without a clause.
 fn implicitly_private(analysis: EffectAnalysis, counted: &Loop) -> Variables {
     let exposed = std::cell::LazyCell::new(|| liveness::use_def(analysis, &counted.body).exposed);
     let is_reduced = |variable| reduction::accumulator(analysis, &counted.body, variable).is_some();
     let is_scalar = |&variable: &VarId| match &analysis.unit[variable].ty {
         Type::Record(_) => !exposed.contains(&variable),
-        ty => ty.is_scalar(),
+        ty => ty.is_scalar() || ty.is_pointer(),
     };
     let scalars = analysis.effects(&counted.body).assigned.into_iter().filter(is_scalar);
     let is_temporary =
