@@ -140,3 +140,13 @@ fn dec_extensions_are_followed_or_refused() {
     assert_eq!(project.run("accx gfortran -fdec a.f90; ./a.out"), "2\n");
     assert_has(&project.expect(1, "accx gfortran -fdec b.f90").1, "an `include` that accx cannot follow");
 }
+
+#[test]
+fn a_sanitizer_that_the_target_lacks_is_reported() {
+    let project = Project::new(&[("main.c", C_PROGRAM)]);
+    let messages = project.expect(0, "accx --target cuda --sanitize=bounds,race,stale check main.c").1;
+    assert_has(&messages, "the cuda target has no `race` or `stale` sanitizer");
+    for options in ["--target cpu --sanitize=race", "--target cuda --sanitize=bounds"] {
+        assert!(!project.expect(0, &format!("accx {options} check main.c")).1.contains("ignored-sanitizer"));
+    }
+}

@@ -11,7 +11,9 @@ codes! {
     MISSING_TOOL: Error "missing-tool", "`accx doctor` shows what was found and how to get the rest";
     /// The C or C++ compiler is older than any that accx is tested with.
     OLD_COMPILER: Warning "old-compiler", "set CC or CXX to a newer one, or try this one with `--allow old-compiler`";
-    /// The Fortran compiler or the CUDA toolkit is older than accx supports.
+    /// The `race` and `stale` sanitizers work only on the `cpu` target, so a build for a GPU leaves them out.
+    IGNORED_SANITIZER: Warning "ignored-sanitizer", "build with `--target cpu`, which needs no GPU";
+    /// The Fortran compiler or the CUDA toolkit is older than accx supports, or too old for something in the program.
     OLD_TOOL: Error "old-tool", "docs/building.md lists the supported versions";
     /// The program calls one of NVIDIA's libraries, which is not linked, not installed, or cannot run on the target.
     MISSING_LIBRARY: Error "missing-library", "docs/nvidia-fortran.md says what each module needs";

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::thread;
 
 use super::cli::Target;
@@ -145,7 +146,7 @@ impl Loaded {
             return Err(Failure::new(&codes::UNSUPPORTED_OPTION, message));
         }
         self.provide_library_modules(session)?;
-        let mut sanitizers: BTreeSet<Sanitizer> = session.settings.sanitize.iter().copied().collect();
+        let mut sanitizers = self.sanitizers(session);
         let compares_with_host = sanitizers.remove(&Sanitizer::Compare)
             || ["autocompare", "redundant"].iter().any(|switch| self.job.flags.gpu_switch(switch) == Some(true));
         let options = Options {
@@ -192,6 +193,29 @@ impl Loaded {
             None => session.modules.add_failed(self.outline(session)?.defines),
         }
         Ok(Translated { translation, dependencies: reads.paths })
+    }
+
+    /// The sanitizers that were asked for and that the target has. A bare translation may be built for either.
+    fn sanitizers(&self, session: &Session) -> BTreeSet<Sanitizer> {
+        static WARNED: Once = Once::new();
+        let mut sanitizers: BTreeSet<Sanitizer> = session.settings.sanitize.iter().copied().collect();
+        let has_target = self.job.compiles || session.settings.target.is_some();
+        if !has_target || session.target(&self.job.flags) != Target::Cuda {
+            return sanitizers;
+        }
+
+        let mut ignored = Vec::new();
+        for (sanitizer, name) in [(Sanitizer::Race, "`race`"), (Sanitizer::Stale, "`stale`")] {
+            ignored.extend(sanitizers.remove(&sanitizer).then_some(name));
+        }
+        if !ignored.is_empty() {
+            let message = format!(
+                "the cuda target has no {} sanitizer, so this build leaves that check out",
+                ignored.join(" or ")
+            );
+            WARNED.call_once(|| session.reporter.warn(Record::new(&codes::IGNORED_SANITIZER, message)));
+        }
+        sanitizers
     }
 
     /// Compiles the modules of NVIDIA's that the file uses, unless the program has its own of the same name.
