@@ -21,7 +21,7 @@ use super::sema::types::CType;
 use crate::diag::{Diagnostic, Diagnostics, Fallible, codes};
 use crate::front::Dialect;
 use crate::front::common::postponed;
-use crate::ir::{Block, RecordId, StmtKind, Unit};
+use crate::ir::{Block, RecordId, StmtKind, Unit, Variables};
 use crate::source::{Expanded, Sources, Span, TextRange};
 
 /// Lowers a file that has directives.
@@ -50,6 +50,7 @@ pub fn file(
         file_tags: HashMap::new(),
         long_doubles: [None; 2],
         precisions: HashMap::new(),
+        enumerated: Default::default(),
         objects: Vec::new(),
         routines: Routines::default(),
         function_pointers: FunctionPointers::default(),
@@ -98,6 +99,8 @@ pub struct Lowerer<'t> {
     /// The expressions that have the type of a wide bit-field, by their ranges.
     pub precisions: HashMap<TextRange, Precision>,
     pub objects: Vec<HostObject>,
+    /// The variables of device code that may have an enumerated type.
+    pub enumerated: Variables,
     pub routines: Routines<'t>,
     pub function_pointers: FunctionPointers,
     pub function: HostFunction,

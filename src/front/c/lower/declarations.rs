@@ -67,7 +67,7 @@ impl Lowerer<'_> {
             return Err(problem.help("declare the variable outside the function"));
         }
 
-        let constant = self.fixed_value(&declared, declarator);
+        let (constant, may_be_enumeration) = (self.fixed_value(&declared, declarator), declared.may_be_enumeration);
         let initialiser = declarator.initialiser.as_ref();
         // The address of a function is known only at launch, so a constant table of them is built on each call.
         let is_table = declared.is_const && declared.ty.shape().0.is_function_pointer() && initialiser.is_some();
@@ -77,6 +77,7 @@ impl Lowerer<'_> {
             let declare = |this: &mut Self, variable, ty| this.scopes.declare(name, Symbol::Device(variable, ty, None));
             self.define_local(name, declared.ty, initialiser, at, declare)?
         };
+        self.enumerated.extend(may_be_enumeration.then_some(variable));
         Ok(Symbol::Device(variable, ty, constant))
     }
 

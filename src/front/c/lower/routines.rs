@@ -241,11 +241,12 @@ impl Lowerer<'_> {
                 let evaluated = self.effects(size);
                 self.report(evaluated);
             }
-            let ty = self.parameter_type(parameter).ty;
+            let declared = self.parameter_type(parameter);
+            self.enumerated.extend(declared.may_be_enumeration.then_some(variable));
             if let Some(name) = &parameter.declarator.name {
                 (self.unit[variable].name, self.unit[variable].span) =
                     (name.clone(), self.span(parameter.declarator.at));
-                self.scopes.declare(name, Symbol::Device(variable, ty, None));
+                self.scopes.declare(name, Symbol::Device(variable, declared.ty, None));
             }
         }
 

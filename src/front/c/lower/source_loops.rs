@@ -3,6 +3,7 @@
 use std::slice;
 
 use crate::directive::{Api, Kind};
+use crate::front::CompilerFamily;
 use crate::front::c::context::Lowerer;
 use crate::front::c::directives::Placed;
 use crate::front::c::host::LoopText;
@@ -21,7 +22,12 @@ impl Lowerer<'_> {
         let Some(index) = index.filter(|index| index.ty.is_integer() && is_canonical(&tokens, &index.name)) else {
             return;
         };
-        self.unit.source_loops.insert(counted.label, SourceLoop { has_mixed_types: index.ty != *compared, ..source });
+        let (name, has_mixed_types) = (index.name.clone(), index.ty != *compared);
+        // gcc crashes on an OpenMP loop whose index is an enumeration.
+        if self.dialect.family == CompilerFamily::Gnu && self.may_be_enumerated(&name, header) {
+            return;
+        }
+        self.unit.source_loops.insert(counted.label, SourceLoop { has_mixed_types, ..source });
 
         let words = Vec::from_iter(tokens[2..].iter().map(|token| String::from_utf8_lossy(token.text)));
         let mut clauses = words.split(|word| word == ";").map(|words| words.join(" "));

@@ -8,6 +8,7 @@ use crate::diag::Fallible;
 use crate::front::c::context::{Context, Lowerer};
 use crate::front::c::lower::{host_variables::HostObject, objects::placeholder};
 use crate::front::c::parse::ast::{self, Declarator, Derivation, Initialiser, Operand, Parameters, TypeName};
+use crate::front::c::parse::lexer::{self, TokenKind};
 use crate::front::c::parse::specifiers::{Attributes, Base, Specifiers};
 use crate::ir::{BinaryOp, Expr, Type};
 use crate::source::TextRange;
@@ -63,7 +64,32 @@ impl Lowerer<'_> {
         };
 
         let is_enumeration = matches!(specifiers.base, Base::Tagged(_));
-        Ok(Declared { says_signed: keywords.is_signed == Some(true) || is_enumeration, ..ty.into() })
+        let may_be_enumeration = match (&specifiers.base, &first.initialiser) {
+            (Base::TypeOf(operand), _) => self.mentions_enumeration(*operand),
+            (Base::Inferred, Some(Initialiser::Value(value))) => self.mentions_enumeration(value.at),
+            _ => is_enumeration,
+        };
+        Ok(Declared {
+            says_signed: keywords.is_signed == Some(true) || is_enumeration,
+            may_be_enumeration,
+            ..ty.into()
+        })
+    }
+
+    /// Whether a part of the text names an enumerated type, or a variable of one.
+    fn mentions_enumeration(&mut self, at: TextRange) -> bool {
+        let mut names = lexer::code(self.text, at).into_iter().filter(|token| token.kind == TokenKind::Word);
+        names.any(|name| name.is("enum") || self.may_be_enumerated(&name.spelling(), name.at))
+    }
+
+    /// Whether a variable or a typedef name may have an enumerated type.
+    pub fn may_be_enumerated(&mut self, name: &str, at: TextRange) -> bool {
+        match self.lookup(name, at) {
+            Some(Symbol::Typedef(declared)) => declared.may_be_enumeration,
+            Some(Symbol::Host(object)) => self.objects[object].declared.may_be_enumeration,
+            Some(Symbol::Device(variable, ..)) => self.enumerated.contains(&variable),
+            _ => false,
+        }
     }
 
     fn qualify(&mut self, declared: Declared, attributes: &Attributes, at: TextRange) -> Declared {

@@ -50,6 +50,8 @@ pub struct Declared {
     pub is_restrict: bool,
     /// The type has the keyword `signed` or is an enumeration, so `-funsigned-bitfields` does not apply.
     pub says_signed: bool,
+    /// If `ty` is an integer, the type may be an enumeration.
+    pub may_be_enumeration: bool,
     pub alignment: Option<u64>,
 }
 
