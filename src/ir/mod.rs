@@ -116,6 +116,10 @@ pub struct Unit {
     pub thread_locals: Names,
     /// The locals that are each call's own in the IR, but that `-fno-automatic` makes static on the host.
     pub static_on_host: Variables,
+    /// The statements that are atomic in the IR, but that cannot have OpenMP's `atomic` on the host.
+    pub plain_on_host: Vec<Span>,
+    /// It exports a routine that only one of the host's threads may run at a time.
+    pub has_serial_routine: bool,
 
     /// Host variables that a pass has added, each of which stands for a section of a pointer's target.
     pub sections: Variables,

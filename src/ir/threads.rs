@@ -48,6 +48,8 @@ pub struct LoopFacts {
     pub used_by_callees: Names,
     pub read_by_bounds: Names,
     pub has_calls: bool,
+    /// It calls a routine whose body is in another file.
+    pub calls_other_files: bool,
     pub declares_index: bool,
     /// The variables in the construct's `private` and `firstprivate` clauses, and in those of an OpenMP loop.
     pub gang_privates: Names,
@@ -83,11 +85,13 @@ pub struct ThreadedLoop {
     pub chunk: Option<String>,
     pub thread_count: Option<HostValue>,
     pub in_order_when: Option<OneThread>,
+    /// It gets one thread if any file of the program has `Unit::has_serial_routine`.
+    pub calls_other_files: bool,
 }
 
 impl ThreadedLoop {
     pub fn new(label: LabelId, source: &SourceLoop, clauses: Vec<(ThreadClause, String)>) -> ThreadedLoop {
-        let LoopFacts { collapse, order, kept, .. } = &source.facts;
+        let LoopFacts { collapse, order, kept, calls_other_files, .. } = &source.facts;
         ThreadedLoop {
             label,
             is_serial: false,
@@ -98,6 +102,7 @@ impl ThreadedLoop {
             chunk: None,
             thread_count: None,
             in_order_when: None,
+            calls_other_files: *calls_other_files,
         }
     }
 }

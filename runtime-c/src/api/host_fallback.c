@@ -57,6 +57,8 @@ void accx_hand_to_host(accx_region *region) {
   accx_compare_load_inputs(region);
 }
 
+int accx_routines_are_reentrant(void) { return !&accx_program_has_serial_routine; }
+
 int accx_runs_on_host(void) {
   bool runs = was_just_handed;
   was_just_handed = false;

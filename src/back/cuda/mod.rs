@@ -77,6 +77,7 @@ pub fn print(unit: &Unit, options: &Options, sources: &Sources) -> (Kernels, Vec
         (uses_openmp, "uses_openmp"),
         (options.zeroes_device_memory, "zeroes_memory"),
         (options.multicore, "has_no_device"),
+        (unit.has_serial_routine, "has_serial_routine"),
     ] {
         if is_wanted {
             head.line("");

@@ -33,6 +33,7 @@ pub fn clauses(
         reasons.extend((!has_threads.is_empty()).then(|| format!("({})", has_threads.join(&and))));
         tests.push(format!("({})", reasons.join(&or)));
     }
+    tests.extend(threaded.calls_other_files.then(|| "accx_routines_are_reentrant()".to_owned()));
     clauses.extend((!tests.is_empty()).then(|| format!("if({})", tests.join(&and))));
     clauses
 }

@@ -56,6 +56,8 @@ pub struct Multicore {
     /// Their `!$omp atomic` directives are in force, as they are in translated `target` regions.
     pub has_own_atomics: bool,
     pub is_for_flang: bool,
+    /// The procedures in which the host compiler would refuse OpenMP's `atomic`.
+    pub pure_procedures: Vec<TextRange>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +71,8 @@ pub struct LoopText {
     /// Of `do concurrent`, which OpenMP cannot take: each index with its bounds as `do` has them, and the mask.
     pub counters: Vec<(String, String)>,
     pub mask: Option<String>,
+    /// The rank of each allocatable variable that it names.
+    pub allocatables: BTreeMap<String, usize>,
 }
 
 /// A loop that the host runs with one copy of each local variable, which is restored afterwards.

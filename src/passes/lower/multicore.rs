@@ -7,6 +7,7 @@ use super::team_queries::asks_about_teams;
 use crate::analysis::coalescing::ArrayReferences;
 use crate::analysis::effects::Effects;
 use crate::analysis::{liveness, reduction};
+use crate::diag::codes;
 use crate::ir::*;
 use crate::passes::Context;
 
@@ -14,11 +15,48 @@ pub fn find(cx: &mut Context) {
     if !cx.options.multicore {
         return;
     }
+    find_serial_routines(cx);
     cx.for_each_region(|cx, _, region| note_facts(cx, region));
     cx.for_each_routine(|cx, _, body| {
         note_facts(cx, &Compute { body: body.clone(), ..Compute::default() });
         loops_in(body).into_iter().for_each(|counted| keep_shadowed(cx.unit, counted.label));
     });
+}
+
+/// A loop in another file cannot see what an exported routine does, so it asks at run time whether all are reentrant.
+fn find_serial_routines(cx: &mut Context) {
+    for routine in cx.unit.routine_ids() {
+        let Routine { name, span, body: Some(body), symbol: Some(_), .. } = &cx.unit[routine] else { continue };
+        let Some(reason) = why_not_reentrant(cx, body).or_else(|| shared_temporary(cx, body)) else { continue };
+        let message =
+            format!("one thread runs each loop that calls an external routine, because of `{name}`: {reason}");
+        cx.report(&codes::ONE_THREAD, *span, message);
+        cx.unit.has_serial_routine = true;
+    }
+}
+
+/// What the host compiler does to a body or its callees that threads could not share.
+fn why_not_reentrant(cx: &Context, body: &Block) -> Option<String> {
+    let unit = &*cx.unit;
+    let mut locals = cx.with_callee_bodies(body).flat_map(|body| cx.effects(body).declared);
+    if !unit.static_on_host.is_empty()
+        && let Some(local) = locals.find(|local| unit.static_on_host.contains(local))
+    {
+        return Some(format!("`-fno-automatic` makes all calls share the local `{}`", cx.name(local)));
+    }
+
+    let is_plain = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Atomic(_)) && unit.plain_on_host.contains(&stmt.span);
+    let has_plain_atomic = cx.with_callee_bodies(body).any(|body| any_stmt(body, &is_plain));
+    has_plain_atomic.then(|| "gfortran allows no `atomic` in a pure procedure".into())
+}
+
+/// A saved local or a global scalar that a routine assigns. Kernels may give each thread a copy, but the host has one.
+fn shared_temporary(cx: &Context, body: &Block) -> Option<String> {
+    let (unit, effects) = (&*cx.unit, cx.effects(body));
+    let is_shared =
+        |&&variable: &&VarId| unit[variable].is_static() || unit[variable].is_host() && unit[variable].ty.is_scalar();
+    let mut shared = effects.assigned.difference(&effects.atomic).filter(is_shared);
+    shared.next().map(|&variable| format!("all calls share `{}`", cx.name(variable)))
 }
 
 fn note_facts(cx: &mut Context, region: &Compute) {
@@ -50,8 +88,8 @@ fn keep_shadowed(unit: &mut Unit, label: LabelId) {
     }
     let is_possible = clauses.iter().map(|(_, name)| name).chain(order).all(|name| can_privatise(source, name));
     if is_possible && unit.threaded_loops.iter().all(|threaded| threaded.label != label) {
-        let serial = ThreadedLoop { is_serial: true, collapse: 1, ..ThreadedLoop::new(label, source, clauses) };
-        unit.threaded_loops.push(serial);
+        let threaded = ThreadedLoop::new(label, source, clauses);
+        unit.threaded_loops.push(ThreadedLoop { is_serial: true, collapse: 1, calls_other_files: false, ..threaded });
     }
 }
 
@@ -110,6 +148,7 @@ fn facts_of(cx: &Context, region: &Compute, counted: &Loop, source: &SourceLoop,
         read_by_bounds: names(unit, bounds.flat_map(|bound| cx.analysis().expr_effects(bound).read)),
         declares_index: counted.declares_index,
         has_calls: !effects.called.is_empty(),
+        calls_other_files: effects.called.iter().any(|&routine| unit[routine].body.is_none()),
         partly_named: names(unit, items.filter(is_part).map(|item| item.variable)),
         gang_privates: names(unit, gang_privates.iter().map(|private| private.variable)),
         reductions: reductions.iter().map(|it| (it.op, unit[it.target.variable].name.clone())).collect(),
@@ -156,11 +195,8 @@ fn obstacle(
         return Some(format!("the other threads have their own `{}`", cx.name(variable)));
     }
 
-    let mut locals = cx.with_callee_bodies(body).flat_map(|body| cx.effects(body).declared);
-    if !unit.static_on_host.is_empty()
-        && let Some(local) = locals.find(|local| unit.static_on_host.contains(local))
-    {
-        return Some(format!("`-fno-automatic` makes all calls share the local `{}`", cx.name(local)));
+    if let Some(reason) = why_not_reentrant(cx, body) {
+        return Some(reason);
     }
 
     let mut reduced = reductions.iter().map(|reduction| reduction.target.variable);

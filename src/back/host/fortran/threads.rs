@@ -1,10 +1,11 @@
 //! The multicore target's edits: OpenMP directives on the parallel loops, and on the `atomic` statements.
 
 use super::Rewriter;
+use super::passing::Lines;
 use super::splice::Precedence;
 use crate::back::host::threads::clauses;
 use crate::front::fortran::host::{HostInput, HostText, LoopText};
-use crate::ir::{ReductionOp, ThreadedLoop};
+use crate::ir::{ReductionOp, ThreadClause, ThreadedLoop};
 use crate::source::TextRange;
 
 /// How much of a clause fits on a line with the deepest indentation.
@@ -30,9 +31,10 @@ pub fn rewrite(rewriter: &mut Rewriter) -> bool {
         }
         let is_atomic =
             |family| directive.is(&format!("{family}atomic")) || directive.is(&format!("{family}endatomic"));
-        let is_wanted = multicore.has_own_openmp || multicore.has_own_atomics && is_atomic("!$omp");
+        let is_pure = multicore.pure_procedures.iter().any(|pure| pure.range().contains(&directive.lines[0]));
+        let is_wanted = multicore.has_own_openmp || multicore.has_own_atomics && is_atomic("!$omp") && !is_pure;
         for &start in &directive.lines {
-            if is_atomic("!$acc") && is_translated {
+            if is_atomic("!$acc") && is_translated && !is_pure {
                 rewriter.splicer.replace(TextRange::new(start, start + "!$acc".len()), "!$omp".into());
             } else if is_openmp(&host.text[start..]) && !is_wanted {
                 rewriter.splicer.replace(TextRange::new(start + 1, start + 2), "!".into());
@@ -115,6 +117,9 @@ fn add_directive(rewriter: &mut Rewriter, threaded: &ThreadedLoop, text: &LoopTe
     let mut lines = Vec::from_iter(text.label.map(|label| format!("{label} continue")));
     // `lastprivate` does not set the index of a loop with no iterations.
     lines.extend(text.start.clone().filter(|_| threaded.is_guarded));
+    let (allocations, releases) = allocate_reduced(rewriter, threaded, text);
+    lines.extend(allocations);
+    rewriter.splicer.after(text.statement.end, text.statement.start, Precedence::Action, releases);
     lines.push("!$omp parallel do".to_owned());
     for clause in clauses(threaded, operator, &value) {
         // With a mark at both ends, a line may break anywhere.
@@ -140,6 +145,21 @@ fn add_directive(rewriter: &mut Rewriter, threaded: &ThreadedLoop, text: &LoopTe
         rewriter.splicer.blank(TextRange::new(text.statement.start, text.statement.start + digits));
     }
     rewriter.splicer.before(text.statement.start, Precedence::LoopDirective, lines);
+}
+
+/// OpenMP cannot reduce an allocatable that is not allocated, even if the loop never reaches it. Returns the statements
+/// that give each one an empty allocation before the loop, and those that undo that after it.
+fn allocate_reduced(rewriter: &Rewriter, threaded: &ThreadedLoop, text: &LoopText) -> (Lines, Lines) {
+    let (mut before, mut after) = (Lines::new(), Lines::new());
+    let reduced = threaded.clauses.iter().filter(|(clause, _)| matches!(clause, ThreadClause::Reduction(_)));
+    for (number, (name, &rank)) in reduced.filter_map(|(_, name)| text.allocatables.get_key_value(name)).enumerate() {
+        let (flag, allocated) = (format!("accx_is_absent_{number}"), rewriter.passer.intrinsic("allocated"));
+        let shape = if rank == 0 { String::new() } else { format!("({})", vec!["0"; rank].join(", ")) };
+        before.push(format!("associate ({flag} => .not. {allocated}({name}))"));
+        before.push(format!("if ({flag}) allocate ({name}{shape})"));
+        after.splice(0..0, [format!("if ({flag}) deallocate ({name})"), "end associate".into()]);
+    }
+    (before, after)
 }
 
 fn operator(op: ReductionOp) -> &'static str {

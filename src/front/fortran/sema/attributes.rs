@@ -118,6 +118,11 @@ impl Sema<'_> {
             || self.has_prefix(scope, Attribute::Elemental) && !self.has_prefix(scope, Attribute::Impure)
     }
 
+    /// Whether the host compiler refuses OpenMP's `atomic` in a scope, as gfortran does in a pure procedure.
+    pub fn refuses_openmp_atomic(&self, scope: ScopeId) -> bool {
+        self.unit.descriptors == DescriptorLayout::Gfortran && self.is_pure(self.names.unit_of(scope))
+    }
+
     pub fn has_prefix(&self, scope: ScopeId, prefix: Attribute) -> bool {
         self.names[scope].signature.is_some_and(|unit| unit.prefixes.contains(&prefix))
     }

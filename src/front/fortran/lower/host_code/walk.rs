@@ -17,6 +17,9 @@ impl<'a> HostWalker<'_, 'a> {
         let scope = self.names.unit_scope(unit, parent);
         (self.scope, self.at) = (scope, unit.header);
         self.data_constructs.clear();
+        if self.dialect.multicore && self.refuses_openmp_atomic(scope) {
+            self.host.multicore.iter_mut().for_each(|multicore| multicore.pure_procedures.push(unit.at));
+        }
         self.declare_in_unit(unit);
         self.host_body(scope, &unit.body);
         self.hide_localities(&unit.body);

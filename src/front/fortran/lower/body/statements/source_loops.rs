@@ -21,8 +21,8 @@ impl BodyLowerer<'_, '_> {
         }
 
         let (statement, header, name) = (stmt.at, repeat.header, stmt.name.clone());
-        let mut text =
-            LoopText { statement, header, name, label: stmt.label, start: None, counters: Vec::new(), mask: None };
+        let (start, counters, mask, allocatables) = Default::default();
+        let mut text = LoopText { statement, header, name, label: stmt.label, start, counters, mask, allocatables };
         let mut source = SourceLoop { assigned: assigned_names(&repeat.body), ..SourceLoop::default() };
         source.is_for_flang = self.host.multicore.as_ref().is_some_and(|multicore| multicore.is_for_flang);
         let saves_locals = self.names.current.header.legacy.saves_locals;
@@ -46,6 +46,9 @@ impl BodyLowerer<'_, '_> {
         let scope = self.scope;
         for name in mentioned_names(stmt) {
             let found = self.names.lookup_without_compiler(scope, &name);
+            for symbol in found.iter().map(|&id| &self.names[id]).filter(|it| it.is(Attribute::Allocatable)) {
+                text.allocatables.insert(name.clone(), symbol.dimensions.map_or(0, <[_]>::len));
+            }
             source.never_private.extend(found.iter().any(|&id| !self.openmp_can_copy(id)).then_some(name));
         }
         for (name, op) in REDUCTIONS.iter().filter(|(name, _)| name.starts_with(char::is_alphabetic)) {

@@ -243,6 +243,9 @@ impl<'a> BodyLowerer<'_, 'a> {
                 if self.failure_count() == failures {
                     block = common::atomic(self, directive, block);
                 }
+                if self.host.multicore.is_some() && self.refuses_openmp_atomic(self.scope) {
+                    ir::walk(&block, &mut |stmt| self.unit.plain_on_host.push(stmt.span));
+                }
                 self.out.extend(block);
             }
             Kind::Cache => {
