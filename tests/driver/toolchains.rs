@@ -85,3 +85,23 @@ fn a_cache_that_cannot_be_written_gives_way_to_the_next() {
     assert_has(&flags, "/next/accx/runtime-");
     assert_eq!(project.run("find next ! -perm -044"), "", "other users cannot read the cache");
 }
+
+#[test]
+fn gfortran_9_is_refused_a_descriptor_that_it_cannot_read() {
+    let source = |attribute: &str| {
+        format!("subroutine s(a) bind(c)\nreal, {attribute} :: a(:)\n!$acc kernels\na(:) = 0\n!$acc end kernels\nend\n")
+    };
+    let project = Project::new(&[]);
+    let script = "#!/bin/sh\ncase \"$*\" in *-dumpversion*) exec echo 9.5.0;; esac\nexec gfortran \"$@\"\n";
+    project.write("gfortran-9", script);
+    project.run("chmod +x gfortran-9");
+    for attribute in ["allocatable", "pointer"] {
+        project.write("a.f90", &source(attribute));
+        let messages = project.expect(1, "accx ./gfortran-9 -c a.f90").1;
+        assert_has(&messages, "old-tool");
+        assert_has(&messages, "a.f90:4");
+    }
+    project.run("accx gfortran -c a.f90");
+    project.write("a.f90", &source("target"));
+    project.run("accx ./gfortran-9 -c a.f90");
+}

@@ -45,6 +45,7 @@ impl<'b, 'a> HostOperands<'b, 'a> {
             let what = format!("`{name}`, a host variable that cannot be named where the region stands,");
             return Err(self.unsupported(what, "pass it as an argument, or rename what hides it"));
         }
+        self.require_readable_descriptor(id)?;
 
         // A variable that `use` gives two names is passed under one, so that device code has one copy of it.
         let earlier = self.host_variables.spellings.entry(id).or_default().clone();
@@ -56,6 +57,23 @@ impl<'b, 'a> HostOperands<'b, 'a> {
         let variable = self.root_variable(id, name)?;
         self.inaccessible.extend((!is_visible).then_some(variable));
         Ok(variable)
+    }
+
+    /// gfortran 9 passes a C descriptor for an allocatable or pointer dummy of a `bind(c)` procedure, but reads it as
+    /// one of its own. Even `lbound` is then wrong, so host code has no way to describe the array.
+    fn require_readable_descriptor(&self, id: SymbolId) -> Fallible<()> {
+        let symbol = &self.names[id];
+        let is_affected = symbol.is(Attribute::Dummy)
+            && symbol.is_deferred()
+            && symbol.dimensions.is_some()
+            && self.names[symbol.scope].signature.is_some_and(|procedure| procedure.binding.is_some());
+        if is_affected && self.names.gfortran_version() == Some(9) {
+            let kind = if symbol.is(Attribute::Pointer) { "a pointer" } else { "an allocatable" };
+            let message = format!("gfortran 9 miscompiles `{}`, {kind} dummy of a `bind(c)` procedure", symbol.name);
+            let help = "use gfortran 10 or later, or give the dummy an assumed shape";
+            return Err(codes::OLD_TOOL.at(self.here(), message).help(help));
+        }
+        Ok(())
     }
 
     /// Whether the host code that passes a variable may name one of its components.

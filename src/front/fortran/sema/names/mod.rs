@@ -372,6 +372,15 @@ impl<'a> Names<'a> {
         self.search_without_compiler(scope, name).unwrap_or_default().symbols
     }
 
+    /// The major version of the host compiler, if it is gfortran. This starts a process, so it is for rare cases.
+    pub fn gfortran_version(&self) -> Option<u32> {
+        if self.dialect.family != crate::front::CompilerFamily::Gnu {
+            return None;
+        }
+        let printed = self.environment.ask_compiler("", &["-dumpversion"])?;
+        String::from_utf8_lossy(&printed).trim().split('.').next()?.parse().ok()
+    }
+
     fn search_without_compiler(&mut self, scope: ScopeId, name: &str) -> Fallible<Found> {
         self.may_ask_compiler = false;
         let found = self.search(scope, name, TextRange::default());
