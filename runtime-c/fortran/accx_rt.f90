@@ -4,7 +4,7 @@
 ! Where a user's name hides one of these, generated code imports it from here under another.
 module accx_rt_intrinsics
   implicit none
-  intrinsic :: allocated, associated, is_contiguous, lbound, present, size
+  intrinsic :: allocated, associated, is_contiguous, lbound, present, size, storage_size
 end module
 
 module accx_rt
@@ -15,11 +15,16 @@ module accx_rt
   public :: accx_launcher, accx_pass, accx_pass_allocated, accx_pass_any, accx_pass_assumed_size, accx_pass_bounds
   public :: accx_pass_value, accx_pass_type, accx_pass_procedure, accx_pass_length, accx_has_copy, accx_follow_storage
   public :: accx_runs_on_host, accx_host_done, accx_data_skip, accx_data_end, accx_wait_deferred
-  public :: accx_transfer, accx_await_stream, accx_delete_when_freed
+  public :: accx_transfer, accx_await_stream, accx_delete_when_freed, accx_describe, accx_pass_first
+  public :: accx_routines_are_reentrant
   public :: accx_c_f_pointer, accx_c_funloc, accx_use_device, accx_use_host, accx_not_contiguous
 
   type, bind(c) :: accx_dim
     integer(c_int64_t) :: lower, extent, stride, indirect
+  end type
+
+  type, bind(c) :: accx_description
+    integer(c_int64_t) :: words(66)
   end type
 
   abstract interface
@@ -36,6 +41,18 @@ module accx_rt
     ! For gfortran alone. It is not bind(c), so that the runtime gets the compiler's own descriptor.
     module subroutine accx_pass_allocated(variable)
       type(*), dimension(..), target :: variable
+    end subroutine
+
+    ! The same for an argument of the runtime's routines, which recognise the result and use the array in its place.
+    module function accx_describe(variable) result(description)
+      type(*), dimension(..), target :: variable
+      type(accx_description) :: description
+    end function
+
+    subroutine accx_pass_first(element, bits) bind(c)
+      import :: c_int64_t
+      type(*), target :: element
+      integer(c_int64_t), value :: bits
     end subroutine
 
     subroutine accx_pass_assumed_size() bind(c)
@@ -78,6 +95,10 @@ module accx_rt
       import :: c_int
     end function
 
+    integer(c_int) function routines_are_reentrant() bind(c, name='accx_routines_are_reentrant')
+      import :: c_int
+    end function
+
     subroutine accx_delete_when_freed() bind(c)
     end subroutine
 
@@ -106,8 +127,10 @@ module accx_rt
       integer(c_int), value :: line
     end subroutine
 
-    subroutine accx_transfer(to, from) bind(c, name='accx_assign_device_variable')
+    subroutine accx_transfer(to, from, to_described, from_described) bind(c, name='accx_assign_device_variable')
+      import :: accx_description
       type(*), dimension(..), target :: to, from
+      type(accx_description), optional :: to_described, from_described
     end subroutine
 
     integer(c_int) function finish_stream_8(stream) bind(c, name='accx_finish_stream')
@@ -223,6 +246,10 @@ contains
 
   logical(1) function accx_has_copy()
     accx_has_copy = has_copy() /= 0
+  end function
+
+  logical(1) function accx_routines_are_reentrant()
+    accx_routines_are_reentrant = routines_are_reentrant() /= 0
   end function
 
   logical(1) function accx_follow_storage()

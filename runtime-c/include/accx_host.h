@@ -43,6 +43,12 @@ void accx_pass_lower(int dimension, accx_int lower);
  * empty `a(2:0)` an extent of -1. */
 void accx_pass_assumed_size(void);
 
+/* Fortran: gives the input passed last another first element and element size, and keeps its extents and strides. */
+void accx_pass_first(const volatile void *element, accx_int bits);
+
+/* On the multicore target, whether several threads may call the routines that files offer to one another. */
+int accx_routines_are_reentrant(void);
+
 /* After a compute construct's launcher: whether the host must run the region itself. If so, accx_host_done
  * follows the region, and restores the variables that were private to it. It returns 0. */
 int accx_runs_on_host(void);

@@ -6,6 +6,7 @@
 
 #include "api/fortran.h"
 #include "api/routine.h"
+#include "data/thread.h"
 
 integer_result acc_get_num_devices_(integer_argument type) { return acc_get_num_devices(*type); }
 void acc_set_device_type_(integer_argument type) { acc_set_device_type(*type); }
@@ -121,9 +122,14 @@ static size_t length_of(descriptor bytes) { return checked_length(integer_of(byt
 
 static int queue_of(descriptor queue) { return queue ? (int)integer_of(queue) : acc_async_sync; }
 
+static void describe(descriptor data, accx_input *input) {
+  accx_input_of_descriptor(data, input);
+  accx_follow_description(input);
+}
+
 static void *address_of(descriptor data) {
   accx_input input;
-  accx_input_of_descriptor(data, &input);
+  describe(data, &input);
   return input.base;
 }
 
@@ -131,7 +137,7 @@ static void *address_of(descriptor data) {
 static void act_on(const accx_site *routine, accx_data_action *act, int action, descriptor data, descriptor bytes,
                    int queue) {
   accx_input input;
-  accx_input_of_descriptor(data, &input);
+  describe(data, &input);
   if (bytes) accx_input_of_bytes(input.base, (accx_int)length_of(bytes), &input);
   accx_data_routine(routine, act, action, &input, queue);
 }
@@ -192,6 +198,7 @@ static void describe_native(const void *native, accx_input *input) {
 integer_result accx_f_is_present_(const void *data, const void *bytes) {
   accx_input input, length;
   describe_native(data, &input);
+  accx_follow_description(&input);
   if (bytes) {
     describe_native(bytes, &length);
     accx_input_of_bytes(input.base, (accx_int)checked_length(integer_at(length.base, length.element_bytes)), &input);
@@ -213,7 +220,7 @@ void accx_f_map_data(descriptor data, void *memory, descriptor bytes) {
 static void *contiguous_address_of(descriptor data) {
   accx_input input;
   accx_section section;
-  accx_input_of_descriptor(data, &input);
+  describe(data, &input);
   accx_section_of(&input, &section);
   if (section.rank || section.begin != input.base) accx_fatal("an acc_memcpy routine needs a contiguous array");
   return input.base;
@@ -239,7 +246,7 @@ void accx_f_d2d(descriptor to, descriptor from, descriptor bytes, descriptor to_
 
 int accx_f_wait_any(descriptor count_argument, descriptor queue_array, descriptor device) {
   accx_input array;
-  accx_input_of_descriptor(queue_array, &array);
+  describe(queue_array, &array);
   int count = (int)integer_of(count_argument);
   int *queues = accx_new(sizeof *queues * (size_t)ACCX_MAX(count, 1));
   accx_int stride = array.rank ? array.dims[0].stride : array.element_bytes;

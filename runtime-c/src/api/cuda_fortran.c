@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "core/section.h"
+#include "data/thread.h"
 #include "device/device.h"
 
 /* Waits for a CUDA stream, through a queue that programs do not use. Returns a queue for a `wait` clause to name. */
@@ -35,11 +36,15 @@ static void copy_elements(const accx_input *to, char *target, const accx_input *
     copy_elements(to, target + i * written.stride, from, source + i * read.stride, rank - 1, joined, run_bytes);
 }
 
-/* An assignment between two variables, of which at least one is in device memory. */
-void accx_assign_device_variable(const char *target, const char *source) {
+/* An assignment between two variables, of which at least one is in device memory. The last two arguments
+ * are null, or what `accx_describe` gave for the first two. */
+void accx_assign_device_variable(const char *target, const char *source, const accx_description *to_described,
+                                 const accx_description *from_described) {
   accx_input to, from;
   accx_input_of_descriptor(target, &to);
   accx_input_of_descriptor(source, &from);
+  if (to_described) accx_input_copy(&to, &to_described->array);
+  if (from_described) accx_input_copy(&from, &from_described->array);
   bool conforms = to.base && from.base && accx_descriptors_are_alike(target, source);
   for (int i = 0; conforms && i < to.rank; i++) conforms = to.dims[i].extent == from.dims[i].extent;
   if (!conforms) accx_fatal("an assignment with a device dummy or pointer needs one type, kind and shape on both sides");

@@ -1,6 +1,7 @@
 /* Each host thread's own state, and the functions through which host code passes a directive's inputs. */
 #include "data/thread.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -103,13 +104,38 @@ typedef struct {
 
 /* An allocatable array, or a section of one. gfortran computes the strides of a standard descriptor from `span`, which
  * it leaves unset where an assignment such as `a = reshape(...)` has allocated the array. */
-void __accx_rt_MOD_accx_pass_allocated(const gfortran_descriptor *array) {
-  accx_dim dims[ACCX_MAX_RANK];
+static void describe_allocated(const gfortran_descriptor *array, accx_input *input) {
   accx_int bytes = (accx_int)array->element_bytes;
-  for (int d = 0; d < array->rank; d++)
-    dims[d] =
+  accx_input_of_bytes(array->base, array->base ? bytes : 0, input);
+  input->rank = array->base ? array->rank : 0;
+  for (int d = 0; d < input->rank; d++)
+    input->dims[d] =
         (accx_dim){0, ACCX_MAX(array->dims[d].upper - array->dims[d].lower + 1, 0), array->dims[d].stride * bytes, 0};
-  accx_pass_section(array->base, bytes, array->rank, dims);
+}
+
+void __accx_rt_MOD_accx_pass_allocated(const gfortran_descriptor *array) {
+  describe_allocated(array, ACCX_PUSH(self.inputs));
+}
+
+/* With its size, this tells a description from the user's data. */
+static const uint64_t DESCRIPTION_MARK = 0xacc8de5c91be7a31;
+
+accx_description __accx_rt_MOD_accx_describe(const gfortran_descriptor *array) {
+  accx_description description = {.mark = DESCRIPTION_MARK};
+  describe_allocated(array, &description.array);
+  return description;
+}
+
+void accx_follow_description(accx_input *argument) {
+  if (!argument->base || argument->rank || argument->element_bytes != sizeof(accx_description)) return;
+  if (memcmp(argument->base, &DESCRIPTION_MARK, sizeof DESCRIPTION_MARK)) return;
+  accx_input_copy(argument, &((const accx_description *)argument->base)->array);
+}
+
+void accx_pass_first(const volatile void *element, accx_int bits) {
+  accx_input *input = &self.inputs.items[self.inputs.count - 1];
+  input->base = input->origin = (char *)element;
+  input->element_bytes = bits / 8;
 }
 
 void accx_pass_lower(int dimension, accx_int lower) {

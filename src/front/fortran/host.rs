@@ -11,7 +11,8 @@ use crate::ir::{ConstructId, HostId, LabelId};
 use crate::source::TextRange;
 
 /// The intrinsic procedures that generated code calls.
-pub const INTRINSICS: [&str; 6] = ["allocated", "associated", "is_contiguous", "lbound", "present", "size"];
+pub const INTRINSICS: [&str; 7] =
+    ["allocated", "associated", "is_contiguous", "lbound", "present", "size", "storage_size"];
 
 #[derive(Debug, Default)]
 pub struct HostText {
@@ -41,6 +42,8 @@ pub struct HostText {
     /// The `do concurrent` loops whose `local` and `local_init` clauses are hidden.
     pub localities: Vec<Locality>,
     pub transfers: Vec<Transfer>,
+    /// The allocatable arrays that gfortran passes to the runtime's routines, each with its index in `procedures`.
+    pub allocatable_arguments: Vec<(usize, TextRange)>,
     /// Present on the multicore target.
     pub multicore: Option<Multicore>,
     /// The user's own file will not do even if there are no edits, since it has spellings such as `!@acc`.
@@ -93,6 +96,8 @@ pub struct Transfer {
     pub procedure: usize,
     pub target: TextRange,
     pub source: TextRange,
+    /// The text of each side, if gfortran passes it as an allocatable array in host memory.
+    pub allocatables: [Option<String>; 2],
 }
 
 impl std::ops::Index<HostId> for HostText {
@@ -231,6 +236,28 @@ pub struct Object {
     pub is_assumed_size: bool,
     /// A `type(*)` dummy cannot take the object, because it is polymorphic or its type has bound or final procedures.
     pub needs_type_erasure: bool,
+    /// An allocatable array or a section of one, and not a component or a substring of its elements.
+    pub is_allocatable_array: bool,
+    /// A character variable of deferred length, or a part of one.
+    pub has_deferred_length: bool,
+    /// Set if the host compiler's descriptor of the object cannot be relied on.
+    pub selection: Option<Box<Selection>>,
+}
+
+/// An array such as `a(2:n)%x`, described by the section `a(2:n)` and the first element `a(2)%x`.
+///
+/// gfortran loses the offset of a section of a `character(:)` array. For a component of the elements of an allocatable
+/// or pointer array it may give wrong strides, and version 12 adds the component's offset to the array's own address.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Selection {
+    /// It has the right extents and strides.
+    pub section: Object,
+    /// The whole array.
+    pub array: String,
+    /// The subscripts of the first element. `None` is the array's lower bound.
+    pub first: Vec<Option<String>>,
+    /// The components and the substring range that follow the subscripts.
+    pub suffix: String,
 }
 
 /// A condition that must hold before host code may name an object.

@@ -43,6 +43,9 @@ contains
     c = pack(a, a > 2)
     d = spread(c(:n), 2, 3)
     want = a + b + d
+    !$acc enter data copyin(b)
+    !$acc exit data delete(b) if (n > 0 .and. acc_is_present(b))
+    if (acc_is_present(b(1, 1)) .and. acc_get_device_type() /= acc_device_host) error stop 'FAIL: an if clause'
     !$acc parallel loop copy(a(2:n, 1:3:2)) copyin(b)
     do i = 2, n
       a(i, 1:3:2) = a(i, 1:3:2) + b(i, 1:3:2) + d(i, 1:3:2) + c(i) - d(i, 2)

@@ -1,4 +1,5 @@
-//! Edits for syntax that the host compiler lacks: CUDA Fortran, and the locality clauses of `do concurrent`.
+//! Edits for what the host compiler lacks: CUDA Fortran, the locality clauses of `do concurrent`, and sound descriptors
+//! for the arguments of the runtime's routines.
 
 use super::Rewriter;
 use super::splice::Precedence;
@@ -15,6 +16,11 @@ pub fn rewrite(rewriter: &mut Rewriter) {
     }
     host.localities.iter().enumerate().for_each(|(number, locality)| keep_locals(rewriter, locality, number));
     host.transfers.iter().for_each(|transfer| call_runtime(rewriter, transfer));
+    for &(procedure, array) in &host.allocatable_arguments {
+        rewriter.declarations.entry(procedure).or_default();
+        rewriter.splicer.replace(TextRange::new(array.start, array.start), "accx_describe(".into());
+        rewriter.splicer.replace(TextRange::new(array.end, array.end), ")".into());
+    }
 }
 
 /// Declares typed indices in a block. Saves each local variable's value in an associate name, which needs no declaration.
@@ -42,11 +48,17 @@ fn keep_locals(rewriter: &mut Rewriter, locality: &Locality, number: usize) {
 }
 
 /// `a = b` becomes `call accx_transfer(a, b)`.
-fn call_runtime(rewriter: &mut Rewriter, &Transfer { procedure, target, source }: &Transfer) {
+fn call_runtime(rewriter: &mut Rewriter, transfer: &Transfer) {
+    let Transfer { procedure, target, source, .. } = *transfer;
     rewriter.declarations.entry(procedure).or_default();
     let between = &rewriter.host.text[target.end..source.start];
     let equals = target.end + between.iter().position(|&byte| byte == b'=').expect("an assignment has its sign");
     rewriter.splicer.replace(TextRange::new(target.start, target.start), "call accx_transfer(".into());
     rewriter.splicer.replace(TextRange::new(equals, equals + 1), ",".into());
-    rewriter.splicer.replace(TextRange::new(source.end, source.end), ")".into());
+
+    let mut ending = String::new();
+    for (keyword, array) in ["to_described", "from_described"].iter().zip(&transfer.allocatables) {
+        ending.extend(array.iter().map(|array| format!(", {keyword}=accx_describe({array})")));
+    }
+    rewriter.splicer.replace(TextRange::new(source.end, source.end), ending + ")");
 }

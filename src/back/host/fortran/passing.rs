@@ -1,7 +1,7 @@
 //! The statements that pass one input to the runtime.
 
 use crate::front::fortran::HostText;
-use crate::front::fortran::host::{Guard, HostInput, Inquiry, Object, Reallocation, ShapeSource};
+use crate::front::fortran::host::{Guard, HostInput, Inquiry, Object, Reallocation, Selection, ShapeSource};
 use crate::ir::HostId;
 
 const PASS_ZERO: &str = "call accx_pass_value(0_8)";
@@ -103,9 +103,16 @@ impl Passer<'_> {
 
     /// Passes an object whose guards hold. No bound is put in an array constructor, which is slow to compile.
     pub fn object(&self, object: &Object) -> Lines {
+        if let Some(selection) = &object.selection {
+            return self.selection(selection);
+        }
         let text = &object.text;
+        // Before version 12, gfortran's descriptor of such a scalar has the wrong size.
+        if object.has_deferred_length && object.rank == Some(0) && self.host.is_for_gfortran {
+            return vec!["call accx_pass()".into(), self.pass_first(text)];
+        }
         let mut lines = vec![match self.each_dimension("lbound", object).split_last() {
-            _ if !object.needs_type_erasure => self.pass(text, is_part_of_allocatable(object)),
+            _ if !object.needs_type_erasure => self.pass(text, object.is_allocatable_array),
             // Only an assumed-rank dummy takes a whole assumed-size array.
             Some((last, others)) if object.is_assumed_size => {
                 format!("call accx_pass_any({text}({}:{last}))", ":, ".repeat(others.len()))
@@ -121,6 +128,25 @@ impl Passer<'_> {
             lines.push(format!("call accx_pass_bounds({}{widen})", self.each_dimension("lbound", object).join(", ")));
         }
         lines
+    }
+
+    /// Passes the section, and then moves it to the first element of what is selected from it.
+    fn selection(&self, Selection { section, array, first, suffix }: &Selection) -> Lines {
+        let [lbound, size] = ["lbound", "size"].map(|name| self.intrinsic(name));
+        let subscripts = first.iter().zip(1..).map(|(subscript, dimension)| match subscript {
+            Some(subscript) => subscript.clone(),
+            None => format!("{lbound}({array}, {dimension}, 8)"),
+        });
+        let element = format!("{array}({}){suffix}", Vec::from_iter(subscripts).join(", "));
+        let call = self.pass_first(&element);
+
+        let mut lines = self.object(section);
+        lines.extend(branch(&format!("{size}({}, kind=8) > 0", section.text), vec![call], Vec::new()));
+        lines
+    }
+
+    fn pass_first(&self, element: &str) -> String {
+        format!("call accx_pass_first({element}, {}({element}, 8))", self.intrinsic("storage_size"))
     }
 
     /// gfortran's standard descriptor of an allocatable array may have the wrong strides.
@@ -153,23 +179,6 @@ impl Passer<'_> {
             branch(&condition, lines, vec![otherwise.to_owned()])
         })
     }
-}
-
-/// Whether an object is an allocatable array or a section of one, and not a component or a substring of its elements.
-fn is_part_of_allocatable(object: &Object) -> bool {
-    let is_one_list = |subscripts: &str| {
-        let mut depths = subscripts.chars().scan(0, |depth, character| {
-            *depth += i32::from(character == '(') - i32::from(character == ')');
-            Some(*depth)
-        });
-        depths.position(|depth| depth == 0).is_none_or(|end| end > 0 && end + 1 == subscripts.chars().count())
-    };
-    let selects_from = |guard: &Guard| {
-        matches!(guard, Guard::Allocated(array)
-            if object.text.strip_prefix(array.as_str()).is_some_and(is_one_list))
-    };
-    // A component of deferred length has no known rank, and its own descriptor has no element size.
-    object.rank.is_some_and(|rank| rank > 0) && object.guards.iter().any(selects_from)
 }
 
 pub fn branch(condition: &str, then: Lines, otherwise: Lines) -> Lines {

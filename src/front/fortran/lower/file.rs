@@ -60,10 +60,11 @@ pub fn lower(
     }
 
     // Most files have no directive, and need not be parsed.
-    let may_attach = host_code::attach::is_mentioned(&source.text);
+    let may_call_runtime = host_code::attach::is_mentioned(&source.text)
+        || host.is_for_gfortran && host_code::data_routines::is_mentioned(&source.text);
     let has_loops = parse::has_concurrent_loop(&statements, !input.dialect.offloads_concurrent);
     let walks_all = has_loops || input.dialect.cuda_fortran;
-    let needs_edits = outline.has_directives || may_attach || walks_all || follows_allocation;
+    let needs_edits = outline.has_directives || may_call_runtime || walks_all || follows_allocation;
     if !needs_edits && stamped.len() < 2 {
         let summarise = |(key, module): (&String, _)| Summary::new(key, &with_stamp(&header, module), &source.text);
         let summaries = stamped.iter().map(summarise).collect();
@@ -79,7 +80,7 @@ pub fn lower(
     let mut builder = UnitBuilder::new(Sema::new(names, descriptors), host, diagnostics);
     let follows_allocations =
         follows_allocation || current.file.units.iter().any(|unit| unit.has_directive(&|it| it.starts_with("declare")));
-    host_code::walk_file(&mut builder, input.dialect, follows_allocations, may_attach, walks_all);
+    host_code::walk_file(&mut builder, input.dialect, follows_allocations, may_call_runtime, walks_all);
 
     let summaries = builder.summaries(&stamped, follows_allocations);
     if input.dialect.has_coarray_tokens {

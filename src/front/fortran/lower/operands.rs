@@ -1,6 +1,7 @@
 //! Host operands: how host code names the variables, sections and values that a construct passes to its launcher.
 
 use crate::front::fortran::ast::{Argument, ExprKind};
+use crate::front::fortran::host::Selection;
 use crate::front::fortran::lower::prelude::*;
 use crate::front::fortran::parse;
 
@@ -15,6 +16,8 @@ pub struct Designated {
     /// The subscripts that select one element of `variable`, if that is what it is.
     subscripts: Option<Vec<String>>,
     pointer: Option<PointerSlot>,
+    /// For gfortran, what has been selected so far from an array that has a descriptor of its own.
+    selection: Option<Selection>,
 }
 
 pub struct HostOperands<'b, 'a> {
@@ -116,7 +119,8 @@ impl<'b, 'a> HostOperands<'b, 'a> {
         Ok(HostValue { input: self.input(input), constant })
     }
 
-    /// Respells what nvfortran accepts in a condition and the host compiler would reject.
+    /// Respells what nvfortran accepts in a condition and the host compiler would reject, and what gfortran would
+    /// pass wrongly to the runtime.
     fn standardise(&mut self, condition: &mut ast::Expr, span: Span) {
         let (message, help, reading) = match &mut condition.kind {
             ExprKind::Parenthesised(inner) | ExprKind::Unary(_, inner) => return self.standardise(inner, span),
@@ -144,6 +148,7 @@ impl<'b, 'a> HostOperands<'b, 'a> {
                 (*keyword, callee.kind) = (None, ExprKind::Name("associated".into()));
                 ("`allocated` does not take a pointer", "use `associated`", "it is taken as `associated`")
             }
+            ExprKind::Apply(callee, arguments) => return self.describe_arguments(callee, arguments, span),
             _ => return,
         };
         self.diagnostics.push(codes::INVALID_CODE.at(span, message).help(help).or_leniently(reading));
@@ -208,7 +213,18 @@ impl<'b, 'a> HostOperands<'b, 'a> {
     pub fn whole(&self, variable: VarId) -> Designated {
         let (object, element) = (self.object(variable), element_of(&self.unit[variable].ty).clone());
         let subscripts = (object.rank == Some(0)).then(Vec::new);
-        Designated { variable, object, part: Part::Whole, element, subscripts, pointer: None }
+        let symbol = self.host_variables.entries.get(&variable).map(|entry| &self.names[entry.symbol]);
+        let has_descriptor = object.is_allocatable_array
+            || object.guards.contains(&Guard::Associated(object.text.clone()))
+            || symbol.is_some_and(|symbol| matches!(symbol.kind, SymbolKind::Associate(_)));
+        let rank = object.rank.filter(|&rank| rank > 0 && has_descriptor && self.host.is_for_gfortran);
+        let selection = rank.map(|rank| Selection {
+            section: Object { needs_lower_bounds: false, ..object.clone() },
+            array: object.text.clone(),
+            first: vec![None; rank],
+            suffix: String::new(),
+        });
+        Designated { variable, object, part: Part::Whole, element, subscripts, pointer: None, selection }
     }
 
     /// Follows a designator from its name through its subscripts and components.
@@ -245,9 +261,16 @@ impl<'b, 'a> HostOperands<'b, 'a> {
             return Err(self.invalid(message).help("give it in the section"));
         }
 
-        let text = format!("{}({})", base.object.text, texts.join(","));
+        let list = format!("({})", texts.join(","));
+        let (mut object, selection) = if base.part == Part::Whole && !is_substring {
+            section(base.object, base.selection, arguments, &list)
+        } else {
+            part_of_elements(base.object, base.selection, &list)
+        };
+        object.rank = rank;
         Ok(Designated {
-            object: Object { text, rank, needs_lower_bounds: false, is_assumed_size: false, ..base.object },
+            object,
+            selection,
             subscripts: (ranges == 0 && base.part == Part::Whole).then_some(texts),
             part: if base.part == Part::Member { Part::Member } else { Part::Section },
             ..base
@@ -280,9 +303,9 @@ impl<'b, 'a> HostOperands<'b, 'a> {
             // A component of each element of a section, or of something whose type is not known.
             let element =
                 path.and_then(|mut path| path.pop()).map_or(Type::Opaque, |last| element_of(&last.ty).clone());
-            let (text, rank) = (format!("{}%{name}", base.object.text), base.object.rank.filter(|&rank| rank > 0));
-            let object = Object { text, rank, needs_lower_bounds: false, needs_type_erasure: false, ..base.object };
-            return Ok(Designated { object, part: Part::Member, element, subscripts: None, ..base });
+            let (object, selection) = part_of_elements(base.object, base.selection, &format!("%{name}"));
+            let object = Object { rank: object.rank.filter(|&rank| rank > 0), needs_type_erasure: false, ..object };
+            return Ok(Designated { object, selection, part: Part::Member, element, subscripts: None, ..base });
         };
 
         let mut pointer = base.pointer;
@@ -314,6 +337,48 @@ impl<'b, 'a> HostOperands<'b, 'a> {
         };
         names.into_iter().filter_map(operand).collect()
     }
+}
+
+/// An element or a section of a whole array. `list` is the text of the subscripts, with its parentheses.
+fn section(
+    array: Object,
+    selection: Option<Selection>,
+    subscripts: &[Argument],
+    list: &str,
+) -> (Object, Option<Selection>) {
+    let rank = subscripts.iter().filter(|subscript| matches!(subscript.value, Subscript::Range(..))).count();
+    let mut section = Object {
+        text: array.text + list,
+        rank: Some(rank),
+        needs_lower_bounds: false,
+        is_assumed_size: false,
+        is_allocatable_array: array.is_allocatable_array && rank > 0,
+        ..array
+    };
+
+    let first_of = |subscript: &Argument| match &subscript.value {
+        Subscript::Value(value) => Some(value.to_string()),
+        Subscript::Range(lower, ..) => lower.as_ref().map(ToString::to_string),
+    };
+    let first = Vec::from_iter(subscripts.iter().map(first_of));
+    let loses_offset = section.has_deferred_length && first.iter().any(Option::is_some);
+    let selection = selection.filter(|_| rank > 0).map(|whole| Selection { section: section.clone(), first, ..whole });
+    section.selection = selection.clone().filter(|_| loses_offset).map(Box::new);
+    (section, selection)
+}
+
+/// What `suffix` selects from each element of an object: a component, a subscript of that, or a substring.
+fn part_of_elements(base: Object, selection: Option<Selection>, suffix: &str) -> (Object, Option<Selection>) {
+    let selection = selection.map(|selection| Selection { suffix: selection.suffix + suffix, ..selection });
+    let object = Object {
+        text: base.text + suffix,
+        needs_lower_bounds: false,
+        is_assumed_size: false,
+        is_allocatable_array: false,
+        selection: selection.clone().map(Box::new),
+        ..base
+    };
+    (object, selection)
 }
 
 /// For an element such as `a(m, n)`, the section `a(:m, :n)`.

@@ -75,6 +75,36 @@ impl Sema<'_> {
         Traits { is_polymorphic, is_pointer: selected.is_target, ..selected }
     }
 
+    /// Whether a symbol is an allocatable array, or an associate name for one or for a section of one.
+    pub fn is_allocatable_array(&mut self, id: SymbolId) -> bool {
+        let symbol = &self.names[id];
+        let SymbolKind::Associate(selector) = symbol.kind else {
+            return symbol.is(Attribute::Allocatable) && symbol.dimensions.is_some();
+        };
+        // Under `select type`, the descriptor has the size of the declared type.
+        if symbol.ty.is_some() || !self.variable_type(id).is_ok_and(|ty| ty.rank() > 0) {
+            return false;
+        }
+
+        let array = selector.without_subscripts();
+        let Some(name) = array.as_name() else {
+            return self.selector(id, array).is_ok_and(|info| info.storage == ComponentKind::Allocatable);
+        };
+        let outer = self.names[self.names[id].scope].parent.expect("a construct lies in a scope");
+        self.names.variable(outer, name, array.at).is_ok_and(|selected| self.is_allocatable_array(selected))
+    }
+
+    /// Whether a symbol is declared as `character(:)`, or as `character*(:)`, whose colon is not an expression.
+    pub fn has_deferred_length(&mut self, id: SymbolId) -> bool {
+        let symbol = &self.names[id];
+        let Some(spec) = symbol.ty.filter(|spec| spec.base == BaseType::Character && symbol.is_deferred()) else {
+            return false;
+        };
+        let has_star = symbol.length.is_some() || spec.star.is_some();
+        let has_colon = spec.parameters.iter().any(|given| matches!(given.value, Subscript::Range(..)));
+        (has_colon || has_star) && self.element_type(id).is_err()
+    }
+
     pub fn is_polymorphic(&self, symbol: SymbolId) -> bool {
         self.names[symbol].ty.is_some_and(|ty| matches!(ty.base, BaseType::Class(_)))
     }

@@ -177,6 +177,9 @@ impl UnitBuilder<'_> {
             needs_lower_bounds: has_varying_bounds(ty),
             is_assumed_size: symbol.dimensions.is_some_and(is_assumed_size),
             needs_type_erasure: self.root_traits(id).is_polymorphic || self.has_procedures(element),
+            is_allocatable_array: self.is_allocatable_array(id),
+            has_deferred_length: rank.is_some() && self.has_deferred_length(id),
+            selection: None,
         }
     }
 
@@ -191,6 +194,7 @@ impl UnitBuilder<'_> {
 
         let (parent_type, is_unbounded) = (&self.unit[parent].ty, self.unit[parent].host()?.is_unbounded);
         let FieldStep { ty, component, .. } = self.component_path(element_of(parent_type), name)?.pop()?;
+        let has_deferred_length = matches!(&ty, Type::Descriptor(element, _) if **element == Type::Opaque);
         let ty = match ty {
             Type::Descriptor(element, 0) => *element,
             Type::Descriptor(element, rank) => Type::view(*element, vec![None; rank.into()], component.is_contiguous),
@@ -214,11 +218,14 @@ impl UnitBuilder<'_> {
         let elements = subscripts.iter().enumerate().filter(|(_, subscript)| !is_certain(subscript)).map(has_element);
         let object = Object {
             text: text.clone(),
-            rank: (ty != Type::Opaque).then(|| ty.rank()),
+            rank: (ty != Type::Opaque || has_deferred_length).then(|| ty.rank()),
             guards: outer.object.guards.iter().cloned().chain(elements).chain(guard).collect(),
             needs_lower_bounds: has_varying_bounds(&ty),
             is_assumed_size: false,
             needs_type_erasure: component.is_polymorphic || self.has_procedures(element_of(&ty)),
+            is_allocatable_array: component.kind == ComponentKind::Allocatable && ty.rank() > 0,
+            has_deferred_length,
+            selection: None,
         };
 
         let mut traits = self.traits(parent).clone();

@@ -53,9 +53,11 @@ impl HostWalker<'_, '_> {
         self.add_construct(construct, Placement::Instead(at.clone()));
         Ok(())
     }
+}
 
+impl UnitBuilder<'_> {
     /// The name that the `openacc` module or openacc_lib.h gives a callee, if it comes from there.
-    fn library_routine(&mut self, callee: &Expr) -> Option<String> {
+    pub fn library_routine(&mut self, callee: &Expr) -> Option<String> {
         let (name, scope) = (callee.as_name()?, self.scope);
         let [symbol] = self.names.lookup_without_compiler(scope, name)[..] else { return None };
         let symbol = &self.names[symbol];

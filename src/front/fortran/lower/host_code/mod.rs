@@ -3,6 +3,7 @@
 pub mod attach;
 mod barriers;
 mod concurrent;
+pub mod data_routines;
 mod declare;
 mod device_variables;
 mod host_data;
@@ -18,8 +19,8 @@ pub struct HostWalker<'b, 'a> {
     builder: &'b mut UnitBuilder<'a>,
     /// A statement in this file may allocate a variable that is in a `declare` directive.
     follows_allocations: bool,
-    /// This file may call `acc_attach` or `acc_detach`.
-    may_attach: bool,
+    /// This file may call a routine of the runtime whose calls need edits.
+    may_call_runtime: bool,
     /// A procedure with no directive may need edits too.
     walks_all: bool,
     dialect: &'b Dialect,
@@ -55,7 +56,7 @@ pub fn walk_file(
     builder: &mut UnitBuilder,
     dialect: &Dialect,
     follows_allocations: bool,
-    may_attach: bool,
+    may_call_runtime: bool,
     walks_all: bool,
 ) {
     let file = &builder.names.current.file;
@@ -63,7 +64,7 @@ pub fn walk_file(
     let mut walker = HostWalker {
         builder,
         follows_allocations,
-        may_attach,
+        may_call_runtime,
         walks_all,
         dialect,
         device_addresses: Vec::new(),

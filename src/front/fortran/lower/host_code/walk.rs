@@ -9,7 +9,8 @@ use crate::front::fortran::lower::prelude::*;
 impl<'a> HostWalker<'_, 'a> {
     /// Handles a program unit or a procedure, and the procedures in it.
     pub fn program_unit(&mut self, unit: &'a ProgramUnit, parent: Option<ScopeId>) {
-        let has_work = self.follows_allocations || self.may_attach || self.walks_all || unit.has_directive(&|_| true);
+        let has_work =
+            self.follows_allocations || self.may_call_runtime || self.walks_all || unit.has_directive(&|_| true);
         if !has_work && parent.is_none_or(|parent| self.annotations(parent).is_empty()) {
             return;
         }
@@ -74,6 +75,9 @@ impl<'a> HostWalker<'_, 'a> {
             return;
         }
         self.note_barrier(stmt);
+        if self.may_call_runtime && self.host.is_for_gfortran {
+            self.data_routine_calls(stmt);
+        }
         if self.dialect.cuda_fortran && self.follow_device_variables(stmt) {
             return self.sequences.barrier();
         }
@@ -81,7 +85,7 @@ impl<'a> HostWalker<'_, 'a> {
         outline(stmt, &mut self.unit.host_steps);
         if let Some((inner, action)) = as_action(stmt) {
             let ends_loop = stmt.label.is_some() && self.loops.last().is_some_and(|last| last.terminal == stmt.label);
-            if self.may_attach {
+            if self.may_call_runtime {
                 let result = self.attachment(inner, &action, ends_loop);
                 self.diagnostics.take(result);
             }

@@ -55,6 +55,14 @@ module openacc
   integer(4), parameter :: acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3
   intrinsic :: acc_on_device, acc_attach, acc_attach_async
   intrinsic :: acc_detach, acc_detach_async, acc_detach_finalize, acc_detach_finalize_async
+  intrinsic :: acc_copyin, acc_copyin_async, acc_pcopyin, acc_present_or_copyin
+  intrinsic :: acc_create, acc_create_async, acc_pcreate, acc_present_or_create
+  intrinsic :: acc_copyout, acc_copyout_async, acc_copyout_finalize, acc_copyout_finalize_async
+  intrinsic :: acc_delete, acc_delete_async, acc_delete_finalize, acc_delete_finalize_async
+  intrinsic :: acc_update_device, acc_update_device_async, acc_update_self, acc_update_self_async
+  intrinsic :: acc_memcpy_to_device, acc_memcpy_to_device_async, acc_memcpy_from_device, acc_memcpy_from_device_async
+  intrinsic :: acc_memcpy_d2d, acc_memcpy_d2d_async, acc_wait_any, acc_wait_any_device
+  intrinsic :: acc_is_present, acc_map_data, acc_unmap_data, acc_deviceptr
 end module
 
 module omp_lib
