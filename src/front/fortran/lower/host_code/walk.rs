@@ -9,7 +9,8 @@ use crate::front::fortran::lower::prelude::*;
 impl<'a> HostWalker<'_, 'a> {
     /// Handles a program unit or a procedure, and the procedures in it.
     pub fn program_unit(&mut self, unit: &'a ProgramUnit, parent: Option<ScopeId>) {
-        let has_work = self.follows_allocations || self.may_attach || self.walks_all || unit.has_directive(&|_| true);
+        let has_work =
+            self.follows_allocations || self.may_call_runtime || self.walks_all || unit.has_directive(&|_| true);
         if !has_work && parent.is_none_or(|parent| self.annotations(parent).is_empty()) {
             return;
         }
@@ -17,6 +18,9 @@ impl<'a> HostWalker<'_, 'a> {
         let scope = self.names.unit_scope(unit, parent);
         (self.scope, self.at) = (scope, unit.header);
         self.data_constructs.clear();
+        if self.dialect.multicore && self.refuses_openmp_atomic(scope) {
+            self.host.multicore.iter_mut().for_each(|multicore| multicore.pure_procedures.push(unit.at));
+        }
         self.declare_in_unit(unit);
         self.host_body(scope, &unit.body);
         self.hide_localities(&unit.body);
@@ -71,6 +75,9 @@ impl<'a> HostWalker<'_, 'a> {
             return;
         }
         self.note_barrier(stmt);
+        if self.may_call_runtime && self.host.is_for_gfortran {
+            self.data_routine_calls(stmt);
+        }
         if self.dialect.cuda_fortran && self.follow_device_variables(stmt) {
             return self.sequences.barrier();
         }
@@ -78,7 +85,7 @@ impl<'a> HostWalker<'_, 'a> {
         outline(stmt, &mut self.unit.host_steps);
         if let Some((inner, action)) = as_action(stmt) {
             let ends_loop = stmt.label.is_some() && self.loops.last().is_some_and(|last| last.terminal == stmt.label);
-            if self.may_attach {
+            if self.may_call_runtime {
                 let result = self.attachment(inner, &action, ends_loop);
                 self.diagnostics.take(result);
             }
