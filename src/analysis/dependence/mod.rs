@@ -111,7 +111,7 @@ pub fn check_others(
         match relation {
             BlockRelation::Apart(more) => must_be_disjoint.extend(more),
             BlockRelation::Same
-                if suspect.is_none() && subscripts::never_meet(&trace, &trace.scopes[0], write, other, &mut solver) => {
+                if suspect.is_none() && subscripts::never_meet(&trace, trace.own_loop(), write, other, &mut solver) => {
             }
             BlockRelation::Same => match subscripts::must_meet(&trace, write, other, &mut solver) {
                 None => suspect = suspect.or(Some((write, other))),
@@ -209,7 +209,7 @@ fn arrays_written_first(unit: &Unit, aliases: &Aliases, counted: &Loop, must_be_
     let is_reused = |uses: &[&TracedAccess], solver: &mut Solver| {
         let mut writes = uses.iter().filter(|access| access.kind.writes());
         writes.any(|write| {
-            uses.iter().any(|other| !subscripts::never_meet(&trace, &trace.scopes[0], write, other, solver))
+            uses.iter().any(|other| !subscripts::never_meet(&trace, trace.own_loop(), write, other, solver))
         })
     };
     let mut solver = Solver::new();

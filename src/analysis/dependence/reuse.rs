@@ -90,7 +90,7 @@ impl Search<'_> {
         writes.retain(|(_, write)| seen.insert((&write.location, &write.scopes)));
 
         let is_contested = |access: &TracedAccess, solver: &mut Solver| {
-            writes.iter().any(|(_, other)| !subscripts::never_meet(trace, &trace.scopes[0], other, access, solver))
+            writes.iter().any(|(_, other)| !subscripts::never_meet(trace, trace.own_loop(), other, access, solver))
         };
         writes.iter().any(|write| {
             is_contested(&write.1, &mut solver)

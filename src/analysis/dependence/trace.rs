@@ -48,7 +48,7 @@ pub struct TracedAccess {
     pub kind: AccessKind,
     /// The statement of the loop that makes the access, or that calls the routine which does.
     pub span: Span,
-    /// The positions in `Trace::scopes` of the scopes around the access, outermost first. The first is the loop itself.
+    /// The positions in `Trace::scopes` of the scopes around the access, outermost first.
     pub scopes: Vec<usize>,
     /// The access as it is written. Only the trace of an array statement keeps this, and not inside calls.
     pub place: Option<Place>,
@@ -119,6 +119,11 @@ impl Trace {
         let mut tracer = Tracer { keeps_places: true, ..Tracer::new(unit, nest, BTreeSet::new()) };
         tracer.block(nest, nest);
         (tracer.trace, tracer.privacy.private)
+    }
+
+    /// The scope of the loop that was traced. Conditions in its bounds open scopes before it.
+    pub fn own_loop(&self) -> &Scope {
+        self.scopes.iter().find(|scope| scope.label.is_some()).expect("a loop was traced")
     }
 
     /// The inequalities that hold inside `scopes`, together with all that is known of the symbols in them and in
@@ -375,6 +380,7 @@ impl<'a> Tracer<'a> {
             }
             // A `stop` that prints no values ends the program in the same way, whichever iteration reaches it first.
             StmtKind::Stop(_, values) if values.is_empty() => {}
+            StmtKind::Prefetch(_) => {}
             StmtKind::Print(..) | StmtKind::Stop(..) => self.obstruct("the loop prints".to_owned()),
             StmtKind::Collective(..) | StmtKind::Launch(_) | StmtKind::Host(_) => {
                 self.obstruct("threads meet inside the loop".to_owned())
