@@ -192,7 +192,7 @@ __attribute__((weak)) extern const char accx_program_has_no_device;
 /* A file for the multicore target defines this if it exports a routine that only one thread may run at a time. */
 __attribute__((weak)) extern const char accx_program_has_serial_routine;
 
-/* The link defines this if the program calls cudaDeviceSynchronize or the like, which would miss a batch. */
+/* The link defines this if the program may call cudaDeviceSynchronize or the like, which would miss a batch. */
 __attribute__((weak)) extern const char accx_program_waits_through_cuda;
 
 /* Each runtime library defines one of these, so that kernels built for the other target do not link. */

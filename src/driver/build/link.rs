@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::link_inputs::Inputs;
-use super::{cuda, device_link};
+use super::{cuda, cuda_waits, device_link};
 use crate::diag::codes;
 use crate::driver::cli::Target;
 use crate::driver::host::{Compiler, Flags, Role};
@@ -18,10 +18,6 @@ const WEAK_IN_LIBGFORTRAN: &str = "create join self key_create key_delete getspe
 
 /// Lets the runtime delete a `device` variable's copy when its host storage is freed.
 pub const WATCH_FREES: &str = "-Wl,--wrap=free,--wrap=realloc";
-
-/// With these a program can wait for a queue's kernels, or time them, behind the runtime's back.
-const CUDA_WAITS: &str = "cudaDeviceSynchronize cudaThreadSynchronize cudaStreamSynchronize cudaStreamQuery \
-    cudaEventRecord cuCtxSynchronize cuStreamSynchronize cuEventRecord";
 
 /// Runs the link that `flags` describe, whose inputs are all objects and libraries.
 pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flags) -> Result<()> {
@@ -54,8 +50,7 @@ pub fn link(session: &Session, target: Target, compiler: &Compiler, flags: &Flag
     let scratch = files::scratch_directory()?;
     if target == Target::Cuda {
         command.args(device_link::link(session, flags, &inputs, scratch.path())?);
-        let waits_itself =
-            flags.has_cuda_fortran() || CUDA_WAITS.split_whitespace().any(|name| inputs.mentioning(name).is_some());
+        let waits_itself = cuda_waits::are_possible(flags, &inputs);
         command.args(waits_itself.then_some("-Wl,--defsym=accx_program_waits_through_cuda=1"));
     }
     command.arg(cache::runtime()?.join("lib/wants_tool.o"));

@@ -60,9 +60,12 @@ impl<'a> Inputs<'a> {
 
     /// Looks in the shared libraries too.
     pub fn any_mentions(&self, text: &str) -> bool {
-        let mut libraries = lines(self.trace()).map(path_of).filter(|path| header(path).starts_with(b"\x7fELF"));
         let has_text = |path| fs::read(path).is_ok_and(|contents| memmem::find(&contents, text.as_bytes()).is_some());
-        self.mentioning(text).is_some() || libraries.any(has_text)
+        self.mentioning(text).is_some() || self.shared_libraries().any(has_text)
+    }
+
+    pub fn shared_libraries(&self) -> impl Iterator<Item = &Path> {
+        lines(self.trace()).map(path_of).filter(|path| header(path).starts_with(b"\x7fELF") && !is_object(path))
     }
 
     fn trace(&self) -> &[u8] {

@@ -3,6 +3,7 @@
 //! One source gives one object, which holds its host code and its kernels.
 
 pub mod cuda;
+mod cuda_waits;
 mod device_link;
 mod fatbin;
 mod host_object;
