@@ -113,8 +113,14 @@ void accx_stream_adopt(accx_stream *stream, void *native);
  * stream reaches the upload. */
 void accx_stream_upload(accx_stream *stream, const accx_copy *copy, bool in_order);
 
-/* `is_awaited` says that the caller will wait for the stream next, so that blocking costs nothing. */
-void accx_stream_download(accx_stream *stream, const accx_copy *copy, bool is_awaited);
+/* Who waits for a download. */
+typedef enum {
+  ACCX_AWAITED_NEXT,     /* the caller, at once, so blocking costs nothing */
+  ACCX_AWAITED_LATER,    /* only the runtime */
+  ACCX_AWAITED_BY_ANYONE /* perhaps the program, through CUDA */
+} accx_awaited;
+
+void accx_stream_download(accx_stream *stream, const accx_copy *copy, accx_awaited awaited);
 
 /* Between device addresses, which may be on different devices. */
 void accx_stream_move(accx_stream *stream, void *to, const void *from, size_t bytes);

@@ -50,7 +50,7 @@ void accx_read_device(accx_region *region, void *value, const void *device, size
   }
   accx_copy copy = accx_plain_copy(value, device, bytes);
   accx_probe probe = accx_probe_transfer(region->queue, region->site, "scalars", ACCX_OUT, bytes);
-  accx_stream_download(accx_queue_issue(region->queue), &copy, true);
+  accx_stream_download(accx_queue_issue(region->queue), &copy, ACCX_AWAITED_NEXT);
   accx_probe_end(probe, region->queue);
   accx_queue_wait(region->queue, NULL);
 }

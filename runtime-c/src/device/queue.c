@@ -82,7 +82,9 @@ static void record_download(accx_activity_queue *queue, uintptr_t begin, uintptr
 
 void accx_queue_download(accx_activity_queue *queue, const accx_copy *copy) {
   bool is_awaited = accx_queue_is_synchronous(queue);
-  accx_stream_download(accx_queue_issue(queue), copy, is_awaited);
+  bool is_open = queue->is_exposed || &accx_program_waits_through_cuda;
+  accx_awaited awaited = is_awaited ? ACCX_AWAITED_NEXT : is_open ? ACCX_AWAITED_BY_ANYONE : ACCX_AWAITED_LATER;
+  accx_stream_download(accx_queue_issue(queue), copy, awaited);
   queue->owner->last_transfer = queue->newest;
   if (!is_awaited) record_download(queue, (uintptr_t)copy->host, (uintptr_t)copy->host + accx_copy_span(copy));
 }

@@ -180,8 +180,8 @@ void accx_stream_upload(accx_stream *stream, const accx_copy *copy, bool in_orde
   submit(stream, work);
 }
 
-void accx_stream_download(accx_stream *stream, const accx_copy *copy, bool is_awaited) {
-  (void)is_awaited;
+void accx_stream_download(accx_stream *stream, const accx_copy *copy, accx_awaited awaited) {
+  (void)awaited;
   submit(stream, (task){.kind = DOWNLOAD, .copy = *copy});
 }
 

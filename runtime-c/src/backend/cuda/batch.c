@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/cuda/deliveries.h"
 #include "core/settings.h"
 
 enum {
@@ -158,7 +159,7 @@ static bool launch_graph(batch *held, int count) {
   return is_ready;
 }
 
-void accx_backend_submit_batch(void) {
+void accx_cuda_submit_launches(void) {
   batch *held = batches[accx_cuda_bound];
   if (!held) return;
   pthread_mutex_lock(&held->lock);
@@ -170,6 +171,11 @@ void accx_backend_submit_batch(void) {
     accx_cuda_note_launch(held->launches[i].site, held->stream);
   }
   pthread_mutex_unlock(&held->lock);
+}
+
+void accx_backend_submit_batch(void) {
+  accx_cuda_queue_deliveries();
+  accx_cuda_submit_launches();
 }
 
 void accx_batch_kernel(void *function, const accx_geometry *geometry, size_t parameter_count, void *const *parameters,
@@ -184,7 +190,7 @@ void accx_batch_kernel(void *function, const accx_geometry *geometry, size_t par
   added->parameter_count = parameter_count;
   added->arguments.count = 0;
   for (size_t i = 0; i < parameter_count; i++) memcpy(ACCX_EXTEND(added->arguments, sizes[i]), parameters[i], sizes[i]);
-  if (held->count == MAX_LAUNCHES) accx_backend_submit_batch();
+  if (held->count == MAX_LAUNCHES) accx_cuda_submit_launches();
 }
 
 const char *accx_cuda_batch(accx_stream *stream, const accx_site *kernel, const accx_geometry *geometry,
@@ -195,8 +201,9 @@ const char *accx_cuda_batch(accx_stream *stream, const accx_site *kernel, const 
     held->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     batches[accx_cuda_bound] = held;
   }
+  accx_cuda_queue_deliveries();
   pthread_mutex_lock(&held->lock);
-  if (held->stream != stream->native) accx_backend_submit_batch();
+  if (held->stream != stream->native) accx_cuda_submit_launches();
   held->stream = stream->native;
   held->site = kernel;
   const char *problem = start(arguments, geometry, ACCX_BATCH);

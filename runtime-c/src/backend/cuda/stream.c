@@ -7,6 +7,7 @@
 
 #include "accx_services.h"
 #include "backend/cuda/batch.h"
+#include "backend/cuda/deliveries.h"
 #include "core/clock.h"
 #include "core/settings.h"
 
@@ -31,7 +32,7 @@ void *accx_stream_native(accx_stream *stream) { return accx_cuda_stream(stream);
 
 /* The old stream is not destroyed: the user may have given it to a library. */
 void accx_stream_adopt(accx_stream *stream, void *native) {
-  if (native == stream->native) return;
+  if (native == accx_cuda_stream(stream)) return;
   stream->native = native;
   stream->owns_native = false;
 }
@@ -51,7 +52,7 @@ void accx_stream_join(accx_stream *stream, accx_stream *other) {
 }
 
 void accx_stream_wait(accx_stream *stream) {
-  ACCX_CUDA(cuStreamSynchronize, accx_cuda_stream(stream));
+  accx_cuda_wait_and_deliver(stream);
   if (!stream->native) accx_cuda_unawaited.count = 0;
   accx_output_flush();
 }

@@ -11,6 +11,7 @@
 
 #include "backend/cuda/batch.h"
 #include "backend/cuda/copy_threads.h"
+#include "backend/cuda/deliveries.h"
 #include "core/settings.h"
 
 typedef enum { UP, DOWN } direction;
@@ -18,7 +19,6 @@ typedef enum { UP, DOWN } direction;
 #define STAGE_BYTES (2 * ACCX_MIB)
 #define MIN_STAGED_BYTES (4 * ACCX_MIB)
 #define BYTES_PER_WORKER ACCX_MIB
-#define SMALL_BOUNCE_BYTES (64 * ACCX_KIB)
 #define LARGE_BOUNCE_BYTES (8 * ACCX_MIB)
 
 static bool is_contiguous(const accx_copy *copy) { return copy->rows == 1 && copy->planes == 1; }
@@ -170,27 +170,31 @@ static void bounce_share(void *context, int worker, int workers) {
 
 static atomic_size_t queued_uploads;
 
+bool accx_cuda_needs_downloads(void) { return !accx_cuda_is_exiting || queued_uploads; }
+
+char *accx_cuda_bounce_buffer(accx_stream *stream, bool is_large) {
+  char **buffer = &stream->bounces[is_large];
+  if (!*buffer) *buffer = accx_backend_allocate_pinned(is_large ? LARGE_BOUNCE_BYTES : ACCX_SMALL_BOUNCE_BYTES);
+  return *buffer;
+}
+
 /* Runs on the driver's thread, where CUDA must not be called. */
 static void run_bounce(void *context) {
   const bounce *job = context;
-  /* At exit a download is dropped, unless an upload may be waiting to read what it writes. */
-  if (!accx_cuda_is_exiting || queued_uploads)
-    accx_run_on_copy_threads(bounce_share, context, job->copy.width / BYTES_PER_WORKER);
+  if (accx_cuda_needs_downloads()) accx_run_on_copy_threads(bounce_share, context, job->copy.width / BYTES_PER_WORKER);
   if (job->way == UP) queued_uploads--;
   free(context);
 }
 
 /* The stream's order keeps one use of its buffer from overlapping the next. */
 static void queue_bounce(accx_stream *stream, direction way, const accx_copy *copy) {
-  bool is_large = accx_copy_bytes(copy) > SMALL_BOUNCE_BYTES;
-  char **buffer = &stream->bounces[is_large];
-  if (!*buffer) *buffer = accx_backend_allocate_pinned(is_large ? LARGE_BOUNCE_BYTES : SMALL_BOUNCE_BYTES);
+  char *buffer = accx_cuda_bounce_buffer(stream, accx_copy_bytes(copy) > ACCX_SMALL_BOUNCE_BYTES);
   bounce *job = accx_new(sizeof *job);
-  *job = (bounce){way, *copy, *buffer};
+  *job = (bounce){way, *copy, buffer};
   if (way == UP) queued_uploads++;
-  if (way == DOWN) copy_direct(stream, way, copy, *buffer);
+  if (way == DOWN) copy_direct(stream, way, copy, buffer);
   ACCX_CUDA(cuLaunchHostFunc, accx_cuda_stream(stream), run_bounce, job);
-  if (way == UP) copy_direct(stream, way, copy, *buffer);
+  if (way == UP) copy_direct(stream, way, copy, buffer);
 }
 
 /* Halves the copy along its slowest dimension until each part fits the buffer. */
@@ -220,6 +224,8 @@ void accx_stream_upload(accx_stream *stream, const accx_copy *copy, bool in_orde
   (in_order ? copy_in_order : copy_now)(stream, UP, copy);
 }
 
-void accx_stream_download(accx_stream *stream, const accx_copy *copy, bool is_awaited) {
-  (is_awaited ? copy_now : copy_in_order)(stream, DOWN, copy);
+void accx_stream_download(accx_stream *stream, const accx_copy *copy, accx_awaited awaited) {
+  bool may_hold = awaited == ACCX_AWAITED_LATER && is_contiguous(copy) && !accx_backend_is_pinned(copy->host);
+  if (may_hold && accx_cuda_hold_download(stream, copy)) return;
+  (awaited == ACCX_AWAITED_NEXT ? copy_now : copy_in_order)(stream, DOWN, copy);
 }
