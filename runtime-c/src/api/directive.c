@@ -122,7 +122,7 @@ void accx_hold(accx_region *region) {
 }
 
 void *accx_reserve_host(accx_int bytes) {
-  void *memory = malloc((size_t)bytes);
+  void *memory = malloc((size_t)ACCX_MAX(bytes, 1));
   if (!memory) accx_fatal("the host has no room for a work array of %s", accx_bytes_phrase((size_t)bytes).text);
   return memory;
 }

@@ -49,13 +49,15 @@ pub struct LoopText {
     pub condition: String,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct ArrayDeclaration {
     pub name: TextRange,
     /// Just after the last `]` of its declarator.
     pub bounds_end: usize,
     /// Just after the `;`.
     pub end: usize,
+    /// The variable to declare for its first extent, if that is not a constant.
+    pub rows: Option<String>,
 }
 
 /// Where the host code of a construct goes.

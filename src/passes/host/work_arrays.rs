@@ -16,7 +16,9 @@ pub fn run(cx: &mut Context) {
         let moves_nothing = |action| is_created(action) || matches!(action, DataAction::Present | DataAction::Delete);
 
         let is_untouched = !cx.options.multicore && actions.iter().any(is_created) && actions.iter().all(moves_nothing);
-        if is_untouched && cx.unit.size_of(&cx.unit[variable].ty) >= MIN_HEAP_WORK_ARRAY_BYTES {
+        let ty = &cx.unit[variable].ty;
+        let may_be_large = !matches!(ty, Type::Array(..)) || cx.unit.size_of(ty) >= MIN_HEAP_WORK_ARRAY_BYTES;
+        if is_untouched && may_be_large {
             cx.unit.work_arrays[number].is_on_heap = true;
             let message =
                 format!("the host's unused copy of `{}` is not on the stack (work-arrays)", cx.name(variable));

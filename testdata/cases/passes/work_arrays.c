@@ -26,9 +26,25 @@ __attribute__((noinline)) static long measured(int on_device) {
   return size;
 }
 
+__attribute__((noinline)) static long variable_length(int on_device, int rows, int columns) {
+  long total = 0;
+  int plane[rows][columns], pair[2][columns]; /* optimised: work-arrays */
+  int copied[rows];
+  rows = columns = USED;
+#pragma acc data create(plane, pair) copyout(copied) if (on_device)
+  {
+#pragma acc parallel loop if (on_device)
+    for (int i = 0; i < rows; i++) plane[2 * i][i] = pair[1][i] = copied[2 * i] = i;
+#pragma acc parallel loop reduction(+ : total) present(plane[1:]) if (on_device)
+    for (int i = 1; i < rows; i++) total += plane[2 * i][i] + pair[1][i] + copied[2 * i];
+  }
+  return total;
+}
+
 int main(void) {
   const long wanted = 3 * 15 + USED * COLUMNS * sizeof(double);
   for (int on_device = 0; on_device < 2; on_device++)
     if (smooth(on_device, 1) != wanted || smooth(on_device, -1) || measured(on_device) != (5 << 20) + 1) return 1;
+  if (variable_length(0, 9, 1 << 10) != 30 || variable_length(1, 9, 1 << 10) != 30) return 1;
   puts("PASS");
 }

@@ -96,16 +96,21 @@ impl Code {
 /// Declares a pointer to each work array that is on the heap, and gives the array's name to a pointer to its first row.
 fn heap_edits(host: &HostText, unit: &Unit) -> Vec<Edit> {
     let mut edits = Vec::new();
-    for (array, declaration) in unit.work_arrays.iter().zip(&host.work_arrays).filter(|(it, _)| it.is_on_heap) {
-        let name = &unit[array.variable].name;
-        let whole = format!("(*accx_whole_{name})");
-        let allocation = format!(
-            " __attribute__((cleanup(accx_release_host))) = (__typeof__(&{whole}))accx_reserve_host(sizeof {whole})"
-        );
-        let rows = format!(" __typeof__(&{whole}[0]) const {name} = {whole};");
+    for (array, declaration) in unit.work_arrays.iter().zip(&host.work_arrays) {
+        let mut edit = |at: TextRange, text: String| edits.push(Edit { at, text, kind: EditKind::Tokens });
         let [after_bounds, after_all] = [declaration.bounds_end, declaration.end].map(|end| TextRange::new(end, end));
-        let texts = [(declaration.name, whole), (after_bounds, allocation), (after_all, rows)];
-        edits.extend(texts.map(|(at, text)| Edit { at, text, kind: EditKind::Tokens }));
+        let name = &unit[array.variable].name;
+        let whole = if array.is_on_heap { format!("(*accx_whole_{name})") } else { name.clone() };
+        if array.is_on_heap {
+            let memory = format!("(__typeof__(&{whole}))accx_reserve_host(sizeof {whole})");
+            edit(declaration.name, whole.clone());
+            edit(after_bounds, format!(" __attribute__((cleanup(accx_release_host))) = {memory}"));
+            edit(after_all, format!(" __typeof__(&{whole}[0]) const {name} = {whole};"));
+        }
+        if let Some(rows) = &declaration.rows {
+            let count = format!("accx_count(sizeof {whole}, sizeof {whole}[0])");
+            edit(after_all, format!(" __attribute__((unused)) const accx_int {rows} = {count};"));
+        }
     }
     edits
 }

@@ -80,6 +80,7 @@ impl<'t> Lowerer<'t> {
         };
         self.function = HostFunction::new(name, &function);
         let entry = function.body.first().map_or(at.end, |first| first.lead.start);
+        let first_input = self.host.inputs.len();
         self.scoped(|this| {
             let parameters = function.declarator.parameters().into_iter().flat_map(|parameters| &parameters.list);
             parameters.for_each(|parameter| this.host_parameter(parameter, entry));
@@ -92,7 +93,7 @@ impl<'t> Lowerer<'t> {
         let sequences = self.function.sequences.finish();
         if !self.dialect.openmp || memchr::memmem::find(&self.text[at.range()], b"pragma omp").is_none() {
             self.unit.launch_sequences.extend(sequences);
-            self.note_work_arrays(&function, at);
+            self.note_work_arrays(&function, at, first_input);
         }
     }
 
