@@ -78,6 +78,8 @@ pub enum Optimisation {
     Columns,
     /// Lay a nest over blocks of a bounded length over the grid as a whole
     Rectangular,
+    /// Run a loop over blocks, and the loop over each block, as one
+    Unblock,
     /// Run a flat loop that recovers its coordinates by division as a nest
     Unflatten,
     /// Compile a version for the launches whose checks find every loop of a nest independent
@@ -112,6 +114,10 @@ pub enum Optimisation {
     ShareTerms,
     /// Load several trips ahead in a thread that has private arrays sized at run time
     LoadAhead,
+    /// Prefetch the elements of a later trip, in a sequential loop that stores to memory
+    Prefetch,
+    /// Keep a small private array in registers, though a subscript is known only at run time
+    SelectElements,
     /// Compile a version for private arrays that fit in shared memory
     SharedSlabs,
     /// Start a kernel at the end of its data, where the kernel before it left the cache

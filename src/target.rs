@@ -75,6 +75,9 @@ pub const MIN_HEAP_WORK_ARRAY_BYTES: i64 = 4 << 20;
 /// The most gangs that the multicore target gives a thread each. OpenACC allows fewer than `num_gangs` (§2.5.10).
 pub const MAX_HOST_THREADS: i64 = 256;
 
+/// The most copies of a loop that unswitching makes.
+pub const MAX_UNSWITCHED_COPIES: usize = 4;
+
 pub mod promote {
     /// The most elements of one array that a thread keeps in registers.
     pub const MAX_ELEMENTS: usize = 16;
@@ -92,6 +95,8 @@ pub mod hoist_loads {
 pub mod hoist_members {
     /// The most members that become parameters of a region's kernels, which have 4 KB for all their parameters.
     pub const MAX_MEMBERS: usize = 128;
+    /// The longest chain of local pointers, each set from a member that the one before leads to.
+    pub const MAX_DEPTH: usize = 4;
 }
 
 pub mod columns {
@@ -119,6 +124,12 @@ pub mod coarsen {
             _ => 2,
         }
     }
+
+    /// The same for a streaming nest, in which each point loads this many bytes. A thread with 16 bytes in flight keeps
+    /// the memory system busy, and more than that slows down stores that are not aligned.
+    pub fn points_per_streaming_thread(bytes: i64, reduces: bool) -> u32 {
+        (16 / bytes.max(4)).max(if reduces { 2 } else { 1 }) as u32
+    }
 }
 
 pub mod scratch {
@@ -141,6 +152,30 @@ pub mod load_ahead {
     pub const REGISTER_BYTES: i64 = 256;
     pub const MIN_TRIPS: i64 = 4;
     pub const MAX_TRIPS: i64 = 16;
+}
+
+pub mod prefetch {
+    /// A longer kernel has other work to do while it waits, and no registers to spare.
+    pub const MAX_STATEMENTS: usize = 200;
+    /// Two loads belong to one stream if they are at most this many trips apart.
+    pub const MAX_LEAD: i64 = 4;
+
+    /// How many trips ahead to prefetch. With many streams, lines would leave the cache before their use. Slabs
+    /// leave room for few threads, so each must look further.
+    pub fn distance(streams: usize, has_slabs: bool) -> Option<i64> {
+        match streams {
+            1..=4 if has_slabs => Some(8),
+            1..=4 => Some(2),
+            5..=32 => Some(1),
+            _ => None,
+        }
+    }
+}
+
+pub mod select_elements {
+    /// The largest local, and the most accesses to it that need selects.
+    pub const MAX_BYTES: u64 = 256;
+    pub const MAX_ACCESSES: usize = 24;
 }
 
 pub mod tally {

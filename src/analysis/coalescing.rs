@@ -23,6 +23,8 @@ struct Reference {
     variable: VarId,
     /// Fastest first, in terms of loop indices where possible.
     subscripts: Vec<Expr>,
+    /// The last field that it selects, and the type of what it accesses.
+    part: (Option<usize>, Type),
     is_store: bool,
     weight: u64,
 }
@@ -78,8 +80,36 @@ impl ArrayReferences {
         stored.any(|subscript| [first, second].iter().all(|&index| slope(subscript, index) == Slope::Invariant))
     }
 
+    /// Each access once, however often the code repeats it.
+    fn distinct(&self) -> impl Iterator<Item = &Reference> {
+        let is_repeat = |position: usize, it: &Reference| {
+            self.list[..position].iter().any(|other| other.is_same_place(it) && (other.is_store || !it.is_store))
+        };
+        self.list.iter().enumerate().filter(move |&(position, it)| !is_repeat(position, it)).map(|(_, it)| it)
+    }
+
+    pub fn has_at_most(&self, count: usize) -> bool {
+        self.distinct().nth(count).is_none()
+    }
+
     pub fn count(&self) -> usize {
-        self.list.len()
+        self.distinct().count()
+    }
+
+    /// The bytes that each point of a nest loads, if the nest streams: it stores something, it coalesces along `lanes`,
+    /// and no point touches a neighbour's element.
+    pub fn streamed_bytes(&self, unit: &Unit, lanes: VarId, indices: &[VarId]) -> Option<i64> {
+        let moves = |subscript: &Expr| indices.iter().any(|&index| subscript.mentions(index));
+        let are_neighbours = |a: &Reference, b: &Reference| {
+            a.variable == b.variable && a.subscripts.iter().zip(&b.subscripts).any(|(a, b)| a != b && moves(a))
+        };
+        let is_streamed = |it: &Reference| {
+            matches!(it.stride(lanes), Stride::Zero | Stride::Unit)
+                && !self.list.iter().any(|other| are_neighbours(it, other))
+        };
+        let loads = self.distinct().filter(|it| !it.is_store && it.stride(lanes) == Stride::Unit);
+        let streams = self.list.iter().any(|it| it.is_store) && self.list.iter().all(is_streamed);
+        streams.then(|| loads.map(|it| unit.size_of(&it.part.1)).sum())
     }
 
     fn add_loop(&mut self, counted: &Loop, weight: u64, values: &mut BTreeMap<VarId, Expr>) {
@@ -138,7 +168,9 @@ impl ArrayReferences {
     fn add(&mut self, place: &Place, is_store: bool, weight: u64, values: &BTreeMap<VarId, Expr>) {
         let (variable, subscripts) = self.locate(place, values);
         if !subscripts.is_empty() {
-            self.list.push(Reference { variable, subscripts, is_store, weight });
+            let field =
+                place.path.iter().rev().find_map(|it| if let Projection::Field(at) = it { Some(*at) } else { None });
+            self.list.push(Reference { variable, subscripts, part: (field, place.ty.clone()), is_store, weight });
         }
     }
 
@@ -171,6 +203,10 @@ pub fn has_unit_stride(load: &Expr, index: VarId) -> bool {
 }
 
 impl Reference {
+    fn is_same_place(&self, other: &Reference) -> bool {
+        self.variable == other.variable && self.part == other.part && self.subscripts == other.subscripts
+    }
+
     fn stride(&self, index: VarId) -> Stride {
         let mut slopes = self.subscripts.iter().map(|subscript| slope(subscript, index));
         let fastest = slopes.next();

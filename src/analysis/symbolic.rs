@@ -164,6 +164,15 @@ impl Polynomial {
         })
     }
 
+    /// The two values of which this is the lesser, if one of its terms is a minimum.
+    pub fn operands_of_minimum(&self) -> Option<[Polynomial; 2]> {
+        self.terms.iter().filter(|term| term.coefficient == 1).find_map(|term| {
+            let [factor] = &term.factors[..] else { return None };
+            let operands: [&Expr; 2] = extremum_operands(factor, true)?.try_into().ok()?;
+            Some(operands.map(|operand| self.minus(&term.clone().into()).plus(&Polynomial::of(operand))))
+        })
+    }
+
     /// As `I32` if it is at most one `I32` factor plus a small constant, and otherwise as `I64`.
     pub fn to_expr(&self) -> Expr {
         let is_small = |term: &Term| i16::try_from(term.coefficient).is_ok();

@@ -58,6 +58,7 @@ pub enum KernelForm {
     Unrolled,
     /// Its slabs are known to be in shared memory.
     SharedSlabs,
+    Prefetching,
 }
 
 /// The numbers of gangs (by dimension), workers and lanes that the directives ask for.
@@ -136,6 +137,8 @@ pub enum LaunchTest {
     NeedsNoGuard(VarId),
     /// This many blocks keep the device busy.
     FillsDevice(Expr),
+    /// This many threads are too few to hide the time that a load takes.
+    HasFewThreads(Expr),
     /// Slabs with this many bytes for each thread go to shared memory.
     FitsShared(Expr),
     /// Copies of these arrays fit in shared memory.
@@ -228,6 +231,7 @@ impl Kernel {
             if let LaunchTest::Holds(expr)
             | LaunchTest::AtLeast(expr, _)
             | LaunchTest::FillsDevice(expr)
+            | LaunchTest::HasFewThreads(expr)
             | LaunchTest::FitsShared(expr) = test
             {
                 all.push(expr);

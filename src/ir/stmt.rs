@@ -41,6 +41,8 @@ pub enum StmtKind {
     Print(Stream, Vec<u8>, Vec<Expr>),
     /// Ends the program with a failure, printing a message as `Print` does.
     Stop(Vec<u8>, Vec<Expr>),
+    /// A hint to bring what this load would read into the cache.
+    Prefetch(Expr),
     /// Only in a kernel: something that all the threads of a scope do together.
     Collective(ExecutionScope, Collective),
     /// Only in the host's part of a region: starts the region's kernel with this number.

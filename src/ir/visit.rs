@@ -60,6 +60,7 @@ macro_rules! accessors {
                         all.extend((&$($mut)? atomic.capture).into_iter().flat_map(Place::$subscripts));
                     }
                     StmtKind::If(condition, ..) => all.push(condition),
+                    StmtKind::Prefetch(load) => all.push(load),
                     StmtKind::Loop(counted) => {
                         all.extend([&$($mut)? counted.first, &$($mut)? counted.limit, &$($mut)? counted.step]);
                         if let Some(request) = &$($mut)? counted.request {

@@ -45,9 +45,11 @@ pub const PIPELINE: &[Pass] = &[
     ("propagate", Launches(canonicalise::propagate::run)),
     ("reshape", Launches(gpu::versions::assume_shapes)),
     ("hoist-members", Regions(gpu::hoist_members::run)),
+    ("unblock", Launches(loops::unblock::run)),
     ("unflatten", Launches(loops::unflatten::run)),
     ("columns", Launches(loops::columns::run)),
     ("rectangular", Principals(loops::rectangular::run)),
+    ("promote-sums", Launches(loops::promote::sums)),
     ("assume-independent", Launches(gpu::versions::assume_independent)),
     // Which threads run which iterations, and what they need to work together.
     ("grid", Kernels(gpu::mapping::grid::run)),
@@ -70,7 +72,9 @@ pub const PIPELINE: &[Pass] = &[
     ("tally", Principals(gpu::tally::run)),
     ("small-extents", Principals(gpu::small_extents::run)),
     ("load-ahead", Principals(gpu::load_ahead::run)),
+    ("prefetch", Principals(gpu::prefetch::run)),
     ("shared-slabs", Principals(gpu::shared_slabs::run)),
+    ("select-elements", Kernels(gpu::select_elements::run)),
     ("sweep", Kernels(gpu::sweep::run)),
     // How data reaches each function.
     ("captures", Regions(host::captures::run)),

@@ -25,6 +25,8 @@ constexpr long long narrow_lanes = 8;
 constexpr long long terms_in_flight = 32;
 // Slabs go to global memory if shared memory would leave a multiprocessor with less than this to do.
 constexpr long long min_resident_threads = 128, min_resident_blocks = 4;
+// A kernel with little to compute does better in shared memory, while a multiprocessor holds this many of its warps.
+constexpr long long min_light_warps = 2;
 // Slabs in global memory may take this much, or half of what is free if that is more.
 constexpr long long slab_bytes = 1 << 30;
 // A reduction's grid is at most this many times as large as the device holds at once.

@@ -45,10 +45,10 @@ template <class Op, class T> const char *finish(const reduction<Op, T> &own, voi
   return start_kernel<true>(finish_reduction<Op, T>, {{1, 1, 1}, {card::max_threads, 1, 1}, 0, 0}, stream, own.values, own.blocks, own.target);
 }
 
-// Whether `scratch` is sure to put slabs in shared memory, for blocks of one warp.
+// Whether a light kernel, whose blocks have one warp, should have its slabs in shared memory.
 inline bool fits_shared(accx_region *region, long long bytes_per_thread) {
-  const long long sharers = max(card::min_resident_threads / card::warp_size, card::min_resident_blocks);
-  return bytes_per_thread <= (long long)accx_device_limits(region)->shared_bytes_per_multiprocessor / sharers / card::warp_size;
+  const long long room = accx_device_limits(region)->shared_bytes_per_multiprocessor;
+  return bytes_per_thread <= room / card::min_light_warps / card::warp_size;
 }
 
 class scratch {
@@ -64,7 +64,7 @@ class scratch {
   // Scratch is reserved for each block, so only as many start as the device holds at once.
   template <class Kernel> void reserve(Kernel kernel) {
     const long long sharers = max(card::min_resident_threads / launch.threads(), card::min_resident_blocks);
-    const bool is_global = slab_bytes && slab_bytes * sharers > accx_device_limits(region)->shared_bytes_per_multiprocessor;
+    const bool is_global = !launch.has_shared_slabs && slab_bytes * sharers > accx_device_limits(region)->shared_bytes_per_multiprocessor;
     launch.geometry.shared_bytes = shared_offset + tally_bytes + (is_global ? 0 : slab_bytes);
     if (launch.may_shrink && launch.blocks() > 1 && (reductions || tally_bytes || is_global || launch.is_blind)) {
       const long long resident = 1LL * accx_device_limits(region)->multiprocessors *

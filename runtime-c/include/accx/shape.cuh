@@ -17,6 +17,7 @@ struct shape {
   bool may_shrink = true;  // the directives do not fix the number of gangs
   bool is_blind = false;   // sized without the trip counts
   bool alternates = false;  // its gangs may start in reverse order
+  bool has_shared_slabs = false;  // the kernel is compiled for slabs in shared memory
 
   long long threads() const { return geometry.block[0] * geometry.block[1] * geometry.block[2]; }
   long long blocks() const { return 1LL * geometry.grid[0] * geometry.grid[1] * geometry.grid[2]; }
@@ -55,6 +56,12 @@ struct shape {
 
 inline bool fills_device(accx_region *region, long long blocks) {
   return blocks > accx_device_limits(region)->multiprocessors / 2;
+}
+
+// Whether a launch leaves half of the device's threads unused.
+inline bool has_few_threads(accx_region *region, long long threads) {
+  const accx_limits &device = *accx_device_limits(region);
+  return threads <= 1LL * device.multiprocessors * device.threads_per_multiprocessor / 2;
 }
 
 // Blocks of `workers` rows. Rows that wait for their own lanes must each lie within a warp.

@@ -90,6 +90,8 @@ inline char *dynamic_shared() { return accx_emulated.dynamic_shared; }
 
 inline bool is_reversed() { return false; }
 
+inline void prefetch(const volatile void *) {}
+
 #else
 
 namespace detail {
@@ -192,6 +194,8 @@ ACCX_DEVICE bool is_reversed() {
   asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
   return bytes == detail::reversed_mark;
 }
+
+ACCX_DEVICE void prefetch(const volatile void *address) { asm volatile("prefetch.L1 [%0];" ::"l"(address)); }
 
 #endif
 

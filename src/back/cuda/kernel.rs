@@ -22,6 +22,7 @@ impl File<'_> {
             KernelForm::Tallied => "_tallied",
             KernelForm::Unrolled => "_unrolled",
             KernelForm::SharedSlabs => "_shared",
+            KernelForm::Prefetching => "_prefetching",
         };
         let wanted = format!("{procedure}_{}{suffix}", self.sources.line(kernel.span));
         let name = std::iter::repeat_with(|| names.fresh(&wanted)).find(|name| !self.globals.has(name));

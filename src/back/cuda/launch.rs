@@ -56,6 +56,7 @@ impl Function<'_> {
             LaunchTest::IsSmall(array) => format!("{}.is_small()", self.located(*array)),
             LaunchTest::NeedsNoGuard(array) => format!("!{}.needs_guard", self.located(*array)),
             LaunchTest::FitsShared(bytes) => format!("accx::fits_shared(region, {})", self.value(bytes)),
+            LaunchTest::HasFewThreads(threads) => format!("accx::has_few_threads(region, {})", self.value(threads)),
             LaunchTest::FillsDevice(blocks) => format!("accx::fills_device(region, {})", self.value(blocks)),
             LaunchTest::KnowsMembers => {
                 format!("{}.are_known", self.host.members.as_ref().expect("the members have been read"))
@@ -150,6 +151,9 @@ impl Function<'_> {
 
         self.code.line(format!("accx::shape shape = {shape};"));
         changes.into_iter().for_each(|change| self.code.line(change));
+        if kernel.form == KernelForm::SharedSlabs {
+            self.code.line("shape.has_shared_slabs = true;");
+        }
         if kernel.alternates {
             self.code.line("shape.alternates = true;");
         }

@@ -74,6 +74,9 @@ impl Function<'_> {
                 let (file, line) = (file_literal(self.file.sources, stmt.span), self.file.sources.line(stmt.span));
                 format!("accx::stop({file}, {line}, {})", self.formatted(format, values))
             }
+            StmtKind::Prefetch(load) => {
+                format!("accx::prefetch(&{})", self.lvalue(load.place().expect("a load has a place")))
+            }
             StmtKind::Collective(scope, collective) => self.collective(*scope, collective),
             StmtKind::Launch(number) => return self.scoped(|this| this.launch(*number)),
             StmtKind::Host(op) => return self.host_op(op),

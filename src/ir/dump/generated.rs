@@ -199,6 +199,7 @@ impl Unit {
             LaunchTest::NeedsNoGuard(array) => format!("NeedsNoGuard({})", self.name(*array)),
             LaunchTest::FitsShared(bytes) => format!("FitsShared({})", self.dump_expr(bytes)),
             LaunchTest::KnowsMembers => "KnowsMembers".to_owned(),
+            LaunchTest::HasFewThreads(threads) => format!("HasFewThreads({})", self.dump_expr(threads)),
             LaunchTest::FillsDevice(blocks) => format!("FillsDevice({})", self.dump_expr(blocks)),
             LaunchTest::CanTally(arrays) => format!("CanTally({})", names(arrays)),
         }

@@ -91,6 +91,7 @@ impl Unit {
                 let name = if *stream == Stream::Error { "print to stderr" } else { "print" };
                 format!("{name} {} ({})", quoted(format), list(values, expr))
             }
+            StmtKind::Prefetch(load) => format!("prefetch {}", expr(load)),
             StmtKind::Stop(format, values) => format!("stop {} ({})", quoted(format), list(values, expr)),
             StmtKind::Collective(scope, Collective::Barrier) => format!("{scope:?} barrier"),
             StmtKind::Collective(scope, Collective::Broadcast(id)) => format!("{scope:?} broadcast {}", self.name(*id)),

@@ -273,6 +273,10 @@ impl<'a> Verifier<'a> {
                 require!(is_promoted, "an argument of type {} is not promoted", self.unit.dump_type(&value.ty));
                 self.expr(value)
             }),
+            StmtKind::Prefetch(load) => {
+                require!(matches!(load.kind, ExprKind::Load(_)), "only a load can be prefetched");
+                self.expr(load)
+            }
             StmtKind::Block(_) => Ok(()),
             StmtKind::Collective(scope, collective) => self.collective(*scope, collective),
             StmtKind::Launch(number) => self.launch(*number),

@@ -12,6 +12,7 @@ use crate::analysis::effects::Effects;
 use crate::analysis::liveness;
 use crate::ir::*;
 use crate::passes::Context;
+use crate::passes::loops::nest::is_short;
 
 pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
     let steps_something =
@@ -38,7 +39,7 @@ pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
     });
 }
 
-/// The statements of one trip, if the loop is sequential and innermost.
+/// The statements of one trip, if the loop is sequential, and any loops in it are short.
 fn loop_stmts(stmt: &Stmt) -> Option<Vec<&Stmt>> {
     let stmts: Vec<&Stmt> = match &stmt.kind {
         StmtKind::Loop(counted) if !counted.is_parallel() && counted.reductions().is_empty() => {
@@ -47,7 +48,10 @@ fn loop_stmts(stmt: &Stmt) -> Option<Vec<&Stmt>> {
         StmtKind::While(repeat) => repeat.body.iter().chain(&repeat.latch).collect(),
         _ => return None,
     };
-    let is_complex = |it: &Stmt| matches!(it.kind, StmtKind::Loop(_) | StmtKind::While(_) | StmtKind::Call(_));
+    let is_complex = |it: &Stmt| match &it.kind {
+        StmtKind::Loop(inner) => !is_short(inner) || inner.has_directive() && inner.is_parallel(),
+        kind => matches!(kind, StmtKind::While(_) | StmtKind::Call(_)),
+    };
     stmt.blocks().into_iter().all(|block| !any_stmt(block, &is_complex)).then_some(stmts)
 }
 
@@ -140,6 +144,7 @@ impl<'a> Rewriter<'a> {
             StmtKind::While(repeat) => self.trips_of_while(cx, repeat)?,
             _ => (self.worthwhile_loop(cx)?.trips().at_least_zero(), None),
         };
+        let tested = self.tested_counter(cx);
         let is_kept = |position: usize| Some(position) != exit;
         if self.trip.iter().enumerate().any(|(position, &it)| is_kept(position) && has_jumps(std::slice::from_ref(it)))
         {
@@ -148,20 +153,20 @@ impl<'a> Rewriter<'a> {
 
         let unit = &mut *cx.unit;
         let count = unit.add_local("trips", Type::I64, span);
-        let (mut counted, number) = match &self.stmt.kind {
-            StmtKind::While(repeat) => {
+        let mut counted = match (&self.stmt.kind, &tested) {
+            (StmtKind::While(repeat), Some((counter, op, limit))) => {
+                let (index, first) = (unit.clone_as_local(*counter), unit.load(*counter));
+                let header = Loop::counting(unit, index, limit.clone(), Block::new());
+                Loop { label: repeat.label, first, excludes_limit: *op == BinaryOp::Less, ..header }
+            }
+            (StmtKind::While(repeat), None) => {
                 let index = unit.add_local("trip", Type::I64, span);
-                (
-                    Loop { label: repeat.label, ..Loop::counting(unit, index, unit.load(count), Block::new()) },
-                    unit.load(index),
-                )
+                Loop { label: repeat.label, ..Loop::counting(unit, index, unit.load(count), Block::new()) }
             }
-            _ => {
-                let counted = self.stmt.as_loop()?.header();
-                let [index, first] = [unit.load(counted.index), counted.first.clone()].map(|it| it.convert(&Type::I64));
-                (counted, Expr::binary(BinaryOp::Subtract, index, first))
-            }
+            _ => self.stmt.as_loop()?.header(),
         };
+        let [index, first] = [unit.load(counted.index), counted.first.clone()].map(|it| it.convert(&Type::I64));
+        let number = Expr::binary(BinaryOp::Subtract, index, first);
 
         for (position, &stmt) in self.trip.iter().enumerate() {
             if is_kept(position) && self.inductions.iter().all(|it| it.position != position) {
@@ -171,8 +176,13 @@ impl<'a> Rewriter<'a> {
                     let last = counted.body.len() - 1;
                     if variables_in(&counted.body[last..]).contains(&induction.variable) {
                         let copy = unit.clone_as_local(induction.variable);
-                        let value =
-                            induction.after(unit, number.clone().plus(i64::from(induction.position < position)));
+                        let steps = i64::from(induction.position < position);
+                        let value = match &tested {
+                            Some((counter, ..)) if *counter == induction.variable => {
+                                unit.load(counted.index).plus(steps)
+                            }
+                            _ => induction.after(unit, number.clone().plus(steps)),
+                        };
                         rename(&mut counted.body[last..], induction.variable, copy);
                         declarations.push(StmtKind::Declare(copy, Some(value)).at(stmt.span));
                     }
@@ -188,6 +198,18 @@ impl<'a> Rewriter<'a> {
             block.push(StmtKind::Assign(unit.place(induction.variable), induction.after(unit, steps)).at(span));
         }
         Some(block)
+    }
+
+    /// The parts of a `while`'s condition, if it is `counter < limit` or `counter <= limit`. The counter then stays the
+    /// loop's index, in its own type. The `while` must be one whose trips are known.
+    fn tested_counter(&self, cx: &Context) -> Option<(VarId, BinaryOp, Expr)> {
+        let StmtKind::While(repeat) = &self.stmt.kind else { return None };
+        let ExprKind::Binary(op @ (BinaryOp::Less | BinaryOp::LessEqual), left, limit) = &repeat.condition.kind else {
+            return None;
+        };
+        let counter =
+            left.as_variable().filter(|_| matches!(left.ty, Type::Int(4 | 8)) && self.is_invariant(cx, limit))?;
+        Some((counter, *op, (**limit).clone()))
     }
 
     /// A counted loop whose index gives the number of the trip, if one of its inductions is part of an address.

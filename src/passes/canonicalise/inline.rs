@@ -10,7 +10,7 @@ use super::loop_indices::is_only_an_index;
 use crate::analysis::liveness;
 use crate::ir::*;
 use crate::passes::Context;
-use crate::passes::gpu::automatic_arrays::has_large_locals;
+use crate::passes::gpu::automatic_arrays::{self, has_large_locals};
 use crate::source::Span;
 use crate::target::inline as tuning;
 
@@ -43,8 +43,9 @@ fn inline_calls(cx: &mut Context, block: &mut Block, callers: &mut Vec<RoutineId
 }
 
 /// Inlines the `seq` routines that a kernel's parallel loops call.
-pub fn sequential_routines(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
-    let (mut room, mut has_inlined) = (tuning::MAX_GROWTH, false);
+pub fn sequential_routines(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
+    let mut room = tuning::MAX_GROWTH;
+    let mut has_inlined = automatic_arrays::before_mapping(cx, region, kernel);
     let indices: Variables = loops_in(&kernel.body).iter().map(|counted| counted.index).collect();
     walk_mut(&mut kernel.body, &mut |stmt| {
         if let Some(counted) = stmt.as_loop_mut().filter(|counted| counted.is_parallel()) {

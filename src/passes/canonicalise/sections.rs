@@ -21,6 +21,18 @@ pub fn dereference(unit: &Unit, pointer: &Expr, offset: Expr) -> Option<Place> {
         ExprKind::Load(place) => Some(place.clone().deref(offset)),
         ExprKind::Binary(BinaryOp::Add, base, start) => dereference(unit, base, add(start, 1, &offset)),
         ExprKind::Binary(BinaryOp::Subtract, base, start) => dereference(unit, base, add(start, -1, &offset)),
+        ExprKind::Select(test, then, otherwise) => {
+            let [mut then, otherwise] =
+                [dereference(unit, then, offset.clone())?, dereference(unit, otherwise, offset)?];
+            let (true, [Projection::Deref(first)], [Projection::Deref(second)]) =
+                (then.variable == otherwise.variable, &mut then.path[..], &otherwise.path[..])
+            else {
+                return None;
+            };
+            *first =
+                Expr::select((**test).clone(), first.clone().convert(&Type::I64), second.clone().convert(&Type::I64));
+            Some(then)
+        }
         ExprKind::Address(place) if pointer.ty.element() == Some(&place.ty) => {
             let (is_contiguous, mut element) =
                 (unit.types_along(place).last().is_some_and(has_unit_stride), place.clone());

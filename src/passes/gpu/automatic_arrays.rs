@@ -21,6 +21,22 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     }
 }
 
+/// The same before loops have their threads, so that the passes which choose those see the routines' accesses. It takes
+/// the calls in the innermost parallel loops, and says whether it has inlined any.
+pub fn before_mapping(cx: &mut Context, region: &Compute, kernel: &mut Kernel) -> bool {
+    let has_arrays = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Call(call) if has_large_locals(cx, call.routine));
+    if !kernel.sizes.gangs.is_empty() || !any_stmt(&kernel.body, &has_arrays) {
+        return false;
+    }
+    let mut inliner = Inliner { analysis: KernelAnalysis::new(cx, region, &kernel.body), cx, count: 0 };
+    walk_loops_mut(&mut kernel.body, &mut |counted| {
+        if counted.is_parallel() && !loops_in(&counted.body).into_iter().any(Loop::is_parallel) {
+            inliner.block(&mut counted.body, ExecutionScope::Thread);
+        }
+    });
+    inliner.count > 0
+}
+
 struct Inliner<'a, 'c> {
     cx: &'a mut Context<'c>,
     analysis: KernelAnalysis<'a>,

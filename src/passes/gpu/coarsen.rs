@@ -41,7 +41,15 @@ fn coarsen_nest(cx: &mut Context, analysis: &KernelAnalysis, top: &mut Loop, axe
         return;
     }
     let (reduces, has_atomics) = (!top.reductions().is_empty(), !analysis.effects.atomic.is_empty());
-    axes[axis].per_thread = tuning::points_per_thread(references.count(), axes.len(), reduces, has_atomics);
+    let indices = Vec::from_iter(members.iter().map(|member| member.index));
+    let is_straight = point.iter().all(|stmt| stmt.blocks().is_empty());
+    axes[axis].per_thread = match references.streamed_bytes(cx.unit, on_axis(0).index, &indices) {
+        Some(bytes @ 1..) if is_straight && !has_atomics => tuning::points_per_streaming_thread(bytes, reduces),
+        _ => tuning::points_per_thread(references.count(), axes.len(), reduces, has_atomics),
+    };
+    if axes[axis].per_thread == 1 {
+        return;
+    }
 
     // That loop goes innermost, where it is unrolled.
     let (coarse, mut order) = (position(axis), Vec::from_iter(0..members.len()));
@@ -80,7 +88,7 @@ fn is_light(body: &Block, references: &ArrayReferences) -> bool {
     let is_heavy = |stmt: &Stmt| {
         matches!(stmt.kind, StmtKind::While(_) | StmtKind::Call(_) | StmtKind::Allocate(..) | StmtKind::Print(..))
     };
-    references.count() <= tuning::MAX_REFERENCES && !any_stmt(body, &is_heavy)
+    references.has_at_most(tuning::MAX_REFERENCES) && !any_stmt(body, &is_heavy)
 }
 
 /// Whether a point's own loops are short, and read most of what the next point along `index` reads.

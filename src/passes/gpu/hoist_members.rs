@@ -15,6 +15,7 @@ use crate::analysis::alias::{Access, Accesses, Object};
 use crate::analysis::effects::Effects;
 use crate::ir::*;
 use crate::passes::Context;
+use crate::passes::canonicalise::propagate;
 use crate::target::hoist_members as tuning;
 
 pub fn run(cx: &mut Context, region: &mut Compute) {
@@ -48,9 +49,23 @@ pub fn run(cx: &mut Context, region: &mut Compute) {
 /// The new body of each kernel, and the members that they use. `None` if the region might change one of those.
 fn hoist(cx: &mut Context, region: &Compute) -> Option<(Vec<Block>, Vec<HoistedMember>)> {
     let mut bodies: Vec<Block> = region.kernels.iter().map(|kernel| kernel.principal().body.clone()).collect();
-    let mut hoister = Hoister { unit: cx.unit, members: Vec::new() };
-    bodies.iter_mut().for_each(|body| hoister.hoist_pointers(body));
-    let members = hoister.members;
+    let mut members = Vec::new();
+    for body in &mut bodies {
+        // A local copy of a member, such as an inlined routine's parameter, may lead to further members.
+        for _ in 0..tuning::MAX_DEPTH {
+            let mut hoister = Hoister { unit: cx.unit, members };
+            hoister.hoist_pointers(body);
+            members = hoister.members;
+            let copies_member = |stmt: &Stmt| {
+                let is_from_member = |value: &&Expr| value.pointer_source().is_some_and(|it| members.contains(&it));
+                stmt.exprs().iter().any(is_from_member) && !matches!(stmt.kind, StmtKind::Call(_))
+            };
+            if !any_stmt(body, &copies_member) {
+                break;
+            }
+            propagate::tidy(cx, body);
+        }
+    }
 
     let setups = region.kernels.iter().map(|kernel| &kernel.setup);
     let code: Block = bodies.iter().chain(setups).chain([&region.body]).flatten().cloned().collect();

@@ -3,8 +3,8 @@
 
 use super::build::unrolled;
 use super::reductions::new_partial;
-use super::versions::make_variant;
-use crate::analysis::effects::Effects;
+use super::versions::launchable;
+use crate::analysis::alias::{Accesses, Aliases};
 use crate::analysis::reduction::combination;
 use crate::ir::*;
 use crate::passes::Context;
@@ -12,44 +12,63 @@ use crate::source::Span;
 use crate::target::tally as tuning;
 
 pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
-    if kernel.variant.is_none() && any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Atomic(_))) {
-        kernel.variant = make_variant(cx, region, kernel, with_tallies);
+    let has_atomics = any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Atomic(_)));
+    let has_slabs = kernel.frame.spaces.values().any(|space| !matches!(space, MemorySpace::Shared));
+    if !has_atomics || has_slabs || kernel.variant.is_some() || !kernel.is_specialised {
+        return;
+    }
+    let (effects, aliases) = (cx.effects(&kernel.body), Aliases::of(cx.unit, &kernel.body));
+    let accesses = Accesses::of(cx.analysis(), &kernel.body);
+    let (mut tallies, mut overlaps) = (Vec::new(), Vec::new());
+    for tally in effects.atomic.iter().filter_map(|&variable| tally_of(cx, &kernel.body, variable)) {
+        // The array gets its updates late, so no other name may lead to it.
+        let mut own = accesses.clone();
+        own.loads.extend(own.stores.extract_if(|store| store.object.variable() != Some(tally.variable)));
+        if let Some(pairs) = aliases.needed_apart(cx.unit, &own) {
+            overlaps.extend(pairs.into_iter().map(|(a, b)| LaunchTest::Overlap(a, b)));
+            tallies.push(tally);
+        }
+    }
+    if !tallies.is_empty() {
+        let variant = Kernel { overlaps, ..with_tallies(cx, kernel, tallies) };
+        kernel.variant = launchable(region, variant);
     }
 }
 
-fn with_tallies(cx: &mut Context, kernel: &Kernel, effects: &Effects) -> Option<Kernel> {
-    let Geometry::Nest { axes, .. } = &kernel.geometry else { return None };
-    let points = Expr::product(axes.iter().map(|axis| axis.trips.clone()).collect::<Option<_>>()?);
-    let mut tallies: Vec<Tally> =
-        effects.atomic.iter().filter_map(|&variable| tally_of(cx, &kernel.body, variable)).collect();
-    if tallies.is_empty() {
-        return None;
-    }
-
+fn with_tallies(cx: &mut Context, kernel: &Kernel, mut tallies: Vec<Tally>) -> Kernel {
+    let is_nest = matches!(kernel.geometry, Geometry::Nest { .. }) && kernel.frame.spaces.is_empty();
     let mut body = kernel.body.clone();
     for tally in &mut tallies {
         let name = cx.name(tally.variable);
         let message = format!("if `{name}` is small, each gang accumulates into a copy in shared memory (tally)");
         cx.optimised(kernel.span, message);
-        accumulate_in_threads(cx.unit, &mut body, tally, kernel.span);
+        if is_nest {
+            accumulate_in_threads(cx.unit, &mut body, tally, kernel.span);
+        }
     }
 
-    let blocks = points.by_constant(BinaryOp::Divide, tuning::THREADS * tuning::MIN_TRIPS_PER_THREAD);
-    let fits = LaunchTest::CanTally(tallies.iter().map(|tally| tally.variable).collect());
-    Some(Kernel {
+    let mut variant = Kernel {
+        span: kernel.span,
         body,
-        geometry: Geometry::Nest {
-            axes: axes.clone(),
-            threads: Size::Constant(tuning::THREADS),
-            is_given: true,
-            covers: false,
-        },
-        requirements: vec![LaunchTest::FillsDevice(blocks), fits],
+        geometry: kernel.geometry.clone(),
+        frame: kernel.frame.clone(),
+        requirements: vec![LaunchTest::CanTally(tallies.iter().map(|tally| tally.variable).collect())],
         tallies,
+        is_specialised: true,
         form: KernelForm::Tallied,
-        resident_blocks: Some(tuning::RESIDENT_BLOCKS),
         ..Kernel::default()
-    })
+    };
+    if let Geometry::Nest { axes, threads, is_given, covers } = &mut variant.geometry {
+        *covers = false;
+        if is_nest {
+            (*threads, *is_given) = (Size::Constant(tuning::THREADS), true);
+            variant.resident_blocks = Some(tuning::RESIDENT_BLOCKS);
+        }
+        let points = axes.iter().map(|axis| axis.trips.clone()).collect::<Option<_>>().map(Expr::product);
+        let blocks = points.map(|it| it.by_constant(BinaryOp::Divide, tuning::THREADS * tuning::MIN_TRIPS_PER_THREAD));
+        variant.requirements.splice(..0, blocks.map(LaunchTest::FillsDevice));
+    }
+    variant
 }
 
 /// `None` unless the kernel only accumulates into the variable, and always with one operator.

@@ -117,7 +117,11 @@ pub fn make_variant(
         return None;
     }
 
-    let variant = Kernel { span: kernel.span, is_specialised: true, ..rewrite(cx, kernel, &effects)? };
+    launchable(region, Kernel { span: kernel.span, is_specialised: true, ..rewrite(cx, kernel, &effects)? })
+}
+
+/// A variant, unless the launcher would have to read device memory to start it.
+pub fn launchable(region: &Compute, variant: Kernel) -> Option<Box<Kernel>> {
     let needs_device = |count: &&Expr| region.resident.iter().any(|&scalar| count.mentions(scalar));
     (!variant.launch_exprs().iter().any(needs_device)).then(|| Box::new(variant))
 }

@@ -9,6 +9,7 @@ pub mod interchange;
 pub mod nest;
 pub mod promote;
 pub mod rectangular;
+pub mod unblock;
 pub mod unflatten;
 pub mod unroll;
 pub mod unswitch;

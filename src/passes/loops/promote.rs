@@ -16,6 +16,7 @@ use crate::analysis::elements::{is_alike, is_same, is_whole_value};
 use crate::analysis::liveness;
 use crate::analysis::symbolic::Polynomial;
 use crate::ir::*;
+use crate::options::Optimisation;
 use crate::passes::Context;
 use crate::passes::canonicalise::dead_code;
 use crate::passes::gpu::versions::assume;
@@ -28,10 +29,26 @@ pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
     if !loops_in(&principal.body).iter().any(has_work) {
         return;
     }
+    promote_in(cx, kernel, false);
+}
 
-    let mut body = principal.body.clone();
-    let mut promoter = Promoter { aliases: Aliases::of(cx.unit, &body), cx, disjoint: Vec::new(), has_promoted: false };
-    promoter.block(&mut body, principal.outer_scope());
+/// Gives a scalar to the sum in `y(i) = y(i) + a(k) * x(k)`, before loops have their threads. Several lanes can then
+/// compute its terms.
+pub fn sums(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
+    let loops = loops_in(&kernel.principal().body);
+    let has_work = |it: &Loop| !it.is_parallel() && !is_short(it) && !updated_arrays(cx.unit, it).is_empty();
+    let is_wanted = matches!(loops[..], [outer, inner] if outer.is_parallel() && has_work(inner))
+        && cx.options.runs(Optimisation::Promote);
+    if is_wanted && loops[0].body.iter().any(|stmt| stmt.as_loop().is_some()) {
+        promote_in(cx, kernel, true);
+    }
+}
+
+fn promote_in(cx: &mut Context, kernel: &mut Kernel, takes_sums: bool) {
+    let (mut body, scope) = (kernel.principal().body.clone(), kernel.principal().outer_scope());
+    let aliases = Aliases::of(cx.unit, &body);
+    let mut promoter = Promoter { aliases, cx, takes_sums, disjoint: Vec::new(), has_promoted: false };
+    promoter.block(&mut body, scope);
     if promoter.has_promoted {
         flatten_blocks(&mut body);
         dead_code::remove(&mut body);
@@ -57,6 +74,8 @@ fn updated_arrays(unit: &Unit, counted: &Loop) -> Variables {
 struct Promoter<'a, 'c> {
     cx: &'a mut Context<'c>,
     aliases: Aliases,
+    /// It takes a lone element that every trip stores, which otherwise is left to the CUDA compiler, and nothing else.
+    takes_sums: bool,
     /// The arrays that must not overlap at launch.
     disjoint: Vec<(VarId, VarId)>,
     has_promoted: bool,
@@ -74,8 +93,8 @@ impl Promoter<'_, '_> {
     fn block(&mut self, block: &mut Block, scope: ExecutionScope) {
         let mut position = 0;
         while position < block.len() {
-            let counted =
-                block[position].as_loop().filter(|it| scope == ExecutionScope::Thread && is_long_sequential(it));
+            let is_own = |it: &&Loop| is_long_sequential(it) && !(self.takes_sums && it.is_parallel());
+            let counted = block[position].as_loop().filter(|it| scope == ExecutionScope::Thread && is_own(it));
             for array in counted.map(|counted| updated_arrays(self.cx.unit, counted)).unwrap_or_default() {
                 // Statements just before the loop may set the elements.
                 let earlier = block[..position].iter().rev().take_while(|it| it.as_loop().is_none_or(is_short)).count();
@@ -128,7 +147,7 @@ impl Promoter<'_, '_> {
         let certainties = elements.iter().map(|element| certainty(&code, element, &is_fixed));
         let certainties: Vec<Certainty> = certainties.collect::<Option<_>>()?;
         let (last, before) = code.split_last()?;
-        if matches!(&elements[..], [only] if always_stores(last.as_loop()?, only)) {
+        if matches!(&elements[..], [only] if always_stores(last.as_loop()?, only)) != self.takes_sums {
             return None;
         }
         let is_before = |certainty: &Certainty| matches!(certainty, Certainty::Always);
@@ -191,8 +210,36 @@ fn certainty(code: &Block, element: &Place, is_fixed: &dyn Fn(&Expr) -> bool) ->
     if always_stores(counted, element) && counted.bounds().into_iter().all(is_fixed) {
         return Some(Certainty::If(counted.trips().by_constant(BinaryOp::Greater, 0)));
     }
+    if let Some((skipped, rest)) = skipped_trip(counted)
+        && !has_jumps(rest)
+        && !skipped.may_trap()
+        && !skipped.any(&|node| node.place().is_some_and(|place| !place.path.is_empty()))
+        && rest.iter().any(|stmt| updates(stmt, element))
+        && counted.bounds().into_iter().chain([skipped]).all(is_fixed)
+    {
+        let [first, skipped] = [&counted.first, skipped].map(|it| it.clone().convert(&Type::I64));
+        let skips_first = Expr::binary(BinaryOp::Equal, first, skipped).convert(&Type::I64);
+        return Some(Certainty::If(Expr::binary(BinaryOp::Greater, counted.trips(), skips_first)));
+    }
     let reads_elsewhere = |stmt: &Stmt| !updates(stmt, element) && reads(stmt, element);
     (!any_stmt(code, &reads_elsewhere)).then_some(Certainty::Unknown)
+}
+
+/// If a loop skips the one trip at which its index has some value: that value, and what the other trips run.
+fn skipped_trip(counted: &Loop) -> Option<(&Expr, &[Stmt])> {
+    let position = counted.body.iter().position(|stmt| !matches!(stmt.kind, StmtKind::Declare(_, None)))?;
+    let (StmtKind::If(test, then, otherwise), rest) = (&counted.body[position].kind, &counted.body[position + 1..])
+    else {
+        return None;
+    };
+    let ExprKind::Binary(op, left, right) = &test.kind else { return None };
+    let (_, value) =
+        [(left, right), (right, left)].into_iter().find(|(it, _)| it.as_variable() == Some(counted.index))?;
+    match (op, &then[..], &otherwise[..], rest) {
+        (BinaryOp::Equal, [only], [], _) if only.kind == StmtKind::Continue(counted.label) => Some((value, rest)),
+        (BinaryOp::NotEqual, _, [], []) => Some((value, then)),
+        _ => None,
+    }
 }
 
 /// Replaces an element by a new scalar, which is declared at the start of the code. Gives the store that must follow.

@@ -9,6 +9,8 @@ use crate::target::tile::{PADDING, UNROLL};
 
 /// The body of a point, divided at its sequential loop.
 pub struct Parts {
+    /// What only the points that exist may run first.
+    pub stores: Block,
     pub before: Block,
     pub inner: Loop,
     pub after: Block,
@@ -17,7 +19,7 @@ pub struct Parts {
 impl Tiler<'_> {
     /// What a block does for one tile.
     pub fn tile(&mut self, parts: Parts, staged: &[Expr], carried: &Variables, batch: i64) -> Block {
-        let (Parts { mut before, mut inner, mut after }, span) = (parts, self.span);
+        let (Parts { stores, mut before, mut inner, mut after }, span) = (parts, self.span);
         let mut tile = self.expand_scalars(carried, [&mut before, &mut inner.body, &mut after]);
         let [start, first, offset] = ["batch", "staged", "offset"]
             .map(|suffix| self.unit.add_local(format!("{}_{suffix}", self.unit[inner.index].name), Type::I32, span));
@@ -48,6 +50,7 @@ impl Tiler<'_> {
         each_batch.extend([self.barrier(), StmtKind::If(is_whole, vec![whole.at(span)], rest).at(span)]);
 
         let batches = over_batches(self.unit, &inner, start, batch, each_batch);
+        tile.extend((!stores.is_empty()).then(|| self.for_points(stores, PastEnd::Skip)));
         tile.extend([self.for_points(before, PastEnd::Repeat), batches, self.for_points(after, PastEnd::Skip)]);
         tile
     }

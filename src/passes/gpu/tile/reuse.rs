@@ -24,7 +24,7 @@ use crate::passes::canonicalise::scalar_replacement;
 use crate::passes::gpu::build::{fits_32_bits, name_after};
 use crate::passes::gpu::versions::make_variant;
 use crate::passes::loops::nest::is_short;
-use crate::passes::loops::unswitch::{first_flag, unswitch};
+use crate::passes::loops::unswitch::{Flags, unswitch};
 use crate::target::{memory, tile};
 
 pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
@@ -39,17 +39,19 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
 fn tiled(cx: &mut Context, region: &Compute, kernel: &Kernel, effects: &Effects) -> Option<Kernel> {
     let nest = Nest::of(kernel)?;
     let (indices, mut point) = (nest.side_indices(), nest.point.clone());
-    divide(&point, &indices)?;
+    divide(&point)?;
     scalar_replacement::normalise(cx, &mut point);
-    let mut parts = divide(&point, &indices)?;
+    let flags = Flags::of(cx, region, effects);
+    flags.branch_instead_of_switching(&mut point);
+    let mut parts = divide(&point)?;
     promote_accumulators(cx, &mut parts);
+    separate_stores(cx, &mut parts);
     if !can_repeat(cx, &parts, effects) {
         return None;
     }
     let staged = choose_stages(cx, &mut parts, &indices, effects)?;
     let carried = carried_scalars(cx, &parts)?;
-    let flag = first_flag(cx, region, &parts.inner.body, effects);
-    convert_guard(&mut parts.inner, &indices, &staged, &carried, flag.as_ref());
+    convert_guard(&mut parts.inner, &indices, &staged, &carried, &flags);
 
     let carried_bytes = carried.iter().map(|&scalar| cx.unit.size_of(&cx.unit[scalar].ty)).sum();
     let (shape, batch) = tile::for_registers(indices.len(), carried_bytes)?;
@@ -70,24 +72,45 @@ fn tiled(cx: &mut Context, region: &Compute, kernel: &Kernel, effects: &Effects)
     let mut tiler = Tiler::new(cx.unit, &nest.members, shape, nest.span);
     let tile = tiler.tile(parts, &staged, &carried, batch);
     let mut variant = nest.tiled(tiler, tile, tile::RESIDENT_BLOCKS);
-    if let Some(flag) = flag {
-        let is_whole_batch = |counted: &Loop| counted.constant_trips() == Some(batch) && counted.unroll > Some(1);
-        unswitch(cx, &mut variant.body, &flag, is_whole_batch);
-    }
+    let is_whole_batch = |counted: &Loop| counted.constant_trips() == Some(batch) && counted.unroll > Some(1);
+    unswitch(cx, &mut variant.body, &flags, is_whole_batch);
     variant.requirements.splice(..0, tests);
     Some(variant)
 }
 
-/// Splits a point's body at its first long loop.
-fn divide(point: &Block, indices: &[VarId]) -> Option<Parts> {
-    let position = point.iter().position(|stmt| stmt.as_loop().is_some_and(|inner| !is_short(inner)))?;
-    let mut inner = point[position].as_loop().filter(|inner| inner.declares_index)?.clone();
-    guard_instead_of_skipping(&mut inner, indices);
-    Some(Parts { before: point[..position].to_vec(), inner, after: point[position + 1..].to_vec() })
+/// Splits a point's body at its largest long loop.
+fn divide(point: &Block) -> Option<Parts> {
+    let long = point.iter().enumerate().filter_map(|(position, stmt)| Some((position, stmt.as_loop()?)));
+    let (position, inner) = long.filter(|(_, it)| !is_short(it)).rev().max_by_key(|(_, it)| count_stmts(&it.body))?;
+    let mut inner = inner.declares_index.then(|| inner.clone())?;
+    guard_instead_of_skipping(&mut inner.body, inner.label);
+    Some(Parts {
+        stores: Block::new(),
+        before: point[..position].to_vec(),
+        inner,
+        after: point[position + 1..].to_vec(),
+    })
+}
+
+/// Moves to the start those statements before the loop that store to memory, as far as they can move.
+fn separate_stores(cx: &Context, Parts { stores, before, .. }: &mut Parts) {
+    let mut rest = Block::new();
+    for stmt in std::mem::take(before) {
+        let (own, passed) = (cx.stmt_effects(&stmt), cx.effects(&rest));
+        let is_store = own.written().any(|it| cx.unit[it].is_host())
+            && stmt.introduced().is_none()
+            && own.free().iter().all(|it| !passed.declared.contains(it) && !passed.writes(*it))
+            && !own.written().any(|it| passed.touches(it))
+            && !own.is_impure
+            && !liveness::jumps_out(std::slice::from_ref(&stmt), None)
+            && !has_jumps(&rest);
+        if is_store { &mut *stores } else { &mut rest }.push(stmt);
+    }
+    *before = rest;
 }
 
 /// Whether the loop has the same bounds for all points, and a point past the end can safely repeat the last one.
-fn can_repeat(cx: &Context, Parts { before, inner, after }: &Parts, kernel: &Effects) -> bool {
+fn can_repeat(cx: &Context, Parts { before, inner, after, .. }: &Parts, kernel: &Effects) -> bool {
     let is_element = |node: &Expr| matches!(&node.kind, ExprKind::Load(place) if !place.path.is_empty());
     let has_uniform_bounds = inner
         .bounds()
@@ -112,7 +135,7 @@ fn can_repeat(cx: &Context, Parts { before, inner, after }: &Parts, kernel: &Eff
 }
 
 /// `c(i, j)` in `do k; c(i, j) = c(i, j) + ...` becomes a scalar that is stored after the loop.
-fn promote_accumulators(cx: &mut Context, Parts { before, inner, after }: &mut Parts) {
+fn promote_accumulators(cx: &mut Context, Parts { before, inner, after, .. }: &mut Parts) {
     let inside = cx.effects(&inner.body);
     for position in 0..inner.body.len() {
         let Stmt { kind: StmtKind::Assign(target, _), span } = inner.body[position].clone() else { continue };
@@ -181,7 +204,7 @@ fn choose_stages(cx: &mut Context, parts: &mut Parts, indices: &[VarId], kernel:
 }
 
 /// The point's variables that outlive one of its parts, provided that they are all scalars.
-fn carried_scalars(cx: &Context, Parts { before, inner, after }: &Parts) -> Option<Variables> {
+fn carried_scalars(cx: &Context, Parts { before, inner, after, .. }: &Parts) -> Option<Variables> {
     let declared = cx.effects(before).declared;
     let exposed =
         &liveness::use_def(cx.analysis(), &inner.body).exposed | &liveness::use_def(cx.analysis(), after).exposed;
@@ -192,11 +215,11 @@ fn carried_scalars(cx: &Context, Parts { before, inner, after }: &Parts) -> Opti
 }
 
 /// If-conversion of a guard that ends the inner loop, as a branch would keep the points' arithmetic from overlapping.
-fn convert_guard(inner: &mut Loop, indices: &[VarId], staged: &[Expr], carried: &Variables, flag: Option<&Expr>) {
+fn convert_guard(inner: &mut Loop, indices: &[VarId], staged: &[Expr], carried: &Variables, flags: &Flags) {
     let Some(Stmt { kind: StmtKind::If(test, then, otherwise), .. }) = inner.body.last() else { return };
     let is_complex = |stmt: &Stmt| match &stmt.kind {
         StmtKind::Assign(target, _) => !target.path.is_empty() || test.mentions(target.variable),
-        StmtKind::If(condition, ..) => Some(condition) != flag,
+        StmtKind::If(condition, ..) => !flags.includes(condition),
         kind => !matches!(kind, StmtKind::Declare(..)),
     };
     let mut rest = then.clone();
@@ -207,7 +230,7 @@ fn convert_guard(inner: &mut Loop, indices: &[VarId], staged: &[Expr], carried: 
         place.path.is_empty() || skips_one_trip && place.subscripts().iter().all(|it| it.as_int().is_some())
     };
     let is_unsafe = |node: &Expr| node.ty.is_integer() && node.may_trap() || !node.place().is_none_or(is_safe);
-    if Some(test) == flag || !otherwise.is_empty() || any_stmt(then, &is_complex) || any_expr(&rest, &is_unsafe) {
+    if flags.includes(test) || !otherwise.is_empty() || any_stmt(then, &is_complex) || any_expr(&rest, &is_unsafe) {
         return;
     }
 
@@ -230,18 +253,23 @@ fn compares(test: &Expr, op: BinaryOp, inner: VarId, indices: &[VarId]) -> bool 
     *own == op && operands.contains(&Some(inner)) && operands.contains(&Some(outer))
 }
 
-/// `if (i == j) cycle; rest` becomes `if (i /= j) rest`.
-fn guard_instead_of_skipping(inner: &mut Loop, indices: &[VarId]) {
+/// `if (test) cycle; rest` becomes `if (.not. test) rest`.
+fn guard_instead_of_skipping(body: &mut Block, label: LabelId) {
     let skips = |stmt: &Stmt| match &stmt.kind {
-        StmtKind::If(test, then, otherwise) if otherwise.is_empty() => {
-            matches!(then[..], [Stmt { kind: StmtKind::Continue(label), .. }] if label == inner.label)
-                && compares(test, BinaryOp::Equal, inner.index, indices)
+        StmtKind::If(_, then, otherwise) => {
+            otherwise.is_empty() && matches!(&then[..], [only] if only.kind == StmtKind::Continue(label))
         }
         _ => false,
     };
-    let Some(position) = inner.body.iter().position(skips) else { return };
-    let rest = inner.body.split_off(position + 1);
-    if let StmtKind::If(Expr { kind: ExprKind::Binary(op, ..), .. }, then, _) = &mut inner.body[position].kind {
-        (*op, *then) = (BinaryOp::NotEqual, rest);
+    let has_labels = body.iter().any(|stmt| matches!(stmt.kind, StmtKind::Label(_)));
+    let Some(position) = body.iter().position(skips).filter(|_| !has_labels) else { return };
+    let mut rest = body.split_off(position + 1);
+    guard_instead_of_skipping(&mut rest, label);
+    if let StmtKind::If(test, then, _) = &mut body[position].kind {
+        match &mut test.kind {
+            ExprKind::Binary(op @ BinaryOp::Equal, ..) => *op = BinaryOp::NotEqual,
+            _ => *test = Expr::unary(UnaryOp::Not, test.clone()),
+        }
+        *then = rest;
     }
 }
