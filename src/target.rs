@@ -57,6 +57,8 @@ pub mod inline {
     /// What inlining may add to a kernel, and the most that it may add for a routine that is called several times.
     pub const MAX_GROWTH: usize = 3000;
     pub const MAX_REPEATED: usize = 400;
+    /// How many routines with automatic arrays, each calling the next, are inlined before loops get their threads.
+    pub const MAX_NESTED_WORK_ARRAYS: usize = 3;
 }
 
 pub mod fuse_sequential {
@@ -184,6 +186,8 @@ pub mod tally {
     pub const RESIDENT_BLOCKS: i64 = 2;
     /// A block must do this much to repay clearing and merging its copy.
     pub const MIN_TRIPS_PER_THREAD: i64 = 8;
+    /// A longer kernel may well update a large mesh, where a cache would only miss.
+    pub const MAX_STATEMENTS_FOR_CACHE: usize = 32;
     /// An array this small also gets a copy in each thread's registers.
     pub const MAX_ELEMENTS_PER_THREAD: i64 = 16;
 }

@@ -19,6 +19,7 @@ pub struct Kernel {
     /// Its registers must leave room for this many blocks on a multiprocessor.
     pub resident_blocks: Option<i64>,
     pub tallies: Vec<Tally>,
+    pub atomic_cache: Option<AtomicCache>,
     /// Its blocks may start in either order, whichever finds more data in the cache.
     pub alternates: bool,
 
@@ -157,6 +158,13 @@ pub struct Tally {
     pub step: Option<Expr>,
 }
 
+/// A cache in each block's shared memory that takes all of a kernel's atomic updates, wherever their targets are.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AtomicCache {
+    pub op: ReductionOp,
+    pub element: Type,
+}
+
 impl From<&HostValue> for Size {
     fn from(value: &HostValue) -> Size {
         value.constant.map_or(Size::Input(value.input), Size::Constant)
@@ -198,7 +206,7 @@ impl Kernel {
     pub fn is_cooperative(&self) -> bool {
         any_stmt(&self.body, &|stmt| matches!(stmt.kind, StmtKind::Collective(..)))
             || self.frame.spaces.values().any(|space| matches!(space, MemorySpace::Heap(_)))
-            || !self.tallies.is_empty()
+            || self.form == KernelForm::Tallied
             || loops_in(&self.body).iter().any(|counted| counted.shares_terms())
     }
 

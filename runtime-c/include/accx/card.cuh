@@ -31,6 +31,6 @@ constexpr long long min_light_warps = 2;
 constexpr long long slab_bytes = 1 << 30;
 // A reduction's grid is at most this many times as large as the device holds at once.
 constexpr long long max_waves = 32;
-constexpr long long max_tally_bytes = 32 << 10;
+constexpr long long max_tally_bytes = 32 << 10, cached_atomics = 1024;
 
 }  // namespace accx::card

@@ -66,12 +66,12 @@ class scratch {
     const long long sharers = max(card::min_resident_threads / launch.threads(), card::min_resident_blocks);
     const bool is_global = !launch.has_shared_slabs && slab_bytes * sharers > accx_device_limits(region)->shared_bytes_per_multiprocessor;
     launch.geometry.shared_bytes = shared_offset + tally_bytes + (is_global ? 0 : slab_bytes);
-    if (launch.may_shrink && launch.blocks() > 1 && (reductions || tally_bytes || is_global || launch.is_blind)) {
+    const bool stays_resident = tally_bytes || launch.has_cache || is_global || launch.is_blind;
+    if (launch.may_shrink && launch.blocks() > 1 && (reductions || stays_resident)) {
       const long long resident = 1LL * accx_device_limits(region)->multiprocessors *
                                  resident_blocks(kernel, launch.threads(), launch.geometry.shared_bytes);
       // A large nest sweeps memory best in short-lived blocks, which must not wait to be counted.
-      finishes_later = !is_global && !tally_bytes && !launch.is_blind && reductions <= 2 && launch.geometry.grid[1] > 1 &&
-                       launch.blocks() > 4 * resident;
+      finishes_later = !stays_resident && reductions <= 2 && launch.geometry.grid[1] > 1 && launch.blocks() > 4 * resident;
       launch.shrink(is_global ? affordable_blocks(resident) : finishes_later ? card::max_waves * resident : resident);
     }
     if (reductions > ACCX_COUNTER_BYTES / sizeof(unsigned))

@@ -17,6 +17,7 @@ struct shape {
   bool may_shrink = true;  // the directives do not fix the number of gangs
   bool is_blind = false;   // sized without the trip counts
   bool alternates = false;  // its gangs may start in reverse order
+  bool has_cache = false;   // each block has a cache to fill and merge, so blocks should be few
   bool has_shared_slabs = false;  // the kernel is compiled for slabs in shared memory
 
   long long threads() const { return geometry.block[0] * geometry.block[1] * geometry.block[2]; }

@@ -50,6 +50,36 @@ template <class T> ACCX_DEVICE void count_at(T *element) {
   else atomicAdd(words, ~0u);
 }
 
+// The same for data whose place and size the launcher does not know. An address keeps the slot that it takes, and one
+// that finds its slot taken is updated in place. Neighbouring elements have different slots.
+template <class Op, class T> struct atomic_cache {
+  unsigned long long owners[card::cached_atomics];
+  T values[card::cached_atomics];
+
+  ACCX_DEVICE void open() {
+    for (unsigned slot : slots_of_thread()) owners[slot] = 0, values[slot] = Op::template identity<T>();
+    gang::barrier();
+  }
+
+  ACCX_DEVICE void accumulate(T *address, given<T> value) {
+    const unsigned long long own = size_t(address);
+    const unsigned slot = own / sizeof(T) % card::cached_atomics;
+    unsigned long long owner = *static_cast<volatile unsigned long long *>(owners + slot);
+    if (!owner) owner = atomicCAS(owners + slot, 0ull, own);
+    if (!owner || owner == own) atomic_accumulate<Op>(values + slot, value);
+    else atomic_accumulate<Op>(address, value);
+  }
+
+  ACCX_DEVICE void merge() {
+    gang::barrier();
+    for (unsigned slot : slots_of_thread())
+      if (owners[slot]) atomic_combine<Op>(reinterpret_cast<T *>(owners[slot]), values[slot]);
+  }
+
+ private:
+  static ACCX_DEVICE share<int> slots_of_thread() { return across<threads<2>, workers, lanes>(below(0, int(card::cached_atomics))); }
+};
+
 // Whether the data is small enough, and near enough to its pointer for 32-bit offsets.
 template <class... T> bool can_tally(const located<T> &...data) {
   const auto is_small = [](const auto &one) {

@@ -26,7 +26,11 @@ impl Function<'_> {
             }
             (_, Some((op, operand))) => {
                 let function = if capture.is_some() { "atomic_combine" } else { "atomic_accumulate" };
-                format!("{keep}accx::{function}<accx::op::{}>({address}, {});", op.name(), self.exact(&operand))
+                let function = match &self.atomic_cache {
+                    Some(cache) => format!("{cache}.accumulate"),
+                    None => format!("accx::{function}<accx::op::{}>", op.name()),
+                };
+                format!("{keep}{function}({address}, {});", self.exact(&operand))
             }
             (Some(update), None) => {
                 let parameter = self.file.declaration(&target.ty, old);

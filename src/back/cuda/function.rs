@@ -50,6 +50,8 @@ pub struct Function<'a> {
     pub has_shared_slabs: bool,
     /// The tallied variables whose copies hold counts.
     pub counts: Variables,
+    /// The name of the cache that takes every atomic update.
+    pub atomic_cache: Option<String>,
     pub jump_targets: Vec<JumpTarget>,
     pub labels: BTreeMap<LabelId, String>,
     pub label_names: Namer,
@@ -74,6 +76,7 @@ impl<'a> Function<'a> {
             covers: false,
             has_shared_slabs: false,
             counts: Variables::new(),
+            atomic_cache: None,
             jump_targets: Vec::new(),
             labels: BTreeMap::new(),
             label_names: Namer::default(),

@@ -56,7 +56,16 @@ impl File<'_> {
             let (data, tally) = (&function.binding(variable).name, &function.scratch[&variable]);
             function.code.line(format!("{data} = {tally}.open({data});"));
         }
+        if let Some(AtomicCache { op, element }) = &kernel.atomic_cache {
+            let (cache, element) = (function.names.fresh("updates"), self.type_name(element));
+            function.code.line(format!("__shared__ accx::atomic_cache<accx::op::{}, {element}> {cache};", op.name()));
+            function.code.line(format!("{cache}.open();"));
+            function.atomic_cache = Some(cache);
+        }
         function.block(&kernel.body);
+        if let Some(cache) = &function.atomic_cache {
+            function.code.line(format!("{cache}.merge();"));
+        }
         for tally in &kernel.tallies {
             let merge = tally
                 .step

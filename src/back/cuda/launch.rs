@@ -154,6 +154,9 @@ impl Function<'_> {
         if kernel.form == KernelForm::SharedSlabs {
             self.code.line("shape.has_shared_slabs = true;");
         }
+        if kernel.atomic_cache.is_some() {
+            self.code.line("shape.has_cache = true;");
+        }
         if kernel.alternates {
             self.code.line("shape.alternates = true;");
         }

@@ -49,6 +49,7 @@ impl Unit {
             let step = it.step.as_ref().map_or(String::new(), |step| format!(" in steps of {}", self.dump_expr(step)));
             format!("{:?} {}{step}", it.op, self.name(it.variable))
         });
+        write_list(text, "    ", "caches atomics", kernel.atomic_cache.as_slice(), |it| format!("{:?}", it.op));
         *text += if kernel.alternates { "    alternates its direction\n" } else { "" };
         self.write_frame(&kernel.frame, "    ", text);
         if !kernel.setup.is_empty() {

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::loop_indices::is_only_an_index;
+use super::propagate;
 use crate::analysis::liveness;
 use crate::ir::*;
 use crate::passes::Context;
@@ -45,7 +46,15 @@ fn inline_calls(cx: &mut Context, block: &mut Block, callers: &mut Vec<RoutineId
 /// Inlines the `seq` routines that a kernel's parallel loops call.
 pub fn sequential_routines(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     let mut room = tuning::MAX_GROWTH;
-    let mut has_inlined = automatic_arrays::before_mapping(cx, region, kernel);
+    let mut has_inlined = false;
+    // Propagation shows the extents of the arrays that one such routine passes to the next.
+    for _ in 0..tuning::MAX_NESTED_WORK_ARRAYS {
+        if !automatic_arrays::before_mapping(cx, region, kernel) {
+            break;
+        }
+        propagate::tidy(cx, &mut kernel.body);
+        has_inlined = true;
+    }
     let indices: Variables = loops_in(&kernel.body).iter().map(|counted| counted.index).collect();
     walk_mut(&mut kernel.body, &mut |stmt| {
         if let Some(counted) = stmt.as_loop_mut().filter(|counted| counted.is_parallel()) {

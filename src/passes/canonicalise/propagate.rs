@@ -1,6 +1,6 @@
 //! Forward propagation: replaces a local by the value that it is known to hold, and then removes the unused locals.
 //!
-//! That covers copies of scalars, constants, pointers into arrays, and views of them, which are what inlining leaves.
+//! That covers copies of scalars and records, constants, pointers into arrays, and views of them, which are what inlining leaves.
 //! Later passes then see each access as one to the array itself.
 
 use std::cell::LazyCell;
@@ -22,7 +22,7 @@ const MAX_NODES: usize = 64;
 
 pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
     let may_gain = |stmt: &Stmt| match &stmt.kind {
-        StmtKind::Declare(_, Some(value)) => value.ty.is_pointer() || is_simple(value),
+        StmtKind::Declare(_, Some(value)) => value.ty.is_pointer() || is_simple(value) || value.as_variable().is_some(),
         StmtKind::Assign(target, value) => target.path.is_empty() && (value.ty.is_pointer() || is_simple(value)),
         kind => matches!(kind, StmtKind::Bind(..) | StmtKind::Allocate(..)),
     };
@@ -78,6 +78,11 @@ fn is_simple(value: &Expr) -> bool {
         }
         _ => false,
     }
+}
+
+/// A record whose copy shares nothing with it but what its pointers lead to.
+fn is_plain_record(unit: &Unit, ty: &Type) -> bool {
+    matches!(ty, Type::Record(_)) && unit.owning_record(ty).is_none()
 }
 
 /// The test by which a call decides whether to copy a section into a temporary: that each stride has a certain value.
@@ -225,7 +230,9 @@ impl Propagator<'_> {
                 }
                 let mut nodes = 0;
                 value.walk(&mut |_| nodes += 1);
-                let is_wanted = is_simple(value) || value.ty.is_pointer() || self.expands && value.ty.is_integer();
+                let is_record = value.as_variable().is_some() && is_plain_record(self.unit, &value.ty);
+                let is_wanted =
+                    is_simple(value) || is_record || value.ty.is_pointer() || self.expands && value.ty.is_integer();
                 Known::Value(Some(value.clone()).filter(|_| is_wanted && nodes <= MAX_NODES)?)
             }
             StmtKind::Bind(_, base, axes) => {
@@ -330,6 +337,9 @@ impl Propagator<'_> {
         let Some(fact) = self.facts.get(&place.variable) else { return };
         let element = match (&fact.known, place.path.first()) {
             (Known::Value(pointer), Some(Projection::Deref(offset))) => dereference(self.unit, pointer, offset.clone()),
+            (Known::Value(record), Some(first @ Projection::Field(_))) if matches!(record.ty, Type::Record(_)) => {
+                record.place().map(|source| Place { path: vec![first.clone()], ..source.clone() })
+            }
             (Known::View(axes, Some(section)), Some(Projection::Index(subscripts))) => {
                 Some(section.element(axes, subscripts))
             }

@@ -21,10 +21,9 @@ use crate::target::hoist_members as tuning;
 pub fn run(cx: &mut Context, region: &mut Compute) {
     let gains = |kernel: &Kernel| {
         let body = &kernel.principal().body;
-        let mut parallel = loops_in(body);
-        parallel.retain(|counted| counted.is_parallel());
-        let bounds = || parallel.iter().flat_map(|counted| counted.bounds()).collect();
-        !parallel.is_empty()
+        let loops = loops_in(body);
+        let bounds = || loops.iter().flat_map(|counted| counted.bounds()).chain(divisors(body)).collect();
+        loops.iter().any(|counted| counted.is_parallel())
             && (any_place(body, &|place| first_pointer(cx.unit, place).is_some())
                 || !holders_behind(cx.unit, body, bounds()).is_empty())
     };
@@ -76,7 +75,7 @@ fn hoist(cx: &mut Context, region: &Compute) -> Option<(Vec<Block>, Vec<HoistedM
     }
 
     // Any other struct is worth reading only if that gives a trip count or a stride.
-    let mut counts: Vec<&Expr> = loops_in(&code).into_iter().flat_map(Loop::bounds).collect();
+    let mut counts: Vec<&Expr> = loops_in(&code).into_iter().flat_map(Loop::bounds).chain(divisors(&code)).collect();
     walk(&code, &mut |stmt| counts.extend(stmt.places().into_iter().flat_map(Place::subscripts)));
     walk_exprs(&code, &mut |node| counts.extend(node.place().into_iter().flat_map(Place::subscripts)));
     holders.extend(holders_behind(cx.unit, &code, counts).into_iter().filter(|&holder| !effects.writes(holder)));
@@ -86,6 +85,18 @@ fn hoist(cx: &mut Context, region: &Compute) -> Option<(Vec<Block>, Vec<HoistedM
     let hoisted = |variable: VarId| HoistedMember { variable, is_written: effects.writes(variable) };
     let members: Vec<HoistedMember> = hoister.members.into_iter().map(hoisted).collect();
     (1..=tuning::MAX_MEMBERS).contains(&members.len()).then_some((bodies, members))
+}
+
+/// What a body divides integers by, as it does to recover coordinates from a flat index.
+fn divisors(body: &Block) -> Vec<&Expr> {
+    let mut all = Vec::new();
+    walk_exprs(body, &mut |node| match &node.kind {
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if node.ty.is_integer() => {
+            all.push(&**divisor)
+        }
+        _ => {}
+    });
+    all
 }
 
 /// The structs whose scalar members some expressions use, directly or through a local that `code` sets.

@@ -11,7 +11,7 @@ pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
     let prints = || any_stmt(&kernel.body, &|stmt| matches!(stmt.kind, StmtKind::Print(..)));
     kernel.alternates = follows_data
         && !kernel.is_fallback
-        && kernel.tallies.is_empty()
+        && kernel.form != KernelForm::Tallied
         && kernel.frame.slabs().next().is_none()
         && !prints();
     if kernel.alternates {

@@ -1,10 +1,13 @@
 //! Privatises a histogram: gives each block its own copy, in shared memory, of a small array that a kernel only
 //! accumulates into atomically. The block merges its copy into the array when it ends.
+//!
+//! The launcher cannot find an array that lies in a struct, or behind a stored pointer. For such updates a block keeps a
+//! cache, in which the first addresses to come take the slots.
 
 use super::build::unrolled;
 use super::reductions::new_partial;
 use super::versions::launchable;
-use crate::analysis::alias::{Accesses, Aliases};
+use crate::analysis::alias::{Access, Accesses, Aliases, Evidence};
 use crate::analysis::reduction::combination;
 use crate::ir::*;
 use crate::passes::Context;
@@ -32,7 +35,52 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     if !tallies.is_empty() {
         let variant = Kernel { overlaps, ..with_tallies(cx, kernel, tallies) };
         kernel.variant = launchable(region, variant);
+    } else if let Some((cache, disjoint)) = cache_of(cx, &kernel.body, &aliases) {
+        cx.optimised(kernel.span, "each gang gathers its atomic updates in a cache in shared memory (tally)");
+        let overlaps = disjoint.into_iter().map(|(a, b)| LaunchTest::Overlap(a, b)).collect();
+        let variant = Kernel { atomic_cache: Some(cache), overlaps, ..with_tallies(cx, kernel, Vec::new()) };
+        kernel.variant = launchable(region, variant);
     }
+}
+
+/// The operator and the type of a kernel's atomic updates, if they are all alike and nothing else touches their targets.
+/// Also gives the arrays that must not overlap for that.
+fn cache_of(cx: &Context, body: &Block, aliases: &Aliases) -> Option<(AtomicCache, Vec<(VarId, VarId)>)> {
+    if count_stmts(body) > tuning::MAX_STATEMENTS_FOR_CACHE || !cx.effects(body).called.is_empty() {
+        return None;
+    }
+    let (mut rest, mut atomics) = (body.clone(), Vec::new());
+    expand_stmts(&mut rest, &mut |stmt| match stmt.kind {
+        StmtKind::Atomic(atomic) => {
+            atomics.push(atomic);
+            Block::new()
+        }
+        _ => vec![stmt],
+    });
+
+    let (mut others, mut kinds) = (Accesses::of(cx.analysis(), &rest), Vec::new());
+    for Atomic { target, update, capture } in &atomics {
+        let is_in_struct = target.path.len() > 1 && cx.unit[target.variable].is_host();
+        let is_word = matches!(target.ty, Type::Int(4 | 8) | Type::Unsigned(4 | 8) | Type::Real(4 | 8));
+        let (op, operand) = combination(update.as_ref()?).filter(|_| capture.is_none() && is_in_struct && is_word)?;
+        kinds.push(AtomicCache { op, element: target.ty.clone() });
+        for read in [operand, target.clone().address()] {
+            others.loads.extend(Accesses::of_expr(cx.unit, &read).loads);
+        }
+    }
+
+    let mut disjoint = Vec::new();
+    for target in atomics.iter().map(|atomic| Access::of_place(cx.unit, &atomic.target)) {
+        for other in others.all() {
+            if target.object != other.object || target.object.variable().is_none() {
+                disjoint.extend(aliases.apart_if_disjoint(cx.unit, &target, other)?);
+            } else if aliases.may_overlap(cx.unit, &target, other, Evidence::Possible) {
+                return None;
+            }
+        }
+    }
+    let [kind] = <[AtomicCache; 1]>::try_from(unique(kinds.into_iter())).ok()?;
+    Some((kind, disjoint))
 }
 
 fn with_tallies(cx: &mut Context, kernel: &Kernel, mut tallies: Vec<Tally>) -> Kernel {
@@ -47,12 +95,13 @@ fn with_tallies(cx: &mut Context, kernel: &Kernel, mut tallies: Vec<Tally>) -> K
         }
     }
 
+    let arrays = Vec::from_iter(tallies.iter().map(|tally| tally.variable));
     let mut variant = Kernel {
         span: kernel.span,
         body,
         geometry: kernel.geometry.clone(),
         frame: kernel.frame.clone(),
-        requirements: vec![LaunchTest::CanTally(tallies.iter().map(|tally| tally.variable).collect())],
+        requirements: Vec::from_iter((!arrays.is_empty()).then_some(LaunchTest::CanTally(arrays))),
         tallies,
         is_specialised: true,
         form: KernelForm::Tallied,

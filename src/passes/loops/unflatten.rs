@@ -9,6 +9,7 @@
 //! A GPU has no instruction for integer division, and the passes that follow can see the strides of a nest.
 
 use crate::analysis::affine::Linear;
+use crate::analysis::symbolic::Polynomial;
 use crate::ir::*;
 use crate::passes::Context;
 use crate::passes::canonicalise::propagate;
@@ -18,12 +19,16 @@ use crate::passes::lower::outline::is_evaluable;
 pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     let original = &kernel.principal().body;
     let Some(top) = original.last().and_then(Stmt::as_loop).filter(|top| is_plain(top)) else { return };
-    if top.collapse_depth() > 0 || divisor_of(top).is_none() {
+    if top.collapse_depth() > 0 || !any_expr(&top.body, &|node| divides(node, BinaryOp::Divide, top).is_some()) {
         return;
     }
 
     let effects = cx.effects(original);
     let (mut body, mut conditions, mut depth) = (original.clone(), Vec::new(), 0);
+    if divisor_of(top).is_none() {
+        propagate::expand(cx, &mut body);
+        rewrite_exprs(&mut body, &mut recognise_remainder);
+    }
     while let Some(top) = body.last_mut().and_then(Stmt::as_loop_mut).filter(|top| depth <= top.collapse_depth()) {
         let is_known = |it: VarId| cx.unit[it].is_host() && !effects.writes(it) && !region.resident.contains(&it);
         let can_test = |value: &Expr| is_evaluable(cx.unit, value, &is_known);
@@ -51,6 +56,27 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
 }
 
 /// Whether any thread may take any iteration.
+/// Turns `p - p / n * n`, with any constant added, into a remainder.
+fn recognise_remainder(node: &mut Expr) {
+    if !matches!(
+        (&node.kind, &node.ty),
+        (ExprKind::Binary(BinaryOp::Subtract, ..), Type::Int(4 | 8) | Type::Unsigned(8))
+    ) {
+        return;
+    }
+    let value = Polynomial::of(node);
+    let as_remainder = |quotient: &Expr| {
+        let ExprKind::Binary(BinaryOp::Divide, dividend, divisor) = &quotient.kind else { return None };
+        let whole_rows = Polynomial::of(quotient).times(&Polynomial::of(divisor));
+        let offset = value.plus(&whole_rows).minus(&Polynomial::of(dividend)).as_constant()?;
+        let remainder = Expr::binary(BinaryOp::Remainder, (**dividend).clone(), (**divisor).clone());
+        Some(remainder.convert(&node.ty).plus(offset))
+    };
+    if let Some(remainder) = value.factors().find_map(as_remainder) {
+        *node = remainder;
+    }
+}
+
 fn is_plain(counted: &Loop) -> bool {
     let is_free = |request: &LoopRequest| request.gang_chunk.is_none() && request.tile.is_empty();
     counted.is_parallel()

@@ -47,7 +47,11 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     let fused = match gang_loop(&mut body) {
         Some(outer) => {
             let header = outer.header();
-            fuser.fuse(&mut outer.body, Some(&header))
+            let whole = outer.body.clone();
+            fuser.fuse(&mut outer.body, Some(&header)).or_else(|| {
+                outer.body = whole;
+                fuser.fuse(only_branch_with_lanes(&mut outer.body)?, Some(&header))
+            })
         }
         None => fuser.fuse(&mut body, None),
     };
@@ -92,6 +96,21 @@ fn gang_loop(block: &mut Block) -> Option<&mut Loop> {
     };
     let outer = is_outer(block).then(|| block.last_mut()?.as_loop_mut())??;
     if is_outer(&outer.body) { gang_loop(&mut outer.body) } else { Some(outer) }
+}
+
+/// The innermost branch that holds all of a block's vector loops, as in `if (is_on) call physics(...)`.
+fn only_branch_with_lanes(block: &mut Block) -> Option<&mut Block> {
+    let holds_lanes = |block: &[Stmt]| loops_in(block).into_iter().any(has_lanes);
+    let is_only = |block: &Block| {
+        let mut holders = block.iter().filter(|stmt| holds_lanes(std::slice::from_ref(stmt)));
+        let is_branch = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::If(_, then, otherwise) => holds_lanes(then) != holds_lanes(otherwise),
+            kind => matches!(kind, StmtKind::Block(_)),
+        };
+        holders.next().is_some_and(is_branch) && holders.next().is_none()
+    };
+    let branch = is_only(block).then(|| block.iter_mut().flat_map(Stmt::blocks_mut).find(|it| holds_lanes(it)))??;
+    if is_only(branch) { only_branch_with_lanes(branch) } else { Some(branch) }
 }
 
 struct Fuser<'a, 'c> {

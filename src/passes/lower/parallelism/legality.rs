@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::classify::Treatment;
 use super::transform::accumulate_atomically;
 use super::{Paralleliser, Site};
-use crate::analysis::alias::{Access, Accesses, Evidence};
+use crate::analysis::alias::{Access, Accesses, Evidence, Object};
 use crate::analysis::dependence::Conflict;
 use crate::analysis::effects::Effects;
 use crate::analysis::{liveness, reduction};
@@ -111,8 +111,14 @@ impl Paralleliser<'_, '_> {
 
         let evidence = if is_asserted { Evidence::Visible } else { Evidence::Possible };
         let may_change = |bound: &Expr| {
-            // A directive promises a fixed trip count (§2.9), which outweighs what an unseen routine might do.
-            let stores = body.accesses.stores.iter().filter(|store| !(is_asserted && store.is_assumed));
+            // A directive promises a fixed trip count (§2.9), which outweighs what an unseen routine might do, and
+            // where a pointer that a routine returns might lead.
+            let is_guess = |store: &Access| {
+                store.is_assumed
+                    || store.object.variable().is_some()
+                        && self.aliases.resolve(store.object).contains(&Object::Indirect)
+            };
+            let stores = body.accesses.stores.iter().filter(|store| !(is_asserted && is_guess(store)));
             let stores = Accesses { stores: stores.cloned().collect(), ..Accesses::default() };
             self.aliases.may_change(self.cx.unit, &stores, bound, evidence)
         };
