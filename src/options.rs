@@ -114,7 +114,7 @@ pub enum Optimisation {
     ShareTerms,
     /// Load several trips ahead in a thread that has private arrays sized at run time
     LoadAhead,
-    /// Prefetch the elements of a later trip, in a sequential loop that stores to memory
+    /// Prefetch the elements of a later trip, in a sequential loop that updates an array
     Prefetch,
     /// Keep a small private array in registers, though a subscript is known only at run time
     SelectElements,

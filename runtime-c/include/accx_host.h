@@ -62,7 +62,7 @@ void accx_data_skip(void);
 void accx_data_end(void);
 
 /* Memory for the host's copy of a work array. The second takes the address of the pointer, as `cleanup` gives it. */
-void *accx_reserve_host(accx_int bytes);
+void *accx_reserve_host(accx_int bytes, accx_int alignment);
 void accx_release_host(void *holder);
 
 /* host_data: takes the input passed last, and returns the device address of its origin. */

@@ -1,3 +1,4 @@
+! accx-options: --disable-pass=inline
 module columns
 contains
   subroutine column(m, x)

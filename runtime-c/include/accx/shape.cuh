@@ -59,10 +59,10 @@ inline bool fills_device(accx_region *region, long long blocks) {
   return blocks > accx_device_limits(region)->multiprocessors / 2;
 }
 
-// Whether a launch leaves half of the device's threads unused.
+// Whether a launch uses at most a quarter of the device's threads.
 inline bool has_few_threads(accx_region *region, long long threads) {
   const accx_limits &device = *accx_device_limits(region);
-  return threads <= 1LL * device.multiprocessors * device.threads_per_multiprocessor / 2;
+  return threads <= 1LL * device.multiprocessors * device.threads_per_multiprocessor / 4;
 }
 
 // Blocks of `workers` rows. Rows that wait for their own lanes must each lie within a warp.

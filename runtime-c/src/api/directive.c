@@ -121,9 +121,10 @@ void accx_hold(accx_region *region) {
   *open = region;
 }
 
-void *accx_reserve_host(accx_int bytes) {
-  void *memory = malloc((size_t)ACCX_MAX(bytes, 1));
-  if (!memory) accx_fatal("the host has no room for a work array of %s", accx_bytes_phrase((size_t)bytes).text);
+void *accx_reserve_host(accx_int bytes, accx_int alignment) {
+  void *memory;
+  if (posix_memalign(&memory, ACCX_MAX((size_t)alignment, sizeof(void *)), (size_t)ACCX_MAX(bytes, 1)))
+    accx_fatal("the host has no room for a work array of %s", accx_bytes_phrase((size_t)bytes).text);
   return memory;
 }
 

@@ -55,6 +55,9 @@ pub fn sequential_routines(cx: &mut Context, region: &Compute, kernel: &mut Kern
         propagate::tidy(cx, &mut kernel.body);
         has_inlined = true;
     }
+    if has_inlined {
+        cx.optimised(kernel.span, "routines that have automatic arrays are inlined (inline)");
+    }
     let indices: Variables = loops_in(&kernel.body).iter().map(|counted| counted.index).collect();
     walk_mut(&mut kernel.body, &mut |stmt| {
         if let Some(counted) = stmt.as_loop_mut().filter(|counted| counted.is_parallel()) {

@@ -9,6 +9,7 @@ use crate::analysis::effects::Effects;
 use crate::analysis::loads::hoistable_loads;
 use crate::ir::*;
 use crate::passes::Context;
+use crate::passes::canonicalise::propagate;
 use crate::passes::loops::carry::carry_values;
 use crate::passes::loops::nest::is_short;
 use crate::source::Span;
@@ -20,7 +21,11 @@ pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
     if slabs.is_empty() {
         return;
     }
+    if matches!(kernel.geometry, Geometry::Nest { .. }) {
+        write_out_subscripts(cx, kernel);
+    }
     let (effects, aliases) = (cx.effects(&kernel.body), Aliases::of(cx.unit, &kernel.body));
+
     expand_stmts(&mut kernel.body, &mut |mut stmt| {
         let span = stmt.span;
         let Some(counted) =
@@ -53,6 +58,22 @@ pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
         }
         block
     });
+}
+
+/// A load whose subscript has a name, as in `at = k * n + i`, can move only once that is written out.
+fn write_out_subscripts(cx: &mut Context, kernel: &mut Kernel) {
+    let mut expanded = kernel.body.clone();
+    propagate::expand(cx, &mut expanded);
+    let count_loads = |body: &Block| -> usize {
+        let (effects, aliases) = (cx.effects(body), Aliases::of(cx.unit, body));
+        let loops = loops_in(body).into_iter().filter(|it| is_plain(it));
+        loops.map(|it| loads_to_prefetch(cx, it, &effects, &aliases).len()).sum()
+    };
+    let declared = cx.effects(&expanded).declared;
+    let keeps_slabs = kernel.frame.spaces.keys().all(|local| declared.contains(local));
+    if keeps_slabs && count_loads(&expanded) > count_loads(&kernel.body) {
+        kernel.body = expanded;
+    }
 }
 
 /// Whether it is an innermost sequential loop that always runs to its end, and that no pass has shaped yet.

@@ -1,4 +1,4 @@
-//! Software prefetching: a sequential loop that stores to memory asks the cache for the elements of a later trip.
+//! Software prefetching: a sequential loop that updates an array asks the cache for the elements of a later trip.
 //!
 //! The CUDA compiler moves no load above an earlier trip's stores, so each trip of a line solver would wait for memory
 //! in turn. A prefetch gives no value, and so may pass any store.
@@ -21,7 +21,7 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     let Geometry::Nest { axes, .. } = &kernel.geometry else { return };
     let has_slabs = !kernel.frame.spaces.is_empty();
     let points = axes.iter().map(|axis| axis.trips.clone()).collect::<Option<_>>().map(Expr::product);
-    let gains = |counted: &Loop| is_candidate(counted) && (has_slabs || stores(cx.unit, counted));
+    let gains = |counted: &Loop| is_candidate(counted) && (has_slabs || updates_array(cx, counted));
     let wanted = Vec::from_iter(loops_in(&kernel.body).into_iter().filter(|it| gains(it)).map(|it| it.label));
     let has_room = has_slabs || kernel.variant.is_none() && kernel.is_specialised && points.is_some();
     if wanted.is_empty() || !has_room || count_stmts(&kernel.body) > tuning::MAX_STATEMENTS {
@@ -75,11 +75,12 @@ fn is_candidate(counted: &Loop) -> bool {
         && !loops_in(&counted.body).into_iter().any(is_long_sequential)
 }
 
-fn stores(unit: &Unit, counted: &Loop) -> bool {
-    any_stmt(
-        &counted.body,
-        &|stmt| matches!(&stmt.kind, StmtKind::Assign(target, _) if unit[target.variable].is_host() && !target.path.is_empty()),
-    )
+/// Whether a loop reads and writes one host array. The CUDA compiler moves the loads of other loops ahead by itself.
+fn updates_array(cx: &Context, counted: &Loop) -> bool {
+    let effects = cx.effects(&counted.body);
+    let is_updated =
+        |place: &Place| cx.unit[place.variable].is_host() && !place.path.is_empty() && effects.writes(place.variable);
+    any_expr(&counted.body, &|node| matches!(&node.kind, ExprKind::Load(place) if is_updated(place)))
 }
 
 /// For each run of elements that the loop reads in turn, the load that is furthest ahead.

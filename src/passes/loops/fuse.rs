@@ -2,17 +2,15 @@
 //!
 //! One nest, the *leader*, keeps its loops, and the *follower*'s body moves into them. The nests must have the same
 //! points, or the leader must run over all of an array that the follower subscripts. Whatever one writes and the other
-//! touches must be the same element at the same point. Nests that share no data are fused only to save a launch, and so
-//! only if they are light and alike.
+//! touches must be the same element at the same point. Nests that share no data stay apart, since one kernel for
+//! both can be slower than two.
 
 use crate::analysis::affine::Linear;
 use crate::analysis::alias::{Accesses, Aliases, Evidence};
-use crate::analysis::coalescing::ArrayReferences;
 use crate::analysis::effects::Effects;
 use crate::analysis::loads::unconditional_loads;
 use crate::ir::*;
 use crate::passes::Context;
-use crate::target::coarsen::MAX_REFERENCES;
 
 pub fn run(cx: &mut Context, region: &mut Compute) {
     if region.kind == ComputeKind::Kernels {
@@ -60,16 +58,10 @@ fn fused(cx: &Context, stmts: &[Stmt], aliases: &Aliases) -> Option<Stmt> {
     }
 
     let (unit, shared) = (&*cx.unit, dependences(&first.effects, &second.effects));
-    let array = shared.first().copied();
-    let second_leads = array.is_some_and(|array| !first.spans(unit, array) && second.spans(unit, array));
+    let array = *shared.first()?;
+    let second_leads = !first.spans(unit, array) && second.spans(unit, array);
     let (leader, follower) = if second_leads { (&second, &first) } else { (&first, &second) };
-    let indices = match array {
-        Some(array) => follower.indices_at(unit, leader, array)?,
-        None if leader.streams_like(unit, follower) => {
-            leader.loops.iter().map(|counted| unit.load(counted.index).convert(&Type::I64)).collect()
-        }
-        None => return None,
-    };
+    let indices = follower.indices_at(unit, leader, array)?;
     if shared.iter().any(|&variable| follower.indices_at(unit, leader, variable).as_ref() != Some(&indices)) {
         return None;
     }
@@ -81,9 +73,7 @@ fn fused(cx: &Context, stmts: &[Stmt], aliases: &Aliases) -> Option<Stmt> {
     let moved = match Expr::all(range_tests(leader, follower, &indices)?) {
         None => StmtKind::Block(body).at(span),
         // Every point of the follower lies in the array only if it always touches the array.
-        Some(test) if array.is_some_and(|it| leader.spans(unit, it) && follower.always_touches(it)) => {
-            Stmt::when(test, body, span)
-        }
+        Some(test) if leader.spans(unit, array) && follower.always_touches(array) => Stmt::when(test, body, span),
         Some(_) => return None,
     };
 
@@ -162,17 +152,6 @@ impl<'a> Nest<'a> {
 
     fn has_invariant_bounds(&self, cx: &Context, effects: &Effects) -> bool {
         self.loops.iter().flat_map(|counted| counted.bounds()).all(|bound| cx.is_invariant(bound, effects))
-    }
-
-    /// Whether both nests stream through memory along their innermost loops, and are light enough together.
-    fn streams_like(&self, unit: &Unit, other: &Nest) -> bool {
-        let references = |nest: &Nest| {
-            let all = ArrayReferences::of(nest.loops[0], &nest.effects.declared, &Default::default());
-            let indices = Vec::from_iter(nest.loops.iter().map(|counted| counted.index));
-            let is_light = all.has_at_most(MAX_REFERENCES) && nest.effects.atomic.is_empty();
-            (is_light && all.streamed_bytes(unit, *indices.last()?, &indices).is_some()).then(|| all.count())
-        };
-        references(self).zip(references(other)).is_some_and(|(own, other)| own + other <= MAX_REFERENCES)
     }
 
     /// The element of an array that the body names, if it names only one.

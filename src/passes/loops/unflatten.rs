@@ -55,7 +55,6 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     }
 }
 
-/// Whether any thread may take any iteration.
 /// Turns `p - p / n * n`, with any constant added, into a remainder.
 fn recognise_remainder(node: &mut Expr) {
     if !matches!(
@@ -77,6 +76,7 @@ fn recognise_remainder(node: &mut Expr) {
     }
 }
 
+/// Whether any thread may take any iteration.
 fn is_plain(counted: &Loop) -> bool {
     let is_free = |request: &LoopRequest| request.gang_chunk.is_none() && request.tile.is_empty();
     counted.is_parallel()

@@ -92,7 +92,7 @@ static void collapsed(int n, int size) {
 /* No block runs, and the start of the first would overflow. */
 static void no_blocks(int n, int first) {
 #pragma acc parallel loop gang if(on)
-  for (int block = first; block < 0; block++) /* optimised: unblock */
+  for (int block = first; block < 0; block++)
 #pragma acc loop vector
     for (int i = block * (1 << 20); i < MIN((block + 1) * (1 << 20), n); i++) a[0][i & 127] = -1;
 }

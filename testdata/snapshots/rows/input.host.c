@@ -5,7 +5,7 @@
 static __inline__ __attribute__((unused)) void accx_leave(char *scope) { (void)scope; accx_data_end(); }
 static __inline__ __attribute__((unused)) accx_int accx_count(accx_int bytes, accx_int each) { return each ? bytes / each : 0; }
 void accx_row_norms_6_1855407c(void);
-void accx_scale_16_67e33f4f(void);
+void accx_scale_16_2153dea5(void);
 #line 1 "input.c"
 /* Code between a gang loop and a vector loop, with a routine; then a loop whose pointers may overlap. */
 /* #pragma acc routine seq */
@@ -38,7 +38,7 @@ void scale(int n, float factor, const float *from, float *to) {
   accx_pass_object(&factor, sizeof factor);
   accx_pass_object((const void *)&to, sizeof(void *));
   accx_pass_object((const void *)&from, sizeof(void *));
-  accx_scale_16_67e33f4f();
+  accx_scale_16_2153dea5();
   if (accx_runs_on_host()) do {
 #line 17
   for (int i = 0; i < n; i++) to[i] = factor * from[i]; } while (accx_host_done()); }

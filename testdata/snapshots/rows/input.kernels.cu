@@ -64,13 +64,13 @@ extern "C" void accx_row_norms_6_1855407c() {
 template <class Fit> static __global__ void __launch_bounds__(256) scale_17(int n, accx::pointer<Fit, float> to,
     float factor, accx::pointer<Fit, const float> from) {
 #line 17
-  accx::each<accx::x, 8, Fit>(accx::below(0, n), [&](int i) {
+  accx::each<accx::x, 4, Fit>(accx::below(0, n), [&](int i) {
 #line 17
     to[i] = factor * from[i];
   });
 }
 
-extern "C" void accx_scale_16_67e33f4f() {
+extern "C" void accx_scale_16_2153dea5() {
   static const accx_site site = {"input.c", 16, "scale", "kernels"};
   const accx_input *in;
   accx_region *region = accx_begin(&site, 6, &in);
@@ -94,7 +94,7 @@ extern "C" void accx_scale_16_67e33f4f() {
   {
     const bool must_keep_order = accx::any(accx::overlap(to, from));
     static const accx_site kernel_site = {"input.c", 17, "scale", "scale_17"};
-    accx::shape shape = accx::nest(region, accx::block_size::at_most, 256, {must_keep_order ? 1LL : n, 8});
+    accx::shape shape = accx::nest(region, accx::block_size::at_most, 256, {must_keep_order ? 1LL : n, 4});
     shape.alternates = true;
     const auto start = [&](auto kernel) {
       accx::launch(region, kernel_site, shape, kernel, n, to.data, factor, from.data);

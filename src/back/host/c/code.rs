@@ -102,7 +102,7 @@ fn heap_edits(host: &HostText, unit: &Unit) -> Vec<Edit> {
         let name = &unit[array.variable].name;
         let whole = if array.is_on_heap { format!("(*accx_whole_{name})") } else { name.clone() };
         if array.is_on_heap {
-            let memory = format!("(__typeof__(&{whole}))accx_reserve_host(sizeof {whole})");
+            let memory = format!("(__typeof__(&{whole}))accx_reserve_host(sizeof {whole}, __alignof__({whole}))");
             edit(declaration.name, whole.clone());
             edit(after_bounds, format!(" __attribute__((cleanup(accx_release_host))) = {memory}"));
             edit(after_all, format!(" __typeof__(&{whole}[0]) const {name} = {whole};"));

@@ -36,7 +36,7 @@ int accx_is_host_address(const volatile void *address) ADDRESS_ONLY;
 int accx_is_mapped(const volatile void *address) ADDRESS_ONLY;
 int accx_runs_on_host(void), accx_host_done(void), accx_routines_are_reentrant(void);
 void accx_data_skip(void), accx_data_end(void), accx_wait_deferred(void);
-void *accx_reserve_host(accx_int bytes), accx_release_host(void *holder);
+void *accx_reserve_host(accx_int bytes, accx_int alignment), accx_release_host(void *holder);
 void *accx_use_device(const char *file, int line, const char *name, int if_present), *accx_use_host(void);
 ";
 
