@@ -243,7 +243,7 @@ impl Tracer<'_> {
     /// The bounds on the position of an element along an axis, counted from 0.
     fn bounds_along(&self, axis: &SymbolicAxis, count: &Polynomial) -> Vec<Polynomial> {
         // An extent of 1 or less may be a placeholder, as in `x(*)` and `x(1)`.
-        if self.is_concurrent && axis.extent.as_constant().is_some_and(|extent| extent <= 1) {
+        if axis.extent.as_constant().is_some_and(|extent| extent <= 1) {
             return vec![count.clone()];
         }
         vec![count.clone(), (&axis.extent - count).plus(-1)]

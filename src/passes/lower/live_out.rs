@@ -22,7 +22,15 @@ pub fn run(cx: &mut Context) {
         }
     }
 
-    for variable in read {
+    // A component and the whole, or two spellings of one component, are different variables with the same storage.
+    let shares_with_read = |variable: VarId| {
+        unit.with_parents(variable)
+            .any(|whole| read.contains(&whole) || unit.overlays_of(whole).any(|it| read.contains(&it)))
+    };
+    let unread = unit.variables.iter().zip(0..).filter(|(it, _)| it.host().is_some_and(|host| !host.read_by_host));
+    let parts = unread.map(|(_, number)| VarId(number)).filter(|&variable| shares_with_read(variable));
+    let wholes = read.iter().flat_map(|&variable| unit.with_parents(variable));
+    for variable in parts.chain(wholes).collect::<Variables>() {
         if let Storage::Host(host) = &mut cx.unit[variable].storage {
             host.read_by_host = true;
         }
@@ -30,7 +38,7 @@ pub fn run(cx: &mut Context) {
 }
 
 /// Whether a block reads a variable outside the loops in which it is private, or can be.
-fn reads_old_value(cx: &Context, aliases: &Aliases, block: &[Stmt], variable: VarId) -> bool {
+pub fn reads_old_value(cx: &Context, aliases: &Aliases, block: &[Stmt], variable: VarId) -> bool {
     let is_private = |counted: &Loop| {
         counted.privates().iter().any(|private| private.variable == variable)
             || locality::is_reset_by_call(cx.analysis(), counted, variable)

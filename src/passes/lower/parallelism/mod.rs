@@ -25,6 +25,7 @@ use crate::ir::*;
 use crate::options::Optimisation;
 use crate::passes::Context;
 use crate::passes::loops::interchange;
+use crate::passes::lower::live_out;
 use crate::source::Span;
 
 pub fn run(cx: &mut Context, region: &mut Compute) {
@@ -32,6 +33,7 @@ pub fn run(cx: &mut Context, region: &mut Compute) {
     let effects = cx.effects(&body);
     region.needs_one_gang = region.is_openmp && needs_one_team(cx.unit, region, &effects);
     let mut paralleliser = Paralleliser {
+        read_in_enclosing: Variables::new(),
         aliases: Aliases::of(cx.unit, &body),
         accumulators: reduction::accumulators(cx.analysis(), &body),
         live: liveness::live_after_loops(cx.analysis(), &body, &Variables::new()),
@@ -92,6 +94,8 @@ struct Paralleliser<'a, 'c> {
     accumulators: BTreeMap<VarId, ReductionOp>,
     /// What the region itself may read after each loop.
     live: BTreeMap<LabelId, Variables>,
+    /// The host arrays that are scratch to an enclosing loop, but that it may read after one of its inner loops.
+    read_in_enclosing: Variables,
 }
 
 /// What has been decided of the loops around a statement.
@@ -152,8 +156,22 @@ impl Paralleliser<'_, '_> {
         }
 
         inside.reductions.extend(counted.reductions().iter().map(|it| (it.target.variable, it.op)));
+        let outer = self.read_in_enclosing.clone();
+        self.note_arrays_read_in(&counted.body);
         self.block(&mut counted.body, &inside);
+        self.read_in_enclosing = outer;
         shorten_collapse(counted);
+    }
+
+    fn note_arrays_read_in(&mut self, body: &Block) {
+        let unit = &*self.cx.unit;
+        let is_scratch =
+            |it: &VarId| unit[*it].is_host() && unit[*it].ty.rank() > 0 && !self.region.is_live_out(unit, *it);
+        let scratch = Vec::from_iter(self.effects.written().filter(is_scratch));
+        if !scratch.is_empty() && !loops_in(body).is_empty() {
+            let is_read = |it: &VarId| live_out::reads_old_value(self.cx, &self.aliases, body, *it);
+            self.read_in_enclosing.extend(Vec::from_iter(scratch.into_iter().filter(is_read)));
+        }
     }
 
     /// `Independent`, `Auto` or `Sequential`.
@@ -249,7 +267,7 @@ impl Paralleliser<'_, '_> {
         let unit = &*self.cx.unit;
         // Any read keeps an array live. `is_live_out` is finer: it leaves out loops that write before they read.
         let is_host_array = unit[variable].is_host() && unit[variable].ty.rank() > 0;
-        live.contains(&variable) && !is_host_array
+        live.contains(&variable) && (!is_host_array || self.read_in_enclosing.contains(&variable))
             || self.region.is_live_out(unit, variable)
             || self.aliases.is_reachable_from(unit, live.iter(), variable)
     }

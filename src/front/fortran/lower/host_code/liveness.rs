@@ -7,6 +7,18 @@ use crate::front::fortran::ast::{Specification, Stmt, StmtKind};
 use crate::front::fortran::lower::prelude::*;
 
 impl HostWalker<'_, '_> {
+    /// Records a compute region, and the names in what the host evaluates for it: clauses, and the subscripts that
+    /// select its objects. Those are the inputs from `first_input` on.
+    pub fn note_region(&mut self, at: TextRange, first_input: usize) {
+        let evaluated = self.host.inputs[first_input..].iter().filter_map(|input| match input {
+            HostInput::Integer(text) | HostInput::Logical(text) => Some(&text[..]),
+            HostInput::Object(object) | HostInput::Inquiry(_, object) => Some(object.text.split_once('(')?.1),
+            HostInput::Constant(_) | HostInput::TypeAddress(_) => None,
+        });
+        let names = evaluated.flat_map(|text| words(text.as_bytes())).collect();
+        self.regions.insert(at, names);
+    }
+
     /// Clears `read_by_host` for the locals that nothing names outside compute regions and declarations.
     pub fn mark_unread_locals(&mut self) {
         let mut locals: BTreeMap<ScopeId, Vec<(VarId, String)>> = BTreeMap::new();
@@ -25,7 +37,6 @@ impl HostWalker<'_, '_> {
             }
         }
 
-        self.regions.sort();
         for (scope, variables) in locals {
             let mentioned = self.host_words(self.names[scope].unit.expect("only the scopes of units were kept"));
             for (variable, name) in variables {
@@ -36,16 +47,17 @@ impl HostWalker<'_, '_> {
 
     /// The names that a unit mentions outside its compute regions and declarations.
     fn host_words(&self, unit: &ProgramUnit) -> HashSet<String> {
-        let first = self.regions.partition_point(|region| region.start < unit.at.start);
-        let regions = self.regions[first..].iter().take_while(|region| region.start < unit.at.end).copied();
+        let [start, end] = [unit.at.start, unit.at.end].map(|at| TextRange::new(at, at));
+        let regions = self.regions.range(start..end);
         let declarations =
             unit.body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::Specification(Specification::Declaration(_))));
-        let mut skipped: Vec<TextRange> = regions.chain(declarations.map(|stmt| stmt.at)).collect();
+        let mut skipped: Vec<TextRange> =
+            regions.clone().map(|(&at, _)| at).chain(declarations.map(|stmt| stmt.at)).collect();
         skipped.sort();
         skipped.push(TextRange { start: unit.at.end, end: unit.at.end });
 
         let text = &self.names.current.file.source.text;
-        let mut mentioned = HashSet::default();
+        let mut mentioned: HashSet<String> = regions.flat_map(|(_, evaluated)| evaluated).cloned().collect();
         let mut note = |start: usize, end: usize, indices: &[(TextRange, &str)]| {
             let found = words(text.get(start..end).unwrap_or_default());
             mentioned.extend(found.filter(|word| indices.iter().all(|(_, index)| index != word)));

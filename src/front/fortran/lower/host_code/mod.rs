@@ -32,7 +32,7 @@ pub struct HostWalker<'b, 'a> {
     data_constructs: Vec<ConstructId>,
     loops: Vec<HostLoop>,
     /// The text of each compute construct so far, with its directive.
-    regions: Vec<TextRange>,
+    regions: BTreeMap<TextRange, Vec<String>>,
     /// The `loop` directives outside compute constructs, each with its procedure.
     orphans: Vec<(ScopeId, Span)>,
     /// The scopes that have been searched for names that hide an intrinsic.

@@ -178,11 +178,12 @@ impl<'a> HostWalker<'_, 'a> {
         match directive.kind {
             Kind::Compute(_) | Kind::Combined(_) => {
                 let (site, around) = (self.site(), self.data_constructs.clone());
+                let first_input = self.host.inputs.len();
                 let construct = BodyLowerer::new(self, false).compute(governed, site, around)?;
                 if directive.api == Api::OpenMp {
                     self.hide_inner_directives(governed);
                 }
-                self.regions.push(TextRange { start: governed.at.start, end: governed.end });
+                self.note_region(TextRange { start: governed.at.start, end: governed.end }, first_input);
                 let id = self.add_construct(construct, Placement::Around(region_of(governed, &self.loops)));
                 self.sequences.region(id);
                 let reallocations = self.reallocations(governed);
