@@ -10,7 +10,7 @@ typedef struct {
   char *base;
   size_t element_bytes;
   int version;
-  signed char rank, unread[3];
+  signed char rank, codes[3];
   struct {
     accx_int lower, extent, stride;
   } dims[];
@@ -126,10 +126,14 @@ void accx_input_of_descriptor(const void *described, accx_input *input) {
         (accx_dim){0, ACCX_MAX(from->dims[i].extent, 0), from->dims[i].stride ? from->dims[i].stride : packed, 0};
 }
 
-/* Compilers order and number these fields differently, but all keep them between the address and the dimensions. */
+/* The codes hold the type and the attribute, in an order that depends on the compiler. The attribute must be left out:
+ * before version 12, gfortran gives that of the actual argument, such as allocatable, and not that of the dummy. */
 bool accx_descriptors_are_alike(const void *one, const void *other) {
-  size_t start = offsetof(descriptor, element_bytes);
-  return !memcmp((const char *)one + start, (const char *)other + start, offsetof(descriptor, dims) - start);
+  enum { GFORTRAN_VERSION = 1 };
+  const descriptor *a = one, *b = other;
+  size_t first = a->version == GFORTRAN_VERSION ? 1 : 0;
+  return a->element_bytes == b->element_bytes && a->rank == b->rank &&
+         !memcmp(a->codes + first, b->codes + first, sizeof a->codes - first);
 }
 
 void accx_input_copy(accx_input *to, const accx_input *from) {
