@@ -44,8 +44,12 @@ pub fn require_cuda(nvcc: &Path) -> Result<()> {
 /// gfortran 9 assumes that a variable which is passed by C descriptor does not escape, so that no later call can write
 /// it (GCC bug 92123). It would miss what the runtime copies back.
 pub fn fortran_workarounds(compiler: &Compiler) -> &'static str {
-    let is_affected = compiler.family == CompilerFamily::Gnu && major(&compiler_version(compiler)) == Some(9);
-    if is_affected { "-fno-tree-pta" } else { "" }
+    if is_gcc_9(compiler) { "-fno-tree-pta" } else { "" }
+}
+
+/// Whether a compiler for any language belongs to GCC 9. This starts a process.
+pub fn is_gcc_9(compiler: &Compiler) -> bool {
+    compiler.family == CompilerFamily::Gnu && major(&compiler_version(compiler)) == Some(9)
 }
 
 /// The ptxas of CUDA 12.0 crashes on some line tables for sm_90, and that of 12.2 does not.

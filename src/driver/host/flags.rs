@@ -72,7 +72,7 @@ impl Flags {
     /// Under `-acc`, makes the host compiler accept what NVIDIA's does. The user's own options override these.
     pub fn make_lenient(&mut self, language: Language, compiler: &Compiler) {
         if self.has("-acc") {
-            let options = nvidia::lenient_options(language, compiler.family).into_iter();
+            let options = nvidia::lenient_options(language, compiler).into_iter();
             let argument = |word: OsString| Argument {
                 role: Role::General,
                 words: vec![word.clone()],

@@ -11,7 +11,7 @@ use table::{Compilers, Handling, OPTIONS, Row, TAKE_LISTS, TAKE_NEXT_WORD};
 
 use super::Compiler;
 use crate::diag::codes;
-use crate::driver::{Failure, Result, process};
+use crate::driver::{Failure, Result, process, versions};
 use crate::front::{CompilerFamily, Language};
 
 /// What gfortran needs to accept as much as it can of the host code that nvfortran accepts.
@@ -74,9 +74,14 @@ pub fn refusal(tables: &[&'static [Row]], item: &str) -> Option<&'static str> {
 }
 
 /// The options that make the host compiler as lenient as NVIDIA's. flang is so already.
-pub fn lenient_options(language: Language, family: CompilerFamily) -> Vec<OsString> {
-    match (language, family) {
-        (Language::Fortran, CompilerFamily::Gnu) => process::words(LENIENT_GFORTRAN.split_whitespace()),
+pub fn lenient_options(language: Language, compiler: &Compiler) -> Vec<OsString> {
+    match (language, compiler.family) {
+        (Language::Fortran, CompilerFamily::Gnu) => {
+            // gfortran 9 allows these things by default, and rejects the options.
+            let lacks_allow = versions::is_gcc_9(compiler);
+            let is_known = |option: &&str| !(lacks_allow && option.starts_with("-fallow-"));
+            process::words(LENIENT_GFORTRAN.split_whitespace().filter(is_known))
+        }
         (Language::Fortran, CompilerFamily::Llvm) => Vec::new(),
         (Language::C, _) => process::words(LENIENT_C.split_whitespace()),
     }
