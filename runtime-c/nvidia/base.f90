@@ -27,11 +27,12 @@ module accx_nv_base
 
   interface
     ! The address of `argument`, or the one that it holds if it is a C pointer. `model` is a null one.
-    type(c_ptr) function examine(argument, model, element_bytes) bind(c, name='accx_library_argument')
-      import
+    ! It is not bind(c), since gfortran before version 12 would then reset the lower bounds of the user's array.
+    module subroutine examine(argument, model, address, element_bytes)
       type(*), target :: argument(..), model(..)
+      type(c_ptr), intent(out) :: address
       integer(c_int64_t), intent(out) :: element_bytes
-    end function
+    end subroutine
 
     subroutine accx_nv_fail(message) bind(c, name='accx_library_fail')
       import
@@ -92,7 +93,9 @@ contains
     end if
   end function
 
-  type(c_ptr) function c_devloc(x)
+  ! gfortran 9 cannot read back a module in which `type(*)` directly follows a `function` statement that has a type.
+  function c_devloc(x)
+    type(c_ptr) :: c_devloc
     type(*), target :: x(..)
     c_devloc = c_loc(x)
   end function
@@ -128,17 +131,19 @@ contains
   type(c_ptr) function examine_like(argument, model, element_bytes)
     type(*), target :: argument(..), model(..)
     integer(c_int64_t), intent(out) :: element_bytes
-    examine_like = examine(argument, model, element_bytes)
+    call examine(argument, model, examine_like, element_bytes)
   end function
 
-  type(c_ptr) function accx_nv_data(argument)
+  function accx_nv_data(argument)
+    type(c_ptr) :: accx_nv_data
     type(*), target :: argument(..)
     type(c_ptr), target, save :: model = c_null_ptr
     integer(c_int64_t) :: element_bytes
     accx_nv_data = examine_like(argument, model, element_bytes)
   end function
 
-  type(c_ptr) function accx_nv_integers(argument, bytes)
+  function accx_nv_integers(argument, bytes)
+    type(c_ptr) :: accx_nv_integers
     type(*), target, optional :: argument(..)
     integer, intent(in) :: bytes
     accx_nv_integers = c_null_ptr

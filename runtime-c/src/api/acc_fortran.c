@@ -166,41 +166,12 @@ void accx_f_attach_q(descriptor target, descriptor queue) {
   accx_f_attach(target);
 }
 
-/* What gfortran passes to a routine that is not bind(c). flang passes a C descriptor there too. */
-typedef struct {
-  char *base;
-  accx_int offset, element_bytes;
-  int version;
-  signed char rank, unread[3];
-  accx_int unit_bytes;
-  struct {
-    accx_int stride, lower, upper;
-  } dims[];
-} gfortran_descriptor;
-
-static void describe_native(const void *native, accx_input *input) {
-  /* Where gfortran has the element's size, flang has its descriptor's version, which is a date. */
-  int32_t version;
-  memcpy(&version, (const char *)native + offsetof(gfortran_descriptor, element_bytes), sizeof version);
-  if (version >= 20180101 && version < 21000101) {
-    accx_input_of_descriptor(native, input);
-    return;
-  }
-  const gfortran_descriptor *from = native;
-  accx_input_of_bytes(from->base, from->element_bytes, input);
-  input->rank = from->base ? from->rank : 0;
-  for (int i = 0; i < input->rank; i++) {
-    accx_int extent = ACCX_MAX(from->dims[i].upper - from->dims[i].lower + 1, 0);
-    input->dims[i] = (accx_dim){0, extent, from->dims[i].stride * from->unit_bytes, 0};
-  }
-}
-
 integer_result accx_f_is_present_(const void *data, const void *bytes) {
   accx_input input, length;
-  describe_native(data, &input);
+  accx_input_of_native_descriptor(data, &input);
   accx_follow_description(&input);
   if (bytes) {
-    describe_native(bytes, &length);
+    accx_input_of_native_descriptor(bytes, &length);
     accx_input_of_bytes(input.base, (accx_int)checked_length(integer_at(length.base, length.element_bytes)), &input);
   }
   return accx_is_present(&input);

@@ -17,11 +17,11 @@ static void *pointer_from_old_gfortran(void *base) {
 }
 
 /* `of_null` describes a null `c_ptr`. */
-void *accx_library_argument(const void *descriptor, const void *of_null, accx_int *element_bytes) {
+static void *address_of(const void *descriptor, const void *of_null, accx_int *element_bytes) {
   accx_input input, null;
-  accx_input_of_descriptor(descriptor, &input);
-  if (accx_descriptors_are_alike(descriptor, of_null)) {
-    accx_input_of_descriptor(of_null, &null);
+  accx_input_of_native_descriptor(descriptor, &input);
+  if (accx_native_descriptors_are_alike(descriptor, of_null)) {
+    accx_input_of_native_descriptor(of_null, &null);
     *element_bytes = 1;
     return null.base ? *(void **)input.base : pointer_from_old_gfortran(input.base);
   }
@@ -32,6 +32,15 @@ void *accx_library_argument(const void *descriptor, const void *of_null, accx_in
     accx_library_fail("an array section is not contiguous; pass its first element and the leading dimension");
   *element_bytes = input.element_bytes;
   return input.base;
+}
+
+/* The module procedure `examine`, under gfortran's name and flang's. */
+void __accx_nv_base_MOD_examine(const void *descriptor, const void *of_null, void **address, accx_int *element_bytes) {
+  *address = address_of(descriptor, of_null, element_bytes);
+}
+
+void _QMaccx_nv_basePexamine(const void *descriptor, const void *of_null, void **address, accx_int *element_bytes) {
+  *address = address_of(descriptor, of_null, element_bytes);
 }
 
 /* The host's BLAS routine if `array` is in host memory, else null. It is looked up at run time, since a program that

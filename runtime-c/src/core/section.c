@@ -1,6 +1,7 @@
 /* Converts inputs to sections, and descriptors to inputs. */
 #include "core/section.h"
 
+#include <stdint.h>
 #include <string.h>
 
 enum { UNKNOWN_EXTENT = -1 };
@@ -134,6 +135,33 @@ bool accx_descriptors_are_alike(const void *one, const void *other) {
   size_t first = a->version == GFORTRAN_VERSION ? 1 : 0;
   return a->element_bytes == b->element_bytes && a->rank == b->rank &&
          !memcmp(a->codes + first, b->codes + first, sizeof a->codes - first);
+}
+
+/* Where gfortran has the element's size, flang has its descriptor's version, which is a date. */
+static bool is_from_flang(const void *native) {
+  int32_t version;
+  memcpy(&version, (const char *)native + offsetof(descriptor, version), sizeof version);
+  return version >= 20180101 && version < 21000101;
+}
+
+void accx_input_of_native_descriptor(const void *native, accx_input *input) {
+  const accx_gfortran_descriptor *from = native;
+  if (!from->base || is_from_flang(native)) {
+    accx_input_of_descriptor(native, input);
+    return;
+  }
+  accx_input_of_bytes(from->base, (accx_int)from->element_bytes, input);
+  input->rank = from->rank;
+  for (int i = 0; i < input->rank; i++) {
+    accx_int extent = ACCX_MAX(from->dims[i].upper - from->dims[i].lower + 1, 0);
+    input->dims[i] = (accx_dim){0, extent, from->dims[i].stride * (from->span ? from->span : input->element_bytes), 0};
+  }
+}
+
+bool accx_native_descriptors_are_alike(const void *one, const void *other) {
+  if (is_from_flang(other)) return accx_descriptors_are_alike(one, other);
+  const accx_gfortran_descriptor *a = one, *b = other;
+  return a->element_bytes == b->element_bytes && a->rank == b->rank && a->type == b->type;
 }
 
 void accx_input_copy(accx_input *to, const accx_input *from) {

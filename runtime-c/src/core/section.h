@@ -39,6 +39,24 @@ void accx_input_of_descriptor(const void *descriptor, accx_input *input);
 /* Whether two descriptors from one compiler have the same type, kind and rank. */
 bool accx_descriptors_are_alike(const void *one, const void *other);
 
+/* What gfortran passes to a routine that is not bind(c). flang passes a C descriptor there too. */
+typedef struct {
+  char *base;
+  ptrdiff_t offset;
+  size_t element_bytes;
+  int version;
+  signed char rank, type;
+  short attribute;
+  ptrdiff_t span;
+  struct {
+    ptrdiff_t stride, lower, upper;
+  } dims[];
+} accx_gfortran_descriptor;
+
+/* The same as the two above, for what either compiler passes to such a routine. */
+void accx_input_of_native_descriptor(const void *native, accx_input *input);
+bool accx_native_descriptors_are_alike(const void *one, const void *other);
+
 /* Copies only the dimensions in use. */
 void accx_input_copy(accx_input *to, const accx_input *from);
 

@@ -89,22 +89,9 @@ void accx_pass_section(const volatile void *origin, accx_int element_bytes, int 
 
 void accx_pass_descriptor(const void *descriptor) { accx_input_of_descriptor(descriptor, ACCX_PUSH(self.inputs)); }
 
-typedef struct {
-  char *base;
-  ptrdiff_t offset;
-  size_t element_bytes;
-  int version;
-  signed char rank, type;
-  short attribute;
-  ptrdiff_t span;
-  struct {
-    ptrdiff_t stride, lower, upper;
-  } dims[];
-} gfortran_descriptor;
-
 /* An allocatable array, or a section of one. gfortran computes the strides of a standard descriptor from `span`, which
  * it leaves unset where an assignment such as `a = reshape(...)` has allocated the array. */
-static void describe_allocated(const gfortran_descriptor *array, accx_input *input) {
+static void describe_allocated(const accx_gfortran_descriptor *array, accx_input *input) {
   accx_int bytes = (accx_int)array->element_bytes;
   accx_input_of_bytes(array->base, array->base ? bytes : 0, input);
   input->rank = array->base ? array->rank : 0;
@@ -113,16 +100,39 @@ static void describe_allocated(const gfortran_descriptor *array, accx_input *inp
         (accx_dim){0, ACCX_MAX(array->dims[d].upper - array->dims[d].lower + 1, 0), array->dims[d].stride * bytes, 0};
 }
 
-void __accx_rt_MOD_accx_pass_allocated(const gfortran_descriptor *array) {
+void __accx_rt_MOD_accx_pass_allocated(const accx_gfortran_descriptor *array) {
   describe_allocated(array, ACCX_PUSH(self.inputs));
+}
+
+void __accx_rt_MOD_accx_pass_assumed_rank(const void *native) {
+  accx_input_of_native_descriptor(native, ACCX_PUSH(self.inputs));
 }
 
 /* With its size, this tells a description from the user's data. */
 static const uint64_t DESCRIPTION_MARK = 0xacc8de5c91be7a31;
 
-accx_description __accx_rt_MOD_accx_describe(const gfortran_descriptor *array) {
+accx_description __accx_rt_MOD_accx_describe(const accx_gfortran_descriptor *array) {
   accx_description description = {.mark = DESCRIPTION_MARK};
   describe_allocated(array, &description.array);
+  return description;
+}
+
+accx_description __accx_rt_MOD_accx_describe_assumed_rank(const void *native) {
+  accx_description description = {.mark = DESCRIPTION_MARK};
+  accx_input_of_native_descriptor(native, &description.array);
+  return description;
+}
+
+/* gfortran misplaces a section of a pointer to components, so its address is computed from the whole array's. */
+accx_description accx_describe_view(const void *variable, const void *array, const accx_int *skipped) {
+  accx_description description = {.mark = DESCRIPTION_MARK};
+  accx_input *section = &description.array, whole;
+  accx_input_of_descriptor(variable, section);
+  accx_input_of_descriptor(array, &whole);
+  if (!section->base || !whole.base) return description;
+
+  for (int d = 0; d < whole.rank; d++) whole.base += skipped[d] * whole.dims[d].stride;
+  section->base = section->origin = whole.base;
   return description;
 }
 
