@@ -13,7 +13,7 @@ use std::thread;
 use super::cli::Target;
 use super::host::{self, Compiler, Flags, Preprocessing, SourceKind};
 use super::report::Record;
-use super::{Failure, Result, Session, files, libraries, modules};
+use super::{Failure, Result, Session, files, libraries, modules, versions};
 use crate::diag::{Severity, codes};
 use crate::front::fortran::{self, Outline};
 use crate::front::{Input, Language};
@@ -231,7 +231,27 @@ impl Loaded {
                 || session.modules.find(module).is_some()
                 || modules::find_module_file(module, &directories).is_some()
         };
-        libraries::provide(compiler, uses.iter().filter(|module| !is_own(module)))
+        let provided = || uses.iter().filter(|module| !is_own(module));
+
+        // gfortran 9 miscompiles a function's result as a `class(*)` argument: `cudaMemcpy(a, b, size(a))`.
+        match provided().find(|module| libraries::has_polymorphic_dummies(module)) {
+            Some(module) if versions::is_gcc_9(compiler) => {
+                let message = format!("gfortran 9 miscompiles calls of the procedures of `{module}`");
+                let record = Record::new(&codes::OLD_TOOL, message).help("use gfortran 10 or later");
+                Err(record.at(&self.job.path, self.line_that_uses(module), 1).into())
+            }
+            _ => libraries::provide(compiler, provided()),
+        }
+    }
+
+    /// The line of a `use` statement for a module, or 1 if that is in an included file.
+    fn line_that_uses(&self, module: &str) -> u32 {
+        let text = String::from_utf8_lossy(&self.original).to_lowercase();
+        let has_statement = |line: &str| {
+            let mut words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            !line.trim_start().starts_with("! ") && words.any(|word| word == "use") && words.any(|word| word == module)
+        };
+        text.lines().zip(1..).find(|(line, _)| has_statement(line)).map_or(1, |(_, number)| number)
     }
 
     fn check_options(&self, output: &Output) -> Result<()> {

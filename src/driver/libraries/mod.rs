@@ -98,6 +98,11 @@ pub fn provide<'a>(compiler: &Compiler, modules: impl Iterator<Item = &'a String
     libraries.into_iter().try_for_each(|library| library.build(compiler).map(drop))
 }
 
+/// Whether a module is ours, and has procedures that take an integer of any kind as `class(*)`.
+pub fn has_polymorphic_dummies(module: &str) -> bool {
+    LIBRARIES.iter().any(|library| library.modules.contains(&module) && library.needs.contains(&"base"))
+}
+
 /// Compiles the modules of the libraries that the options name.
 pub fn provide_named(compiler: &Compiler, flags: &Flags) -> Result<()> {
     let mut named = flags.cuda_libraries();
