@@ -16,8 +16,8 @@ module accx_rt
   public :: accx_pass_value, accx_pass_type, accx_pass_procedure, accx_pass_length, accx_has_copy, accx_follow_storage
   public :: accx_runs_on_host, accx_host_done, accx_data_skip, accx_data_end, accx_wait_deferred
   public :: accx_transfer, accx_await_stream, accx_delete_when_freed, accx_describe, accx_pass_first
-  public :: accx_routines_are_reentrant
-  public :: accx_c_f_pointer, accx_c_funloc, accx_use_device, accx_use_host, accx_not_contiguous
+  public :: accx_routines_are_reentrant, accx_describe_view, accx_pass_assumed_rank, accx_describe_assumed_rank
+  public :: accx_one, accx_pass_any_first, accx_c_f_pointer, accx_c_funloc, accx_use_device, accx_use_host, accx_not_contiguous
 
   type, bind(c) :: accx_dim
     integer(c_int64_t) :: lower, extent, stride, indirect
@@ -46,6 +46,25 @@ module accx_rt
     ! The same for an argument of the runtime's routines, which recognise the result and use the array in its place.
     module function accx_describe(variable) result(description)
       type(*), dimension(..), target :: variable
+      type(accx_description) :: description
+    end function
+
+    ! Those two for an assumed-rank dummy. Before version 12, a bind(c) call resets its actual argument's lower bounds.
+    module subroutine accx_pass_assumed_rank(variable)
+      type(*), dimension(..), target :: variable
+    end subroutine
+
+    module function accx_describe_assumed_rank(variable) result(description)
+      type(*), dimension(..), target :: variable
+      type(accx_description) :: description
+    end function
+
+    ! Describes a pointer or an associate name. A section of `array` starts `skipped` elements into each dimension.
+    function accx_describe_view(variable, array, skipped) result(description) bind(c)
+      import :: accx_description, c_int64_t
+      type(*), dimension(..), target :: variable
+      type(*), dimension(..), target, optional :: array
+      integer(c_int64_t), intent(in), optional :: skipped(*)
       type(accx_description) :: description
     end function
 
@@ -158,6 +177,12 @@ module accx_rt
   end interface
 
 contains
+
+  ! A stride that the compiler cannot fold, so that it takes `a(::accx_one())` for a section and not for all of `a`.
+  ! A variable would be an error under OpenMP's `default(none)`.
+  pure integer(c_int64_t) function accx_one()
+    accx_one = 1
+  end function
 
   subroutine pass_integer_1(value)
     integer(1), intent(in) :: value
@@ -281,6 +306,11 @@ contains
   subroutine pass_scalar(x)
     class(*), target :: x
     call pass_object(x, storage_size(x, c_int64_t)/8)
+  end subroutine
+
+  subroutine accx_pass_any_first(x)
+    class(*), target :: x
+    call accx_pass_first(x, storage_size(x, c_int64_t))
   end subroutine
 
   integer(c_intptr_t) function address(x)

@@ -8,6 +8,14 @@ fn impostor(project: &Project, name: &str, real: &str, question: &str, answer: &
     project.run(&format!("chmod +x {name}"));
 }
 
+/// Writes a script `gfortran-MAJOR` that gives that version, and rejects the options that version 9 lacks.
+fn pose_as_gfortran(project: &Project, major: u32) {
+    let lacking = if major == 9 { "*-fallow-*) exit 1;;" } else { "" };
+    let cases = format!("case \"$*\" in *-dumpversion*) exec echo {major}.5.0;; {lacking} esac");
+    project.write(&format!("gfortran-{major}"), &format!("#!/bin/sh\n{cases}\nexec gfortran \"$@\"\n"));
+    project.run(&format!("chmod +x gfortran-{major}"));
+}
+
 #[test]
 fn an_old_tool_is_told_the_minimum() {
     let project = Project::new(&[("main.f90", FORTRAN_PROGRAM), ("main.c", C_PROGRAM)]);
@@ -92,9 +100,7 @@ fn gfortran_9_is_refused_a_descriptor_that_it_cannot_read() {
         format!("subroutine s(a) bind(c)\nreal, {attribute} :: a(:)\n!$acc kernels\na(:) = 0\n!$acc end kernels\nend\n")
     };
     let project = Project::new(&[]);
-    let script = "#!/bin/sh\ncase \"$*\" in *-dumpversion*) exec echo 9.5.0;; esac\nexec gfortran \"$@\"\n";
-    project.write("gfortran-9", script);
-    project.run("chmod +x gfortran-9");
+    pose_as_gfortran(&project, 9);
     for attribute in ["allocatable", "pointer"] {
         project.write("a.f90", &source(attribute));
         let messages = project.expect(1, "accx ./gfortran-9 -c a.f90").1;
@@ -104,4 +110,36 @@ fn gfortran_9_is_refused_a_descriptor_that_it_cannot_read() {
     project.run("accx gfortran -c a.f90");
     project.write("a.f90", &source("target"));
     project.run("accx ./gfortran-9 -c a.f90");
+}
+
+#[test]
+fn gfortran_9_takes_nvidias_options_but_not_its_library_modules() {
+    let project = Project::new(&[("main.f90", FORTRAN_PROGRAM), ("a.f90", "program a\nuse cudafor\nend\n")]);
+    pose_as_gfortran(&project, 9);
+    project.passes("accx ./gfortran-9 -acc -cuda main.f90; ./a.out");
+    let messages = project.expect(1, "accx ./gfortran-9 -cuda -c a.f90").1;
+    assert_has(&messages, "old-tool");
+    assert_has(&messages, "a.f90:2");
+}
+
+#[test]
+fn gfortran_11_is_refused_a_c_pointer_that_it_cannot_describe() {
+    let source = |statement: &str| {
+        let declarations =
+            "type cell\ntype(c_ptr) :: p\nend type\ntype(cell) :: cells(4)\ntype(c_ptr) :: p\nreal :: a(4)";
+        format!("use iso_c_binding\nuse openacc\n{declarations}\n{statement}\nend\n")
+    };
+    let project = Project::new(&[]);
+    pose_as_gfortran(&project, 11);
+    pose_as_gfortran(&project, 12);
+    for statement in ["call acc_copyin(p)", "!$acc update device(cells%p)"] {
+        project.write("a.f90", &source(statement));
+        assert_has(&project.expect(1, "accx ./gfortran-11 -c a.f90").1, "a.f90:9");
+        project.run("accx ./gfortran-12 -c a.f90");
+    }
+
+    let by_value = "call acc_map_data(a, p, 16)\ncall acc_memcpy_to_device(p, a, 16)\n\
+                    call acc_memcpy_from_device(data_dev_src=p, data_host_dest=a, bytes=16)";
+    project.write("a.f90", &source(by_value));
+    project.run("accx ./gfortran-11 -c a.f90");
 }

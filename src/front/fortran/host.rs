@@ -42,8 +42,8 @@ pub struct HostText {
     /// The `do concurrent` loops whose `local` and `local_init` clauses are hidden.
     pub localities: Vec<Locality>,
     pub transfers: Vec<Transfer>,
-    /// The allocatable arrays that gfortran passes to the runtime's routines, each with its index in `procedures`.
-    pub allocatable_arguments: Vec<(usize, TextRange)>,
+    /// The arrays that gfortran would pass wrongly to the runtime's routines, each with its index in `procedures`.
+    pub described_arguments: Vec<(usize, TextRange, Description)>,
     /// Present on the multicore target.
     pub multicore: Option<Multicore>,
     /// The user's own file will not do even if there are no edits, since it has spellings such as `!@acc`.
@@ -96,8 +96,34 @@ pub struct Transfer {
     pub procedure: usize,
     pub target: TextRange,
     pub source: TextRange,
-    /// The text of each side, if gfortran passes it as an allocatable array in host memory.
-    pub allocatables: [Option<String>; 2],
+    /// For each side that is in host memory and that gfortran would pass wrongly, its text and its description.
+    pub descriptions: [Option<(String, Description)>; 2],
+}
+
+/// A call that gives the runtime a sound description of an array: `function(array subscripts more)`.
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    pub function: &'static str,
+    /// What makes a section of a whole array, if it needs that.
+    pub subscripts: String,
+    /// Further arguments, each after a comma.
+    pub more: String,
+}
+
+impl Description {
+    /// What follows the array's own text.
+    pub fn ending(&self) -> String {
+        format!("{}{})", self.subscripts, self.more)
+    }
+
+    pub fn call(&self, array: &str) -> String {
+        format!("{}({array}{}", self.function, self.ending())
+    }
+}
+
+/// Subscripts that select every element of an array, and yet make gfortran build a new descriptor.
+pub fn every_element(rank: usize) -> String {
+    format!("(::accx_one(){})", ", :".repeat(rank - 1))
 }
 
 impl std::ops::Index<HostId> for HostText {
@@ -234,10 +260,17 @@ pub struct Object {
     pub needs_lower_bounds: bool,
     /// A whole assumed-size array, whose last extent is unknown.
     pub is_assumed_size: bool,
+    pub is_assumed_rank: bool,
     /// A `type(*)` dummy cannot take the object, because it is polymorphic or its type has bound or final procedures.
+    /// Before version 12, gfortran passes a `c_ptr` to one wrongly too.
     pub needs_type_erasure: bool,
     /// An allocatable array or a section of one, and not a component or a substring of its elements.
     pub is_allocatable_array: bool,
+    /// A whole array that gfortran must be given as a section. Before version 12, a `bind(c)` call rewrites its
+    /// argument's descriptor: an associate name loses its lower bounds, and a pointer's strides are rounded to whole
+    /// elements. Under `select type`, the descriptor also has the size of the declared type. And a `class(*)`
+    /// dummy may get the wrong elements of an array whose lower bounds are not 1.
+    pub is_passed_as_section: bool,
     /// A character variable of deferred length, or a part of one.
     pub has_deferred_length: bool,
     /// Set if the host compiler's descriptor of the object cannot be relied on.
@@ -246,8 +279,10 @@ pub struct Object {
 
 /// An array such as `a(2:n)%x`, described by the section `a(2:n)` and the first element `a(2)%x`.
 ///
-/// gfortran loses the offset of a section of a `character(:)` array. For a component of the elements of an allocatable
-/// or pointer array it may give wrong strides, and version 12 adds the component's offset to the array's own address.
+/// gfortran has the wrong offset for a section of a `character(:)` array, and for one of a pointer or an associate name
+/// that stands for components, as after `p => a%x`. For a component of the elements of an allocatable or pointer array
+/// it may give wrong strides, and version 12 adds the component's offset to the array's own address.
+/// Before version 11, a `class(*)` dummy gets the wrong elements of a section such as `a(2:n, j)`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Selection {
     /// It has the right extents and strides.

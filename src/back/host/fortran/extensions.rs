@@ -16,10 +16,10 @@ pub fn rewrite(rewriter: &mut Rewriter) {
     }
     host.localities.iter().enumerate().for_each(|(number, locality)| keep_locals(rewriter, locality, number));
     host.transfers.iter().for_each(|transfer| call_runtime(rewriter, transfer));
-    for &(procedure, array) in &host.allocatable_arguments {
-        rewriter.declarations.entry(procedure).or_default();
-        rewriter.splicer.replace(TextRange::new(array.start, array.start), "accx_describe(".into());
-        rewriter.splicer.replace(TextRange::new(array.end, array.end), ")".into());
+    for (procedure, array, description) in &host.described_arguments {
+        rewriter.declarations.entry(*procedure).or_default();
+        rewriter.splicer.replace(TextRange::new(array.start, array.start), format!("{}(", description.function));
+        rewriter.splicer.replace(TextRange::new(array.end, array.end), description.ending());
     }
 }
 
@@ -54,11 +54,12 @@ fn call_runtime(rewriter: &mut Rewriter, transfer: &Transfer) {
     let between = &rewriter.host.text[target.end..source.start];
     let equals = target.end + between.iter().position(|&byte| byte == b'=').expect("an assignment has its sign");
     rewriter.splicer.replace(TextRange::new(target.start, target.start), "call accx_transfer(".into());
-    rewriter.splicer.replace(TextRange::new(equals, equals + 1), ",".into());
 
-    let mut ending = String::new();
-    for (keyword, array) in ["to_described", "from_described"].iter().zip(&transfer.allocatables) {
-        ending.extend(array.iter().map(|array| format!(", {keyword}=accx_describe({array})")));
+    let [target_subscripts, mut ending] =
+        transfer.descriptions.each_ref().map(|side| side.as_ref().map_or(String::new(), |it| it.1.subscripts.clone()));
+    rewriter.splicer.replace(TextRange::new(equals, equals + 1), target_subscripts + ",");
+    for (keyword, side) in ["to_described", "from_described"].iter().zip(&transfer.descriptions) {
+        ending.extend(side.iter().map(|(array, description)| format!(", {keyword}={}", description.call(array))));
     }
     rewriter.splicer.replace(TextRange::new(source.end, source.end), ending + ")");
 }

@@ -1,7 +1,9 @@
 //! The statements that pass one input to the runtime.
 
 use crate::front::fortran::HostText;
-use crate::front::fortran::host::{Guard, HostInput, Inquiry, Object, Reallocation, Selection, ShapeSource};
+use crate::front::fortran::host::{
+    Guard, HostInput, Inquiry, Object, Reallocation, Selection, ShapeSource, every_element,
+};
 use crate::ir::HostId;
 
 const PASS_ZERO: &str = "call accx_pass_value(0_8)";
@@ -112,6 +114,13 @@ impl Passer<'_> {
             return vec!["call accx_pass()".into(), self.pass_first(text)];
         }
         let mut lines = vec![match self.each_dimension("lbound", object).split_last() {
+            Some((_, others)) if object.is_passed_as_section => {
+                let suffix = if object.needs_type_erasure { "_any" } else { "" };
+                format!("call accx_pass{suffix}({text}{})", every_element(others.len() + 1))
+            }
+            _ if object.is_assumed_rank && !object.needs_type_erasure && self.host.is_for_gfortran => {
+                format!("call accx_pass_assumed_rank({text})")
+            }
             _ if !object.needs_type_erasure => self.pass(text, object.is_allocatable_array),
             // Only an assumed-rank dummy takes a whole assumed-size array.
             Some((last, others)) if object.is_assumed_size => {
@@ -138,7 +147,11 @@ impl Passer<'_> {
             None => format!("{lbound}({array}, {dimension}, 8)"),
         });
         let element = format!("{array}({}){suffix}", Vec::from_iter(subscripts).join(", "));
-        let call = self.pass_first(&element);
+        let call = if section.needs_type_erasure && suffix.is_empty() {
+            format!("call accx_pass_any_first({element})")
+        } else {
+            self.pass_first(&element)
+        };
 
         let mut lines = self.object(section);
         lines.extend(branch(&format!("{size}({}, kind=8) > 0", section.text), vec![call], Vec::new()));

@@ -17,7 +17,7 @@ pub struct Designated {
     subscripts: Option<Vec<String>>,
     pointer: Option<PointerSlot>,
     /// For gfortran, what has been selected so far from an array that has a descriptor of its own.
-    selection: Option<Selection>,
+    pub selection: Option<Selection>,
 }
 
 pub struct HostOperands<'b, 'a> {
@@ -77,6 +77,11 @@ impl<'b, 'a> HostOperands<'b, 'a> {
             return Err(codes::OLD_TOOL.at(self.here(), message).help(help));
         }
         Ok(())
+    }
+
+    /// Before version 12, gfortran gives a `type(*)` dummy the address that a C pointer holds, and a size of zero.
+    pub fn misdescribes_c_pointer(&self, element: &Type) -> bool {
+        self.is_c_pointer(element) && self.names.gfortran_version().is_some_and(|version| version < 12)
     }
 
     /// Whether the host code that passes a variable may name one of its components.
@@ -158,6 +163,13 @@ impl<'b, 'a> HostOperands<'b, 'a> {
         let mut operands = Vec::new();
         for designator in self.designators(item)? {
             let designated = self.designated(&designator).map_err(|problem| self.at_item(problem, item))?;
+            let Designated { object, part, element, .. } = &designated;
+            let is_plain_member = *part == Part::Member && object.selection.is_none();
+            if is_plain_member && self.misdescribes_c_pointer(element) {
+                let message = format!("gfortran before version 12 cannot describe `{designator}`, a C pointer");
+                let help = "use gfortran 12 or later, or name the object that it is a component of";
+                return Err(codes::OLD_TOOL.at(item.span, message).help(help));
+            }
             let has_scalar_elements = designated.element.is_scalar();
             let operand = self.operand(designated, designator.to_string(), item.span);
             if let Some(section) = leading_section(&designator)
@@ -263,7 +275,7 @@ impl<'b, 'a> HostOperands<'b, 'a> {
 
         let list = format!("({})", texts.join(","));
         let (mut object, selection) = if base.part == Part::Whole && !is_substring {
-            section(base.object, base.selection, arguments, &list)
+            section(base.object, base.selection, arguments, &list, self.host.is_for_gfortran)
         } else {
             part_of_elements(base.object, base.selection, &list)
         };
@@ -345,14 +357,17 @@ fn section(
     selection: Option<Selection>,
     subscripts: &[Argument],
     list: &str,
+    is_for_gfortran: bool,
 ) -> (Object, Option<Selection>) {
     let rank = subscripts.iter().filter(|subscript| matches!(subscript.value, Subscript::Range(..))).count();
+    let whole = array.text.clone();
     let mut section = Object {
         text: array.text + list,
         rank: Some(rank),
         needs_lower_bounds: false,
         is_assumed_size: false,
         is_allocatable_array: array.is_allocatable_array && rank > 0,
+        is_passed_as_section: false,
         ..array
     };
 
@@ -361,9 +376,12 @@ fn section(
         Subscript::Range(lower, ..) => lower.as_ref().map(ToString::to_string),
     };
     let first = Vec::from_iter(subscripts.iter().map(first_of));
-    let loses_offset = section.has_deferred_length && first.iter().any(Option::is_some);
-    let selection = selection.filter(|_| rank > 0).map(|whole| Selection { section: section.clone(), first, ..whole });
-    section.selection = selection.clone().filter(|_| loses_offset).map(Box::new);
+    let may_be_components = selection.is_some() && !section.is_allocatable_array;
+    let loses_offset = may_be_components || section.has_deferred_length || section.needs_type_erasure;
+    let has_offset = first.iter().any(Option::is_some);
+    let own = Selection { section: section.clone(), array: whole, first, suffix: String::new() };
+    let selection = selection.filter(|_| rank > 0).map(|_| own.clone());
+    section.selection = (is_for_gfortran && rank > 0 && has_offset && loses_offset).then(|| Box::new(own));
     (section, selection)
 }
 
@@ -375,6 +393,7 @@ fn part_of_elements(base: Object, selection: Option<Selection>, suffix: &str) ->
         needs_lower_bounds: false,
         is_assumed_size: false,
         is_allocatable_array: false,
+        is_passed_as_section: false,
         selection: selection.clone().map(Box::new),
         ..base
     };

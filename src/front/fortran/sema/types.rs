@@ -236,6 +236,11 @@ impl<'a> Sema<'a> {
         self.within(module, TextRange::default(), |this| this.named_type("c_ptr"))
     }
 
+    /// Whether a type is `c_ptr` or `c_funptr`.
+    pub fn is_c_pointer(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Record(record) if matches!(&self.unit[*record].name[..], "c_ptr" | "c_funptr"))
+    }
+
     fn named_type(&mut self, name: &str) -> Fallible<Type> {
         let found = self.lookup(name)?;
         let Some(record) = found.into_iter().find_map(|symbol| self.record_of(symbol)) else {

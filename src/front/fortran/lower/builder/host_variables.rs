@@ -170,17 +170,39 @@ impl UnitBuilder<'_> {
         };
         let element = self.element_type(id).unwrap_or_else(|_| element_of(ty).clone());
         let element = if let SymbolKind::Associate(_) = symbol.kind { element_of(ty) } else { &element };
-        Object {
+        let needs_type_erasure = self.root_traits(id).is_polymorphic || self.needs_type_erasure(element);
+        let is_allocatable_array = self.is_allocatable_array(id);
+        let is_rewritten = match symbol.kind {
+            SymbolKind::Associate(_) => !is_allocatable_array,
+            _ => symbol.is(Attribute::Pointer) && may_have_odd_stride(element),
+        };
+        let object = Object {
             text: name.to_owned(),
             rank,
             guards: guards.collect(),
             needs_lower_bounds: has_varying_bounds(ty),
             is_assumed_size: symbol.dimensions.is_some_and(is_assumed_size),
-            needs_type_erasure: self.root_traits(id).is_polymorphic || self.has_procedures(element),
-            is_allocatable_array: self.is_allocatable_array(id),
+            is_assumed_rank: symbol.dimensions.is_some_and(is_assumed_rank),
+            needs_type_erasure,
+            is_allocatable_array,
+            is_passed_as_section: false,
             has_deferred_length: rank.is_some() && self.has_deferred_length(id),
             selection: None,
-        }
+        };
+        self.protect_descriptor(object, is_rewritten)
+    }
+
+    /// Has a whole array passed as a section if gfortran would misread its descriptor, or if it `is_rewritten`.
+    fn protect_descriptor(&self, object: Object, is_rewritten: bool) -> Object {
+        let has_sound_sections =
+            object.rank.is_some_and(|rank| rank > 0) && !object.is_assumed_size && !object.has_deferred_length;
+        let is_at_risk = self.host.is_for_gfortran && (is_rewritten || object.needs_type_erasure);
+        Object { is_passed_as_section: is_at_risk && has_sound_sections, ..object }
+    }
+
+    /// Whether a `type(*)` dummy cannot take an object of this type that is not polymorphic.
+    fn needs_type_erasure(&self, ty: &Type) -> bool {
+        self.has_procedures(ty) || self.host.is_for_gfortran && self.is_c_pointer(ty)
     }
 
     /// The variable for `parent(subscripts)%name`.
@@ -222,11 +244,15 @@ impl UnitBuilder<'_> {
             guards: outer.object.guards.iter().cloned().chain(elements).chain(guard).collect(),
             needs_lower_bounds: has_varying_bounds(&ty),
             is_assumed_size: false,
-            needs_type_erasure: component.is_polymorphic || self.has_procedures(element_of(&ty)),
+            is_assumed_rank: false,
+            needs_type_erasure: component.is_polymorphic || self.needs_type_erasure(element_of(&ty)),
             is_allocatable_array: component.kind == ComponentKind::Allocatable && ty.rank() > 0,
+            is_passed_as_section: false,
             has_deferred_length,
             selection: None,
         };
+        let is_rewritten = component.kind == ComponentKind::Pointer && may_have_odd_stride(element_of(&ty));
+        let object = self.protect_descriptor(object, is_rewritten);
 
         let mut traits = self.traits(parent).clone();
         traits.descend(name, &component);
@@ -264,4 +290,9 @@ impl UnitBuilder<'_> {
 
 fn has_varying_bounds(ty: &Type) -> bool {
     matches!(ty, Type::View(view) if view.lower.contains(&None))
+}
+
+/// Whether the distance between components of this type in an array need not be a multiple of their size.
+fn may_have_odd_stride(element: &Type) -> bool {
+    !matches!(element, Type::Bool(_) | Type::Int(_) | Type::Real(_))
 }

@@ -6,9 +6,17 @@
 //! ```text
 //! call acc_copyin(a)        call acc_copyin(accx_describe(a))
 //! ```
+//!
+//! A pointer or an associate name may stand for components, as after `p => a%x`. gfortran then misplaces a section of
+//! it, and gives `acc_is_present` a packed copy. So the call says where the section starts:
+//!
+//! ```text
+//! call acc_copyin(p(2:n))   call acc_copyin(accx_describe_view(p(2:n), p(::accx_one()), [2 - lbound(p, 1)]))
+//! ```
 
 use super::HostWalker;
 use crate::front::fortran::ast::{Argument, Expr, ExprKind, Stmt, StmtKind};
+use crate::front::fortran::host::{Description, Selection, every_element};
 use crate::front::fortran::lower::operands::{Designated, HostOperands};
 use crate::front::fortran::lower::prelude::*;
 
@@ -58,13 +66,13 @@ impl HostWalker<'_, '_> {
 
     fn data_routine_call(&mut self, callee: &Expr, arguments: &[Argument]) {
         let Some(routine) = self.operands().data_routine(callee) else { return };
-        for argument in arguments {
+        for (position, argument) in arguments.iter().enumerate() {
             let Subscript::Value(value) = &argument.value else { continue };
             self.at = value.at;
             let span = self.span_of(value.at);
-            if self.operands().check_argument(&routine, value, span) {
+            if let Some(description) = self.operands().check_argument(&routine, position, argument, span) {
                 let procedure = self.current_procedure();
-                self.host.allocatable_arguments.push((procedure, value.at));
+                self.host.described_arguments.push((procedure, value.at, description));
             }
         }
     }
@@ -74,21 +82,46 @@ impl HostOperands<'_, '_> {
     /// Does the same for a call in a clause, as in `if (acc_is_present(a))`.
     pub fn describe_arguments(&mut self, callee: &Expr, arguments: &mut [Argument], span: Span) {
         let Some(routine) = self.data_routine(callee) else { return };
-        for argument in arguments {
-            if let Subscript::Value(value) = &mut argument.value
-                && self.check_argument(&routine, value, span)
+        for (position, argument) in arguments.iter_mut().enumerate() {
+            if let Some(description) = self.check_argument(&routine, position, argument, span)
+                && let Subscript::Value(value) = &mut argument.value
             {
-                let function = Expr { kind: ExprKind::Name("accx_describe".into()), at: value.at };
-                let array = Argument { keyword: None, value: Subscript::Value(value.clone()) };
-                value.kind = ExprKind::Apply(Box::new(function), vec![array]);
+                // The clause is only printed from here on.
+                value.kind = ExprKind::Name(description.call(&value.to_string()));
             }
         }
     }
 
-    /// Whether an argument of the runtime must go through `accx_describe`.
-    pub fn needs_describing(&mut self, argument: &Expr) -> bool {
-        let is_affected = |it: Designated| it.object.is_allocatable_array && !it.object.needs_type_erasure;
-        self.host.is_for_gfortran && self.designated(argument).is_ok_and(is_affected)
+    /// The call that an argument of the runtime must go through, if any.
+    pub fn description(&mut self, argument: &Expr) -> Option<Description> {
+        let Designated { object, selection, .. } = self.designated(argument).ok()?;
+        if !self.host.is_for_gfortran || object.needs_type_erasure {
+            return None;
+        }
+        if object.is_assumed_rank {
+            return Some(Description { function: "accx_describe_assumed_rank", ..Description::default() });
+        }
+        if object.is_allocatable_array {
+            return Some(Description { function: "accx_describe", ..Description::default() });
+        }
+
+        let Selection { array, first, .. } =
+            selection.filter(|selection| selection.suffix.is_empty() && !object.has_deferred_length)?;
+        let mut description = Description { function: "accx_describe_view", ..Description::default() };
+        if object.is_passed_as_section {
+            description.subscripts = every_element(first.len());
+        }
+        if first.iter().any(Option::is_some) {
+            let scope = self.scope;
+            let lbound = if self.names.may_hide(scope, "lbound") { "accx_lbound" } else { "lbound" };
+            let skipped = first.iter().zip(1..).map(|(subscript, dimension)| match subscript {
+                Some(subscript) => format!("({subscript}) - {lbound}({array}, {dimension}, 8)"),
+                None => "0".to_owned(),
+            });
+            let skipped = Vec::from_iter(skipped).join(", ");
+            description.more = format!(", {array}{}, [integer(8) :: {skipped}]", every_element(first.len()));
+        }
+        Some(description)
     }
 
     /// The name of the routine that `callee` stands for, if gfortran compiles the call and the routine takes an array.
@@ -96,10 +129,11 @@ impl HostOperands<'_, '_> {
         self.library_routine(callee).filter(|name| self.host.is_for_gfortran && is_mentioned(name.as_bytes()))
     }
 
-    /// Refuses an argument that has no sound description. Returns whether it must go through `accx_describe`.
-    fn check_argument(&mut self, routine: &str, argument: &Expr, span: Span) -> bool {
+    /// Refuses an argument that has no sound description. Returns the call that it must go through, if any.
+    fn check_argument(&mut self, routine: &str, position: usize, given: &Argument, span: Span) -> Option<Description> {
+        let Subscript::Value(argument) = &given.value else { return None };
         // Anything that is not a variable, or that accx cannot resolve, is left to the host compiler.
-        let Ok(Designated { object, part, .. }) = self.designated(argument) else { return false };
+        let Designated { object, part, element, .. } = self.designated(argument).ok()?;
 
         // `acc_is_present` is not `bind(c)`, so it would be given a packed copy of the components.
         let is_copied = routine == "acc_is_present" && part == Part::Member && object.rank.is_some_and(|it| it > 0);
@@ -108,11 +142,26 @@ impl HostOperands<'_, '_> {
             && object.has_deferred_length
             && object.rank == Some(0)
             && self.names.gfortran_version().is_some_and(|version| version < 12);
-        if object.selection.is_some() || is_copied || loses_length {
+        let is_misplaced = object.selection.is_some_and(|it| !it.suffix.is_empty() || object.has_deferred_length);
+        let loses_address =
+            !is_device_address(routine, position, given.keyword.as_deref()) && self.misdescribes_c_pointer(&element);
+        if is_misplaced || is_copied || loses_length || loses_address {
             let message = format!("gfortran cannot be relied on to pass `{argument}` to `{routine}`");
             let help = "name it in a directive instead";
             self.diagnostics.push(codes::UNSUPPORTED.at(span, message).help(help));
         }
-        self.needs_describing(argument)
+        self.description(argument)
+    }
+}
+
+/// Whether an argument of a routine is a C pointer that is passed by value, and not data.
+fn is_device_address(routine: &str, position: usize, keyword: Option<&str>) -> bool {
+    match (keyword, routine.trim_end_matches("_async")) {
+        // `openacc_lib.h` has the short names.
+        (Some(keyword), _) => keyword.starts_with("data_dev") || ["ddst", "dsrc"].contains(&keyword),
+        (None, "acc_memcpy_device") => true,
+        (None, "acc_memcpy_to_device") => position == 0,
+        (None, "acc_memcpy_from_device" | "acc_map_data") => position == 1,
+        (None, _) => false,
     }
 }

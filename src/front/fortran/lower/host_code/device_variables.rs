@@ -123,11 +123,11 @@ impl<'a> HostWalker<'_, 'a> {
         match (inner.map(|inner| &inner.kind), action) {
             (Some(StmtKind::Assign(left, right)), _) if has_no_staging && self.is_variable(right) => {
                 let procedure = self.current_procedure();
-                let allocatables = [left, right].map(|side| {
-                    (self.storage_of(side).is_none() && self.operands().needs_describing(side))
-                        .then(|| side.to_string())
+                let descriptions = [left, right].map(|side| {
+                    let description = self.storage_of(side).is_none().then(|| self.operands().description(side))??;
+                    Some((side.to_string(), description))
                 });
-                self.host.transfers.push(Transfer { procedure, target: left.at, source: right.at, allocatables });
+                self.host.transfers.push(Transfer { procedure, target: left.at, source: right.at, descriptions });
                 for side in [left, right] {
                     addresses.extend((self.storage_of(side) == Some(Storage::Staged)).then(|| self.whole_of(side)));
                 }

@@ -12,10 +12,10 @@ module iso_c_binding
   character, parameter :: c_alert = achar(7), c_backspace = achar(8), c_vertical_tab = achar(11)
   character, parameter :: c_form_feed = achar(12), c_carriage_return = achar(13)
   type :: c_ptr
-    integer(8) :: address
+    integer(8), private :: address
   end type
   type :: c_funptr
-    integer(8) :: address
+    integer(8), private :: address
   end type
   type(c_ptr), parameter :: c_null_ptr = c_ptr(0)
   type(c_funptr), parameter :: c_null_funptr = c_funptr(0)

@@ -59,8 +59,7 @@ impl BodyLowerer<'_, '_> {
 
     /// The address in a `c_ptr`, as an integer.
     fn c_address(&mut self, pointer: &Value) -> Fallible<Expr> {
-        let is_c_pointer = |ty| record_id(ty).is_some_and(|it| matches!(&self.unit[it].name[..], "c_ptr" | "c_funptr"));
-        match pointer.as_scalar().filter(|pointer| is_c_pointer(&pointer.ty)) {
+        match pointer.as_scalar().filter(|pointer| self.is_c_pointer(&pointer.ty)) {
             Some(Expr { kind: ExprKind::Aggregate(parts), .. }) => {
                 Ok(parts.first().cloned().unwrap_or(zero(&Type::I64)))
             }
