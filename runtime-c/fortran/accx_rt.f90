@@ -4,7 +4,7 @@
 ! Where a user's name hides one of these, generated code imports it from here under another.
 module accx_rt_intrinsics
   implicit none
-  intrinsic :: allocated, associated, is_contiguous, lbound, present, size, storage_size
+  intrinsic :: allocated, associated, iachar, is_contiguous, lbound, len, present, size, storage_size, transfer
 end module
 
 module accx_rt

@@ -80,12 +80,21 @@ impl ArrayReferences {
         stored.any(|subscript| [first, second].iter().all(|&index| slope(subscript, index) == Slope::Invariant))
     }
 
-    /// Each access once, however often the code repeats it.
+    /// The dimension that the index runs along, in the arrays of the highest rank. 0 is the fastest.
+    pub fn dimension(&self, index: VarId) -> Option<usize> {
+        let rank = self.list.iter().map(|it| it.subscripts.len()).max()?;
+        let position = |it: &Reference| it.subscripts.iter().position(|subscript| subscript.mentions(index));
+        self.list.iter().filter(|it| it.subscripts.len() == rank).filter_map(position).min()
+    }
+
+    /// Each access once, however often the code repeats it. Fixed elements, such as weights, stay in the cache.
     fn distinct(&self) -> impl Iterator<Item = &Reference> {
         let is_repeat = |position: usize, it: &Reference| {
             self.list[..position].iter().any(|other| other.is_same_place(it) && (other.is_store || !it.is_store))
         };
-        self.list.iter().enumerate().filter(move |&(position, it)| !is_repeat(position, it)).map(|(_, it)| it)
+        let is_fixed = |it: &Reference| !it.is_store && it.subscripts.iter().all(|at| at.as_int().is_some());
+        let all = self.list.iter().enumerate();
+        all.filter(move |&(position, it)| !is_fixed(it) && !is_repeat(position, it)).map(|(_, it)| it)
     }
 
     pub fn has_at_most(&self, count: usize) -> bool {

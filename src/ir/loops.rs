@@ -288,6 +288,11 @@ impl Loop {
         matches!(self.requested_levels(), [] | [Level::Gang, ..])
     }
 
+    /// Whether it takes gangs in a construct of this kind, if the loops around it and inside it leave them.
+    pub fn takes_free_gangs(&self, kind: ComputeKind) -> bool {
+        self.is_parallel() && self.may_take_gangs() && (self.has_directive() || kind == ComputeKind::Kernels)
+    }
+
     /// The levels that share its iterations. It has none if it is sequential, or takes an axis of the grid.
     pub fn scheduled_levels(&self) -> &[Level] {
         match self.schedule.as_ref().map(|schedule| &schedule.over) {
@@ -338,6 +343,11 @@ impl Loop {
 }
 
 impl LoopRequest {
+    /// Whether it says which gangs run which iterations.
+    pub fn names_its_gangs(&self) -> bool {
+        self.gang_dimension.is_some() || self.gang_chunk.is_some()
+    }
+
     /// The items of its `private`, `firstprivate` and `reduction` clauses.
     pub fn named_mut(&mut self) -> impl Iterator<Item = &mut Private> {
         let reduced = self.reductions.iter_mut().map(|reduction| &mut reduction.target);
@@ -376,6 +386,12 @@ pub fn loops_in(block: &[Stmt]) -> Vec<&Loop> {
     let mut all = Vec::new();
     walk(block, &mut |stmt| all.extend(stmt.as_loop()));
     all
+}
+
+/// The loops that have no schedule because they are collapsed into a loop that has one.
+pub fn collapsed_inner_loops(block: &[Stmt]) -> Vec<LabelId> {
+    let shared = loops_in(block).into_iter().filter(|counted| counted.schedule.is_some());
+    shared.flat_map(|counted| counted.collapsed().into_iter().skip(1)).map(|inner| inner.label).collect()
 }
 
 /// The variables in the `private` and `reduction` clauses of a block's loops.

@@ -155,13 +155,14 @@ fn a_link_that_may_hide_a_wait_through_cuda_says_so() {
     }
     let project = Project::new(&[
         ("plain.c", "void finish(void) {}\n"),
-        ("imports.c", "int cudaDeviceSynchronize(void);\nvoid finish(void) { cudaDeviceSynchronize(); }\n"),
+        ("imports.c", "int cuCtxSynchronize(void);\nvoid finish(void) { cuCtxSynchronize(); }\n"),
         ("kernel.cu", "__global__ void nothing() {}\nextern \"C\" void finish() { nothing<<<1, 1>>>(); }\n"),
         ("opens.c", "#include <dlfcn.h>\nvoid finish(void) { dlopen(\"libm.so.6\", RTLD_NOW); }\n"),
         ("main.c", "void finish(void);\nint main(void) {\n#pragma acc wait\n  finish();\n}\n"),
     ]);
     project.run("nvcc -Xcompiler -fPIC -c kernel.cu; gcc -fPIC -c plain.c imports.c opens.c");
-    project.run("for name in plain imports kernel; do gcc -shared $name.o -o lib$name.so; done");
+    project.run("for name in plain imports; do gcc -shared $name.o -o lib$name.so; done");
+    project.run("nvcc -shared kernel.o -o libkernel.so");
     let may_wait = |input: &str| {
         let link = format!("ACCX_TARGET=cuda accx gcc main.c {input} -Wl,--allow-shlib-undefined");
         project.run(&format!("{link}; nm a.out")).contains("A accx_program_waits_through_cuda")

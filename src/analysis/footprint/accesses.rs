@@ -172,8 +172,13 @@ impl Search<'_> {
     /// Gives each subscript that has no bounds the range of its dimension. Fails if that extent may be a placeholder.
     fn within_dimensions(&self, array: VarId, intervals: Vec<Option<Interval>>) -> Option<Vec<Interval>> {
         let (rank, is_sized) = (intervals.len(), self.analysis.unit[array].has_reliable_size());
+        // Code that declares `a(n, 1)` may also run through all of it by the first subscript.
+        let ends_in_one = match &self.analysis.unit[array] {
+            Variable { ty: Type::Array(_, dimensions), .. } => dimensions.last().is_some_and(|it| it.extent == 1),
+            other => other.host().is_some_and(|it| it.constant_extents.last() == Some(&Some(1))),
+        };
         let whole = |dimension: usize| {
-            (is_sized || dimension + 1 < rank)
+            (is_sized || dimension + 1 < rank && !ends_in_one)
                 .then(|| [int(0), self.measure(array, Measure::Extent, dimension).plus(-1)])
         };
         intervals.into_iter().enumerate().map(|(dimension, interval)| interval.or_else(|| whole(dimension))).collect()

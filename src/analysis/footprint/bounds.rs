@@ -34,6 +34,28 @@ pub fn extreme(greatest: bool, a: Expr, b: Expr) -> Expr {
     }
 }
 
+/// Writes a `?:` that clamps, such as `i > 0 ? i - 1 : 0`, as a maximum or a minimum, whose bounds are exact.
+pub fn as_extreme(choice: &Expr) -> Option<Expr> {
+    let ExprKind::Select(condition, then, otherwise) = &choice.kind else { return None };
+    let ExprKind::Binary(op, left, right) = &condition.kind else { return None };
+    if has_unknown(choice) || ![&left.ty, &choice.ty].iter().all(|ty| matches!(ty, Type::Int(_))) {
+        return None;
+    }
+    // The condition holds if this is not negative.
+    let excess = |a: &Expr, b: &Expr| apply(Subtract, wide(a), wide(b));
+    let margin = match op {
+        Less => excess(right, left).plus(-1),
+        LessEqual => excess(right, left),
+        Greater => excess(left, right).plus(-1),
+        GreaterEqual => excess(left, right),
+        _ => return None,
+    };
+    let follows = |gap: Expr| matches!(Linear::difference(&gap, &margin).as_constant(), Some(0 | 1));
+    let is_maximum = follows(excess(then, otherwise));
+    (is_maximum || follows(excess(otherwise, then)))
+        .then(|| extreme(is_maximum, wide(then), wide(otherwise)).convert(&choice.ty))
+}
+
 /// Applies an operator, and folds a product with zero.
 pub fn apply(op: BinaryOp, left: Expr, right: Expr) -> Expr {
     if op == Multiply && (left.as_int() == Some(0) || right.as_int() == Some(0)) {

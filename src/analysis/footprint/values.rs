@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::bounds::{apply, extreme, has_unknown, int, unknown, wide};
+use super::bounds::{apply, as_extreme, extreme, has_unknown, int, unknown, wide};
 use super::nest::size;
 use super::search::Search;
 use super::{Certainty, Interval};
@@ -107,7 +107,7 @@ impl Search<'_> {
         };
         let mut result = Expr { kind, ty: expr.ty.clone() };
         result.operands_mut().into_iter().for_each(|operand| *operand = self.substitute(operand));
-        result
+        as_extreme(&result).unwrap_or(result)
     }
 
     /// The number of elements between two pointers. If they start from different variables, the launcher must know

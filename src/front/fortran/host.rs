@@ -11,8 +11,18 @@ use crate::ir::{ConstructId, HostId, LabelId};
 use crate::source::TextRange;
 
 /// The intrinsic procedures that generated code calls.
-pub const INTRINSICS: [&str; 7] =
-    ["allocated", "associated", "is_contiguous", "lbound", "present", "size", "storage_size"];
+pub const INTRINSICS: [&str; 10] = [
+    "allocated",
+    "associated",
+    "iachar",
+    "is_contiguous",
+    "lbound",
+    "len",
+    "present",
+    "size",
+    "storage_size",
+    "transfer",
+];
 
 #[derive(Debug, Default)]
 pub struct HostText {
@@ -229,6 +239,12 @@ pub enum Inquiry {
     Procedure,
     /// The length of a character variable.
     Length,
+    /// The code of the character at this position, if the text is that long.
+    Character(i64),
+    /// The value of an integer or logical expression, which stands as the object's text.
+    Value,
+    /// The bits of a real expression of this size.
+    Bits(u8),
 }
 
 /// An allocatable that a compute construct assigns whole. The host gives it the shape of the value first.

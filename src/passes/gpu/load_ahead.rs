@@ -25,12 +25,12 @@ pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
         write_out_subscripts(cx, kernel);
     }
     let (effects, aliases) = (cx.effects(&kernel.body), Aliases::of(cx.unit, &kernel.body));
+    let collapsed = collapsed_inner_loops(&kernel.body);
 
     expand_stmts(&mut kernel.body, &mut |mut stmt| {
         let span = stmt.span;
-        let Some(counted) =
-            stmt.as_loop_mut().filter(|it| !effects.is_indirect && is_plain(it) && has_fixed_bounds(cx, it, &aliases))
-        else {
+        let is_own = |it: &Loop| !collapsed.contains(&it.label) && is_plain(it) && has_fixed_bounds(cx, it, &aliases);
+        let Some(counted) = stmt.as_loop_mut().filter(|it| !effects.is_indirect && is_own(it)) else {
             return vec![stmt];
         };
         let mut block = carry_values(cx, &aliases, counted, span);

@@ -124,14 +124,34 @@ fn per_thread_partials(kernel: &Kernel) -> Variables {
     partials
 }
 
-/// Whether anything reads the variable, other than the lanes of a loop that also assigns it.
+/// Whether anything reads the variable, other than the lanes of a loop that use it as a temporary.
 fn is_read_outside_lanes(cx: &Context, block: &[Stmt], variable: VarId) -> bool {
     block.iter().any(|stmt| {
-        let is_lanes_temporary = ExecutionScope::Gang.inside(stmt) == ExecutionScope::Thread
-            && cx.stmt_effects(stmt).assigned.contains(&variable);
+        let is_lanes_temporary =
+            ExecutionScope::Gang.inside(stmt) == ExecutionScope::Thread && is_temporary_of(cx, stmt, variable);
         cx.analysis().header_effects(stmt).read.contains(&variable)
             || !is_lanes_temporary && stmt.blocks().into_iter().any(|inner| is_read_outside_lanes(cx, inner, variable))
     })
+}
+
+/// Whether a loop assigns each component of a variable that it uses, and its iterations do not select elements by index.
+fn is_temporary_of(cx: &Context, stmt: &Stmt, variable: VarId) -> bool {
+    let (block, effects) = (std::slice::from_ref(stmt), cx.stmt_effects(stmt));
+    if !matches!(cx.unit[variable].ty, Type::Record(_)) || !effects.assigned.contains(&variable) {
+        return effects.assigned.contains(&variable);
+    }
+    let mut targets: Vec<&Place> = Vec::new();
+    walk(block, &mut |inner| targets.extend(inner.places().into_iter().filter(|it| it.variable == variable)));
+    walk_exprs(block, &mut |expr| {
+        targets.extend(expr.place().filter(|it| it.variable == variable && matches!(expr.kind, ExprKind::Address(_))));
+    });
+
+    let shared = stmt.as_loop().map_or_else(Vec::new, Loop::collapsed);
+    let is_assigned = |place: &Place| {
+        targets.iter().any(|it| it.path.is_empty() || place.path.is_empty() || it.path[0] == place.path[0])
+    };
+    let is_by_lane = |place: &Place| place.subscripts().iter().any(|at| shared.iter().any(|it| at.mentions(it.index)));
+    !any_place(block, &|place| place.variable == variable && (!is_assigned(place) || is_by_lane(place)))
 }
 
 /// Moves a routine's largest locals to the arena until the rest fit on the stack.

@@ -34,7 +34,7 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
         let is_dead = |local: VarId| {
             !analysis.effects.escaped.contains(&local) && live.get(&outer.label).is_some_and(|it| !it.contains(&local))
         };
-        let Some((merged, width)) = merge(cx, &aliases, outer, &is_dead) else { return };
+        let Some((merged, width)) = merge(cx, region.kind, &aliases, outer, &is_dead) else { return };
         match width.as_constant() {
             Some(1..) => {}
             Some(_) => return,
@@ -63,7 +63,7 @@ fn parts(outer: &Loop) -> Option<(&[Stmt], &Loop)> {
             && matches!(it.limit.ty, Type::Int(_))
             && it.collapse_depth() == 0
             && !it.is_conditionally_parallel()
-            && it.request.as_ref().is_none_or(|it| it.openmp.is_none() && it.gang_chunk.is_none())
+            && it.request.as_ref().is_none_or(|it| it.openmp.is_none() && !it.names_its_gangs())
     };
     let is_alike = outer.is_parallel() == inner.is_parallel() && inner.reduced_variables().all(|it| outer.reduces(it));
     let sets_scalars = setup.iter().all(|stmt| stmt.defined().is_some());
@@ -73,6 +73,7 @@ fn parts(outer: &Loop) -> Option<(&[Stmt], &Loop)> {
 /// One loop for the two, and the length of a block, which must be positive.
 fn merge(
     cx: &mut Context,
+    kind: ComputeKind,
     aliases: &Aliases,
     outer: &Loop,
     is_dead: &dyn Fn(VarId) -> bool,
@@ -138,14 +139,23 @@ fn merge(
         }
     };
 
-    let mut request = outer.request.clone().filter(|_| outer.is_parallel()).or_else(|| inner.request.clone());
-    if let Some(request) = request.as_mut().filter(|_| outer.is_parallel()) {
-        request.levels = unique(request.levels.iter().chain(inner.requested_levels()).copied());
-    }
+    let request = merged_request(kind, outer, inner);
     let [first, limit] = [first_value, last].map(|bound| bound.convert(&inner.limit.ty));
     let body = [&kept[..], &inner.body].concat();
     Some((
         Loop { first, limit, excludes_limit: false, reevaluates_bounds: false, request, body, ..inner.header() },
         width,
     ))
+}
+
+/// A request under which the one loop takes every level that the two would have taken.
+fn merged_request(kind: ComputeKind, outer: &Loop, inner: &Loop) -> Option<Box<LoopRequest>> {
+    let Some(mut request) = outer.request.clone().filter(|_| outer.is_parallel()) else { return inner.request.clone() };
+    request.from_language &= !inner.has_directive();
+    request.levels = unique(request.levels.iter().chain(inner.requested_levels()).copied());
+    let takes_gangs = [outer, inner].iter().any(|it| it.takes_free_gangs(kind));
+    if takes_gangs && request.levels.first().is_some_and(|&level| level != Level::Gang) {
+        request.levels.insert(0, Level::Gang);
+    }
+    Some(request)
 }

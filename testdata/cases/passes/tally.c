@@ -1,4 +1,5 @@
 /* Histograms in kernels of several shapes, and under several names. Each runs on the host, then on the device. */
+/* targets: cpu cuda */
 #include <stdio.h>
 #include <string.h>
 enum { ROWS = 300, COLUMNS = 150, N = ROWS * COLUMNS, BINS = 32 };

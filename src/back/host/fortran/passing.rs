@@ -54,6 +54,14 @@ impl Passer<'_> {
         match inquiry {
             Inquiry::Procedure => vec![format!("call accx_pass_procedure(accx_c_funloc({text}))")],
             Inquiry::Length => vec![format!("call accx_pass_length({text})")],
+            Inquiry::Value => vec![format!("call accx_pass_value({text})")],
+            Inquiry::Bits(size) => {
+                vec![format!("call accx_pass_value({}({text}, 0_{size}))", self.intrinsic("transfer"))]
+            }
+            Inquiry::Character(at) => {
+                let call = vec![format!("call accx_pass_value({}({text}({at}:{at})))", self.intrinsic("iachar"))];
+                branch(&format!("{}({text}) >= {at}", self.intrinsic("len")), call, vec![PASS_ZERO.into()])
+            }
             Inquiry::DynamicType if object.rank == Some(0) => vec![format!("call accx_pass_type({text})")],
             Inquiry::DynamicType => {
                 let first = self.each_dimension("lbound", object).join(", ");

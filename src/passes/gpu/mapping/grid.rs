@@ -195,6 +195,10 @@ impl Mapper<'_, '_> {
 
         // The positions of the loops in the order x, y, z. The last axis takes all that are left, collapsed.
         let mut order: Vec<usize> = (0..=depth).rev().filter(|&position| position != fastest).collect();
+        if depth > 1 && first_conditional.is_none() && order.iter().all(|it| trips(it).is_some()) {
+            let references = self.analysis.references(top);
+            order.sort_by_key(|&position| references.dimension(members[position].index).unwrap_or(usize::MAX));
+        }
         order.insert(0, fastest);
         // Blocks cannot be dealt out among axes of unknown length, since most might fall past the end of one.
         let first_unknown = order.iter().position(|it| trips(it).is_none()).filter(|_| first_conditional.is_none());

@@ -47,7 +47,9 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
 
 impl Mapper<'_, '_> {
     fn gangs(&self, body: &Block) -> Vec<Gangs> {
-        if !self.sizes.gangs.is_empty() {
+        // In `kernels`, no gang repeats what another does.
+        let has_gang_loop = || loops_in(body).iter().any(|it| it.scheduled_levels().contains(&Level::Gang));
+        if !self.sizes.gangs.is_empty() && (self.region.kind != ComputeKind::Kernels || has_gang_loop()) {
             return self.sizes.gangs.iter().copied().map(Gangs::Given).collect();
         }
         let mut axes: Vec<Vec<_>> = Vec::new();
@@ -117,6 +119,10 @@ impl Mapper<'_, '_> {
 
         let is_open = |level: Level| level >= free && claimed.is_none_or(|claimed| level < claimed);
         let takes_gangs = is_open(Level::Gang) && (any_takes_gangs || counted.has_directive());
+        // A loop that took workers or lanes would keep the loops inside it from taking gangs.
+        if free == Level::Gang && !takes_gangs && inner.iter().any(|it| it.takes_free_gangs(self.region.kind)) {
+            return Vec::new();
+        }
         let takes_lanes =
             !leaves_lanes && (takes_gangs || counted.has_directive() || !counted.collapsed().into_iter().all(is_short));
         let takes_workers =
@@ -128,7 +134,7 @@ impl Mapper<'_, '_> {
     /// Whether a `gang` loop gives the same result if lanes share its iterations too.
     fn may_add_lanes(&self, counted: &Loop) -> bool {
         let (unit, effects) = (&*self.cx.unit, self.cx.effects(&counted.body));
-        let names_its_gangs = counted.request.iter().any(|it| it.gang_dimension.is_some() || it.gang_chunk.is_some());
+        let names_its_gangs = counted.request.iter().any(|it| it.names_its_gangs());
         let is_outside = |variable: &&VarId| !effects.declared.contains(variable);
         self.sizes.gangs.is_empty()
             && !names_its_gangs

@@ -199,7 +199,9 @@ fn choose_stages(cx: &mut Context, parts: &mut Parts, indices: &[VarId], kernel:
     let mut rest = inner.body.clone();
     replace_exprs(&mut rest, &Vec::from_iter(staged.iter().map(|load| (load.clone(), Expr::zero(&load.ty)))));
     let follows_index = |place: &Place| place.subscripts().iter().any(|subscript| subscript.mentions(inner.index));
-    let streams = any_expr(&rest, &|node| node.place().is_some_and(follows_index));
+    // A load under a test stays where it is. It costs little if all the points share it.
+    let is_own = |node: &Expr| indices.iter().chain(&own).any(|&it| node.mentions(it));
+    let streams = any_expr(&rest, &|node| node.place().is_some_and(follows_index) && is_own(node));
     (!staged.is_empty() && !streams).then_some(staged)
 }
 

@@ -76,6 +76,9 @@ impl Members {
 
         let (mut loops, mut ranges, mut reductions, mut ty) = (BTreeMap::new(), Vec::new(), Vec::new(), Type::I32);
         for counted in &all {
+            if counted.request.iter().any(|it| it.names_its_gangs()) {
+                return None;
+            }
             let offset =
                 array_statement_offset(counted).filter(|offset| offset.factors().all(is_fixed)).unwrap_or_default();
             let range = index_range(counted)?.map(|end| end.plus(&offset));
@@ -106,13 +109,8 @@ impl Members {
         }
 
         let model = all.iter().find(|counted| counted.has_directive()).unwrap_or(&all[0]);
-        let levels = if gang_loop.is_some() { vec![Level::Vector] } else { vec![Level::Gang, Level::Vector] };
-        let request = LoopRequest {
-            span: model.request_span(),
-            independence: Independence::Independent,
-            levels,
-            ..Default::default()
-        };
+        let request =
+            LoopRequest { span: model.request_span(), independence: Independence::Independent, ..Default::default() };
         let index = cx.unit.add_local(cx.name(model.index).to_owned(), ty, request.span);
         (!ranges.is_empty()).then_some(Members { index, reductions, request, loops, ranges })
     }
@@ -151,7 +149,7 @@ impl Members {
         }
     }
 
-    pub fn into_loop(self, unit: &mut Unit, mut body: Block) -> Loop {
+    pub fn into_loop(self, unit: &mut Unit, mut body: Block, takes_gangs: bool) -> Loop {
         let ty = unit[self.index].ty.clone();
         let [first, limit] = [(0, Intrinsic::Min), (1, Intrinsic::Max)].map(|(end, extreme)| {
             let mut ends: Vec<Expr> = self.ranges.iter().map(|range| range[end].to_expr().convert(&ty)).collect();
@@ -159,7 +157,8 @@ impl Members {
             ends.into_iter().reduce(|a, b| Expr::intrinsic(extreme, vec![a, b], ty.clone())).expect("there is a range")
         });
         flatten_blocks(&mut body);
-        let request = Some(Box::new(LoopRequest { reductions: self.reductions, ..self.request }));
+        let levels = takes_gangs.then_some(Level::Gang).into_iter().chain([Level::Vector]).collect();
+        let request = Some(Box::new(LoopRequest { levels, reductions: self.reductions, ..self.request }));
         Loop { first, excludes_limit: false, request, ..Loop::counting(unit, self.index, limit, body) }
     }
 }

@@ -19,7 +19,7 @@ mod members;
 use self::members::Members;
 use super::independence::{self, Provisos};
 use super::nest::is_short;
-use crate::analysis::alias::Aliases;
+use crate::analysis::alias::{Accesses, Aliases, Evidence};
 use crate::analysis::effects::Effects;
 use crate::analysis::liveness;
 use crate::ir::*;
@@ -32,7 +32,7 @@ use crate::target::columns as tuning;
 pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     let mut body = kernel.principal().body.clone();
     if !loops_in(&body).into_iter().any(has_lanes) {
-        choose_vector_loops(&mut body);
+        choose_vector_loops(region.kind, &mut body);
     }
     let loops = loops_in(&body);
     let is_one_loop = body.last().and_then(Stmt::as_loop).is_some_and(has_lanes) && body.len() == 1;
@@ -43,7 +43,15 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     let effects = cx.effects(&body);
     let is_known =
         |_: &Unit, it: VarId| !effects.declared.contains(&it) && !effects.writes(it) && !region.resident.contains(&it);
-    let mut fuser = Fuser { aliases: Aliases::of(cx.unit, &body), escaped: &effects.escaped, cx, is_known: &is_known };
+    let holds_columns = |it: &&Loop| !has_lanes(it) && loops_in(&it.body).into_iter().any(has_lanes);
+    let mut fuser = Fuser {
+        kind: region.kind,
+        has_outer_gangs: loops_in(&body).into_iter().filter(holds_columns).any(|it| it.takes_free_gangs(region.kind)),
+        aliases: Aliases::of(cx.unit, &body),
+        escaped: &effects.escaped,
+        cx,
+        is_known: &is_known,
+    };
     let fused = match gang_loop(&mut body) {
         Some(outer) => {
             let header = outer.header();
@@ -64,14 +72,16 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
 }
 
 /// Where no directive names the vector loops, they are the innermost parallel ones, if a parallel loop holds several.
-fn choose_vector_loops(body: &mut Block) {
+fn choose_vector_loops(kind: ComputeKind, body: &mut Block) {
     let is_long_parallel = |counted: &Loop| counted.is_parallel() && !is_short(counted);
     let is_innermost = |counted: &Loop| {
         is_long_parallel(counted)
             && counted.requested_levels().is_empty()
             && !loops_in(&counted.body).into_iter().any(is_long_parallel)
     };
-    let Some(top) = body.last_mut().and_then(Stmt::as_loop_mut).filter(|top| top.is_parallel()) else { return };
+    let Some(top) = body.last_mut().and_then(Stmt::as_loop_mut).filter(|top| top.takes_free_gangs(kind)) else {
+        return;
+    };
     let inside = top.collapsed_body();
     if loops_in(inside).into_iter().filter(|counted| is_innermost(counted)).count() > 1 {
         walk_loops_mut(inside, &mut |counted| {
@@ -115,6 +125,9 @@ fn only_branch_with_lanes(block: &mut Block) -> Option<&mut Block> {
 
 struct Fuser<'a, 'c> {
     cx: &'a mut Context<'c>,
+    kind: ComputeKind,
+    /// A loop around the column loops is shared among gangs.
+    has_outer_gangs: bool,
     /// These two describe the whole kernel.
     aliases: Aliases,
     escaped: &'a Variables,
@@ -138,6 +151,13 @@ impl Fuser<'_, '_> {
 
         let (uniform, in_columns) = self.effects_by_part(block, &body, &labels);
         let members = Members::new(self.cx, &self.aliases, &body, &labels, &locals, gang_loop)?;
+        let is_gang_loop = |it: &Loop| labels.contains(&it.label) && it.takes_free_gangs(self.kind);
+        let takes_gangs = match gang_loop {
+            Some(_) if self.has_outer_gangs => false,
+            _ if loops_in(&body).into_iter().any(is_gang_loop) => true,
+            Some(_) => false,
+            None => self.may_repeat(&[&block[..], &after].concat(), &body, &locals),
+        };
         let temporaries = self.temporaries(&body, &labels, &locals, &uniform);
         let repeated = &self.repeated_locals(&uniform, &locals)? | &temporaries;
         let settled = members.reductions.iter().map(|reduction| reduction.target.variable).chain(temporaries).collect();
@@ -153,7 +173,7 @@ impl Fuser<'_, '_> {
         moved.iter().try_for_each(|&local| self.move_declaration(local, block, &mut body))?;
         contract::drop_column_dimensions(self.cx, &mut body, &contracted, members.index)?;
 
-        let fused = members.into_loop(self.cx.unit, body);
+        let fused = members.into_loop(self.cx.unit, body, takes_gangs);
         let (span, private) = (fused.request_span(), fused.reduced_variables().collect());
         let provisos = if is_known_independent {
             Provisos::default()
@@ -163,6 +183,20 @@ impl Fuser<'_, '_> {
         };
         block.extend(std::iter::once(fused.at(span)).chain(after));
         Some((span, provisos))
+    }
+
+    /// Whether many gangs can run the code `around` the column loops, each when it has done only its own columns.
+    fn may_repeat(&self, around: &Block, body: &Block, locals: &Variables) -> bool {
+        let (effects, accesses) = (self.cx.effects(around), Accesses::of(self.cx.analysis(), body));
+        let is_changed = |expr: &Expr| {
+            expr.place().is_some_and(|place| !locals.contains(&place.variable) || !place.path.is_empty())
+                && matches!(expr.kind, ExprKind::Load(_))
+                && self.aliases.may_change(self.cx.unit, &accesses, expr, Evidence::Possible)
+        };
+        !effects.is_impure
+            && effects.written().all(|it| locals.contains(&it))
+            && effects.stored_through.is_empty()
+            && !any_expr(around, &is_changed)
     }
 
     /// The effects of the uniform code, and of the column loops. Both follow the pointers that `before` sets.

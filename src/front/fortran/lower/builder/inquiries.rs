@@ -20,6 +20,7 @@ impl HostOperands<'_, '_> {
             Inquiry::DynamicType => "type",
             Inquiry::Procedure => "target",
             Inquiry::Length => "length",
+            Inquiry::Character(_) | Inquiry::Value | Inquiry::Bits(_) => "value",
         };
         let name = format!("{noun} of {}", entry.object.text);
         let variable = self.inquiry_variable(Subject::Variable(subject, inquiry), &name, |this| {

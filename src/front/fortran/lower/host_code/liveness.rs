@@ -12,6 +12,7 @@ impl HostWalker<'_, '_> {
     pub fn note_region(&mut self, at: TextRange, first_input: usize) {
         let evaluated = self.host.inputs[first_input..].iter().filter_map(|input| match input {
             HostInput::Integer(text) | HostInput::Logical(text) => Some(&text[..]),
+            HostInput::Inquiry(Inquiry::Value | Inquiry::Character(_), object) => Some(&object.text[..]),
             HostInput::Object(object) | HostInput::Inquiry(_, object) => Some(object.text.split_once('(')?.1),
             HostInput::Constant(_) | HostInput::TypeAddress(_) => None,
         });

@@ -124,10 +124,19 @@ impl BodyLowerer<'_, '_> {
         match &subscript.kind {
             ExprKind::Int(value) => i32::try_from(*value).ok().map(|value| value.to_string()),
             ExprKind::Convert(inner) if inner.ty.is_integer() => self.host_text(inner, written, selectors),
-            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract), left, right) if right.as_int() >= Some(0) => {
-                let left = self.host_text(left, written, selectors)?;
-                let sign = if *op == BinaryOp::Add { '+' } else { '-' };
-                Some(format!("{left}{sign}{}", self.host_text(right, written, selectors)?))
+            ExprKind::Binary(op, left, right) => {
+                let [left_text, right_text] = [left, right].map(|side| self.host_text(side, written, selectors));
+                let (sum, right_text) = (left_text?, grouped(right_text?));
+                let (factor, divides_safely) = (grouped(sum.clone()), right.as_int() > Some(0));
+                match op {
+                    BinaryOp::Add => Some(format!("{sum}+{right_text}")),
+                    BinaryOp::Subtract => Some(format!("{sum}-{right_text}")),
+                    BinaryOp::Multiply => Some(format!("{factor}*{right_text}")),
+                    BinaryOp::Divide if divides_safely => Some(format!("{factor}/{right_text}")),
+                    // The user's code may hide `mod`.
+                    BinaryOp::Remainder if divides_safely => Some(format!("{sum}-{factor}/{right_text}*{right_text}")),
+                    _ => None,
+                }
             }
             ExprKind::Load(place) => {
                 let is_changed = written.iter().any(|target| contains(target, place));
@@ -172,10 +181,15 @@ impl BodyLowerer<'_, '_> {
     }
 
     /// Whether an enclosing data construct names a variable, so that an earlier kernel may have changed its copy.
-    fn is_mapped_around(&self, variable: VarId) -> bool {
+    pub fn is_mapped_around(&self, variable: VarId) -> bool {
         let mut around = self.region.data_constructs.iter().flat_map(|&construct| &self.unit[construct].data);
         around.any(|clause| clause.operand.variable == variable && clause.action != ir::DataAction::CopyIn)
     }
+}
+
+/// An operand in parentheses, if it has an operator.
+fn grouped(operand: String) -> String {
+    if operand.contains(['+', '-', '*', '/']) { format!("({operand})") } else { operand }
 }
 
 /// The places that code assigns, passes by reference or takes the address of.

@@ -38,19 +38,40 @@ impl BodyLowerer<'_, '_> {
         };
 
         // The host passes an integer, which for a real holds its bits.
-        let (input, passed) = match ty {
-            Type::BOOL if expr.as_name().is_none() => (HostInput::Logical(expr.to_string()), Type::BOOL),
-            Type::Int(size) => (HostInput::Integer(expr.to_string()), Type::Int(size)),
-            Type::Real(size @ ..=8) => (HostInput::Integer(format!("transfer({expr}, 0_{size})")), Type::Int(size)),
+        let (inquiry, passed) = match ty {
+            Type::BOOL if expr.as_name().is_none() => (Inquiry::Value, Type::BOOL),
+            Type::Int(size) => (Inquiry::Value, Type::Int(size)),
+            Type::Real(size @ ..=8) => (Inquiry::Bits(size), Type::Int(size)),
             _ => return None,
         };
-        let value = self.host_evaluated(input, expr.to_string(), expr.at).convert(&passed);
+        let value = self.host_inquired(inquiry, expr, expr.to_string()).convert(&passed);
         Some(if passed == ty { value } else { Expr::intrinsic(Intrinsic::Reinterpret, vec![value], ty) })
     }
 
-    /// Has the host evaluate a loop bound that calls a pure binding with no arguments, as in `do i = 1, self%count()`.
-    /// The host can then choose a procedure that this file cannot see.
-    pub fn hoist_bound(&mut self, bound: &ast::Expr) -> Option<Expr> {
+    /// Lowers a loop bound. The host evaluates one such as `self%count()`, unless the device may hold newer data and
+    /// knows the object's type. So the binding may be a procedure that this file cannot see.
+    pub fn loop_bound(&mut self, bound: &ast::Expr) -> Fallible<Expr> {
+        let Some((object, procedure)) = self.hoistable_call(bound) else { return self.subscript_value(bound) };
+        let on_host = self.host_inquired(Inquiry::Value, bound, bound.to_string());
+        let is_mapped = self.operands.designated(object).is_ok_and(|it| self.is_mapped_around(it.variable));
+        if self.region.is_at_head_of_nest && !is_mapped && !self.is_device_routine(procedure) {
+            return Ok(on_host);
+        }
+        let Ok((call, on_device)) = self.capture(|this| this.subscript_value(bound)) else { return Ok(on_host) };
+
+        let object = self.reference(object)?;
+        let Some(tag) = self.dynamic_type(&object)? else { return Ok(on_host) };
+        let mut known = self.extensions(object.ty());
+        known.retain(|ty| !self.is_abstract(ty));
+        let (is_known, value) = (self.is_any_type(&tag, &known), self.add_local("bound", Type::I64));
+        let assign = StmtKind::Assign(self.unit.place(value), wide(on_device)).at(self.span);
+        self.emit(StmtKind::Declare(value, Some(on_host)));
+        self.emit(StmtKind::If(is_known, [call, vec![assign]].concat(), Block::new()));
+        Ok(self.unit.load(value))
+    }
+
+    /// The object and the procedure, if a bound calls a pure binding with no arguments on an object that is unchanged.
+    fn hoistable_call<'e>(&mut self, bound: &'e ast::Expr) -> Option<(&'e ast::Expr, ScopeId)> {
         let ExprKind::Apply(callee, arguments) = &bound.kind else { return None };
         let ExprKind::Component(object, name) = &callee.kind else { return None };
         let is_at_site = !self.in_routine && self.scope == self.site;
@@ -62,8 +83,7 @@ impl BodyLowerer<'_, '_> {
         self.analyse(object).ok()?.traits.filter(|traits| traits.is_polymorphic)?;
         let is_unchanged = self.names[symbol].is(Attribute::In) || self.region.is_at_head_of_nest;
         let is_safe = !self.names[symbol].is(Attribute::Optional) && self.has_prefix(procedure.scope?, Attribute::Pure);
-        let input = (is_unchanged && is_safe).then(|| HostInput::Integer(bound.to_string()))?;
-        Some(self.host_evaluated(input, bound.to_string(), bound.at))
+        (is_unchanged && is_safe).then_some((object, procedure.scope?))
     }
 
     /// `text(1:2)` with constant bounds, as the code of each character.
@@ -75,13 +95,44 @@ impl BodyLowerer<'_, '_> {
             self.names.type_spec(symbol)?.0.base == BaseType::Character && self.names[symbol].dimensions.is_none();
         let first = first.as_ref().map_or(Ok(1), |first| self.constant_integer(first)).ok()?;
         let last = self.constant_integer(last).ok().filter(|last| is_text && (1..=LONGEST_SUBSTRING).contains(last))?;
-        // The region may test the length first, so the host must not read past the end.
-        let code = |at| {
-            let input = HostInput::Integer(format!("iachar({text}(min({at},len({text})):min({at},len({text}))))"));
-            self.host_evaluated(input, format!("{text}({at})"), expr.at).convert(&CHARACTER)
-        };
+        let code = |at| self.host_inquired(Inquiry::Character(at), text, format!("{text}({at})")).convert(&CHARACTER);
         let characters = (first.max(1)..=last).map(code).collect();
         Some(self.text(characters))
+    }
+
+    /// The host's answer about an expression. It is 0 if an operand has no storage, which the region may test first.
+    fn host_inquired(&mut self, inquiry: Inquiry, expr: &ast::Expr, name: String) -> Expr {
+        let object = Object {
+            text: expr.to_string(),
+            guards: ir::unique(self.guards_of(expr).into_iter()),
+            ..Object::default()
+        };
+        self.host_evaluated(HostInput::Inquiry(inquiry, object), name, expr.at)
+    }
+
+    /// The conditions under which the host can evaluate an expression.
+    fn guards_of(&mut self, expr: &ast::Expr) -> Vec<Guard> {
+        let operands = match &expr.kind {
+            ExprKind::Name(_) | ExprKind::Component(..) => {
+                let is_variable = self.host_symbol(expr).is_some_and(|id| !self.names[id].is_constant());
+                let designated = is_variable.then(|| self.operands.designated(expr).ok()).flatten();
+                return designated.map_or_else(Vec::new, |it| it.object.guards);
+            }
+            ExprKind::Apply(base, arguments) => match (self.intrinsic_named(base), &base.kind) {
+                // These ask about the argument itself, so only its parent must exist.
+                (Some("associated" | "present"), _) => {
+                    let parent = |argument: &'_ ast::Expr| match &argument.kind {
+                        ExprKind::Component(parent, _) => Some((**parent).clone()),
+                        _ => None,
+                    };
+                    arguments.iter().flat_map(|argument| argument.value.exprs()).filter_map(parent).collect()
+                }
+                (None, ExprKind::Component(object, _)) if arguments.is_empty() => vec![(**object).clone()],
+                _ => arguments.iter().flat_map(|argument| argument.value.exprs()).cloned().collect(),
+            },
+            _ => expr.operands().into_iter().cloned().collect(),
+        };
+        operands.iter().flat_map(|operand| self.guards_of(operand)).collect()
     }
 
     /// A new firstprivate variable that holds an integer or logical input.

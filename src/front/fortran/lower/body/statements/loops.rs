@@ -83,10 +83,7 @@ impl<'a> BodyLowerer<'_, 'a> {
     /// The first value, the last and the step, in the type that a loop with an index of type `index` counts in.
     pub fn counter_bounds(&mut self, counter: &Counter, index: &Type) -> Fallible<Bounds> {
         let ty = counting_type(index);
-        let mut bound = |bound| {
-            let value = self.hoist_bound(bound).map_or_else(|| self.subscript_value(bound), Ok);
-            value.map(|value| convert(value, &ty))
-        };
+        let mut bound = |bound| self.loop_bound(bound).map(|value| convert(value, &ty));
         let (first, last) = (bound(&counter.first)?, bound(&counter.last)?);
         let bounds = (first, last, counter.step.as_ref().map_or(Ok(int(1).convert(&ty)), bound)?);
         if bounds.2.as_int() == Some(0) { Err(self.invalid("a loop's step cannot be zero")) } else { Ok(bounds) }
