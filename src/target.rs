@@ -106,6 +106,9 @@ pub mod columns {
     pub const MAX_REPEATED_BYTES: u64 = 2 << 10;
 }
 
+/// The most trips to which an inner loop is padded to make its nest rectangular.
+pub const MAX_PADDED_TRIPS: i64 = 1 << 24;
+
 pub mod coarsen {
     /// With more array references than this, one iteration already keeps the memory system busy.
     pub const MAX_REFERENCES: usize = 12;

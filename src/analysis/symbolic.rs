@@ -179,8 +179,14 @@ impl Polynomial {
         let is_narrow = self.factors().count() <= 1
             && self.factors().all(|factor| factor.ty == Type::I32)
             && self.terms.iter().all(|term| is_small(term) && (term.factors.is_empty() || term.coefficient.abs() == 1));
-        let ty = if is_narrow { Type::I32 } else { Type::I64 };
+        self.to_expr_of(if is_narrow { Type::I32 } else { Type::I64 })
+    }
 
+    pub fn to_wide_expr(&self) -> Expr {
+        self.to_expr_of(Type::I64)
+    }
+
+    fn to_expr_of(&self, ty: Type) -> Expr {
         let mut terms: Vec<&Term> = self.terms.iter().collect();
         terms.sort_by_key(|term| (term.coefficient < 0, term.factors.is_empty()));
         terms.into_iter().fold(Expr::int(0, ty.clone()), |sum, Term { coefficient, factors }| {

@@ -48,7 +48,7 @@ pub const PIPELINE: &[Pass] = &[
     ("unblock", Launches(loops::unblock::run)),
     ("unflatten", Launches(loops::unflatten::run)),
     ("columns", Launches(loops::columns::run)),
-    ("rectangular", Principals(loops::rectangular::run)),
+    ("rectangular", Launches(loops::rectangular::run)),
     ("promote-sums", Launches(loops::promote::sums)),
     ("assume-independent", Launches(gpu::versions::assume_independent)),
     // Which threads run which iterations, and what they need to work together.

@@ -135,8 +135,10 @@ impl Synchroniser<'_> {
     fn nested(&self, stmt: &mut Stmt, whole: &Accesses, scope: ExecutionScope, pending: &mut Accesses) {
         let (span, inside) = (stmt.span, scope.inside(stmt));
         let is_shared_out = stmt.as_loop().is_some_and(|counted| counted.schedule.is_some());
-        let header = self.accesses(&self.analysis.header_effects(stmt));
-        pending.add(&header);
+        let depth = stmt.as_loop().filter(|_| is_shared_out).map_or(0, Loop::collapse_depth);
+        for member in std::iter::successors(Some(&*stmt), |outer| outer.as_loop()?.body.last()).take(depth + 1) {
+            pending.add(&self.accesses(&self.analysis.header_effects(member)));
+        }
         if inside == ExecutionScope::Thread || stmt.blocks().is_empty() {
             return pending.add(whole);
         }
@@ -149,7 +151,11 @@ impl Synchroniser<'_> {
         };
         let mut entry = if inside == scope { pending.clone() } else { Accesses::default() };
         let falls_through = matches!(stmt.kind, StmtKind::Switch(_));
-        for block in stmt.blocks_mut() {
+        let blocks = match stmt {
+            Stmt { kind: StmtKind::Loop(counted), .. } => vec![&mut counted.nested_mut(depth).body],
+            other => Vec::from_iter(other.blocks_mut()),
+        };
+        for block in blocks {
             let mut state = entry.clone();
             self.block(block, inside, &mut state);
             if let Some(next) = &next_trip {

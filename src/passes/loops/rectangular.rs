@@ -12,26 +12,40 @@ use super::nest;
 use crate::analysis::symbolic::{Polynomial, index_range};
 use crate::ir::*;
 use crate::passes::Context;
+use crate::passes::gpu::kernel_analysis::KernelAnalysis;
+use crate::passes::gpu::versions::assume;
+use crate::target::MAX_PADDED_TRIPS;
 
-pub fn run(cx: &mut Context, _: &Compute, kernel: &mut Kernel) {
-    let Some(top) = kernel.body.last_mut().and_then(Stmt::as_loop_mut).filter(|top| top.is_parallel()) else { return };
+pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
+    let original = &kernel.principal().body;
+    let Some(top) = original.last().and_then(Stmt::as_loop).filter(|top| top.is_parallel()) else { return };
     if !top.body.last().and_then(Stmt::as_loop).is_some_and(Loop::is_parallel) {
         return;
     }
     let depth = nest::depth(cx, top);
-    let Some(padded) = padded(cx, top, depth) else { return };
-
+    let Some((padded, most)) = padded(cx, top, depth) else { return };
     let mut nest = top.clone();
     *nest.nested_mut(depth + 1) = padded;
-    if nest::depth(cx, &nest) > depth {
-        let as_written = kernel.body.clone();
-        *kernel.body.last_mut().and_then(Stmt::as_loop_mut).expect("the body ends with the nest") = nest;
-        kernel.as_written.get_or_insert(as_written);
+    if nest::depth(cx, &nest) <= depth {
+        return;
     }
+
+    // A cap may be a huge number that means no limit.
+    let conditions = match most.as_constant() {
+        Some(..=MAX_PADDED_TRIPS) => Vec::new(),
+        Some(_) => return,
+        None => match KernelAnalysis::new(cx, region, original).safe_estimate(cx.unit, most.to_wide_expr()) {
+            Some(most) => vec![most.by_constant(BinaryOp::LessEqual, MAX_PADDED_TRIPS)],
+            None => return,
+        },
+    };
+    let mut body = original.clone();
+    *body.last_mut().and_then(Stmt::as_loop_mut).expect("the body ends with the nest") = nest;
+    assume(kernel, body, conditions, Vec::new());
 }
 
-/// The first loop inside a rectangular nest, with a trip count that is the same throughout.
-fn padded(cx: &mut Context, top: &Loop, depth: usize) -> Option<Loop> {
+/// The first loop inside a rectangular nest, with a trip count that is the same throughout, and that count.
+fn padded(cx: &mut Context, top: &Loop, depth: usize) -> Option<(Loop, Polynomial)> {
     let is_plain = |it: &&Loop| {
         it.is_parallel() && !it.is_conditionally_parallel() && it.step.as_int() == Some(1) && it.collapse_depth() == 0
     };
@@ -48,13 +62,14 @@ fn padded(cx: &mut Context, top: &Loop, depth: usize) -> Option<Loop> {
     let effects = cx.effects(&top.body);
     let is_uniform =
         |factor: &Expr| !factor.mentions(top.index) && cx.is_invariant(factor, &effects) && !factor.may_trap();
-    let most = last.minus(&first).plus(&Polynomial::from(1)).bound_from_above(&is_uniform)?.to_expr();
+    let most = last.minus(&first).plus(&Polynomial::from(1)).bound_from_above(&is_uniform)?;
+    let count = most.to_expr();
 
     let (unit, span) = (&mut *cx.unit, inner.request_span());
-    let lane = unit.add_local(format!("{}_offset", unit[inner.index].name), most.ty.clone(), span);
+    let lane = unit.add_local(format!("{}_offset", unit[inner.index].name), count.ty.clone(), span);
     let index = Expr::sum(inner.first.clone(), unit.load(lane)).convert(&unit[inner.index].ty);
     let exists = Expr::binary(BinaryOp::Less, unit.load(lane).convert(&Type::I64), inner.trips());
     let work = [&[StmtKind::Declare(inner.index, Some(index)).at(span)], &inner.body[..]].concat();
-    let padded = Loop::counting(unit, lane, most, vec![Stmt::when(exists, work, span)]);
-    Some(Loop { label: inner.label, request: inner.request.clone(), ..padded })
+    let padded = Loop::counting(unit, lane, count, vec![Stmt::when(exists, work, span)]);
+    Some((Loop { label: inner.label, request: inner.request.clone(), ..padded }, most))
 }

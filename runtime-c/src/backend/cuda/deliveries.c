@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cuda/batch.h"
 #include "core/settings.h"
 
 enum { MAX_DELIVERIES = 16 };
@@ -31,6 +30,10 @@ typedef struct {
 } holder;
 
 static holder *_Atomic holders[ACCX_MAX_DEVICES];
+
+atomic_size_t accx_cuda_queued_uploads;
+
+bool accx_cuda_needs_downloads(void) { return !accx_cuda_is_exiting || accx_cuda_queued_uploads; }
 
 static void deliver(const deliveries *all) {
   const char *from = all->buffer;
@@ -59,20 +62,18 @@ void accx_cuda_queue_deliveries(void) {
   pthread_mutex_unlock(&device->lock);
 }
 
-bool accx_cuda_hold_download(accx_stream *stream, const accx_copy *copy) {
+bool accx_cuda_hold_download(accx_stream *stream, const accx_copy *copy, char *buffer) {
   holder *device = holders[accx_cuda_bound];
   if (!device) {
     device = accx_new(sizeof *device);
     device->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     holders[accx_cuda_bound] = device;
   }
-  accx_cuda_submit_launches();
   pthread_mutex_lock(&device->lock);
   if (device->stream != stream) accx_cuda_queue_deliveries();
   deliveries *held = &device->held;
   bool has_room = held->count < MAX_DELIVERIES && copy->width <= ACCX_SMALL_BOUNCE_BYTES - held->bytes;
   if (has_room) {
-    char *buffer = accx_cuda_bounce_buffer(stream, false);
     ACCX_CUDA(cuMemcpyDtoHAsync, buffer + held->bytes, accx_cuda_address(copy->device), copy->width, stream->native);
     device->stream = stream, device->changes++;
     held->buffer = buffer, held->bytes += copy->width;
@@ -82,20 +83,17 @@ bool accx_cuda_hold_download(accx_stream *stream, const accx_copy *copy) {
   return has_room;
 }
 
-void accx_cuda_wait_and_deliver(accx_stream *stream) {
+bool accx_cuda_wait_and_deliver(accx_stream *stream) {
   holder *device = holders[accx_cuda_bound];
-  if (device) {
-    accx_cuda_submit_launches();
-    pthread_mutex_lock(&device->lock);
-    uint64_t changes = device->changes;
-    pthread_mutex_unlock(&device->lock);
-    ACCX_CUDA(cuStreamSynchronize, stream->native);
+  if (!device) return false;
+  pthread_mutex_lock(&device->lock);
+  uint64_t changes = device->changes;
+  pthread_mutex_unlock(&device->lock);
+  ACCX_CUDA(cuStreamSynchronize, stream->native);
 
-    pthread_mutex_lock(&device->lock);
-    bool is_undisturbed = changes == device->changes; /* by other threads */
-    if (is_undisturbed && device->stream == stream && device->held.count) deliver(&device->held), clear(device);
-    pthread_mutex_unlock(&device->lock);
-    if (is_undisturbed) return;
-  }
-  ACCX_CUDA(cuStreamSynchronize, accx_cuda_stream(stream));
+  pthread_mutex_lock(&device->lock);
+  bool is_undisturbed = changes == device->changes; /* by other threads */
+  if (is_undisturbed && device->stream == stream && device->held.count) deliver(&device->held), clear(device);
+  pthread_mutex_unlock(&device->lock);
+  return is_undisturbed;
 }

@@ -174,11 +174,4 @@ struct accx_stream {
   char *bounces[2]; /* pinned, small and large; only this stream's work touches them */
 };
 
-#define ACCX_SMALL_BOUNCE_BYTES (64 * ACCX_KIB)
-
-char *accx_cuda_bounce_buffer(accx_stream *stream, bool is_large);
-
-/* At exit a download is dropped, unless an upload may be waiting to read what it writes. */
-bool accx_cuda_needs_downloads(void);
-
 #endif

@@ -52,7 +52,8 @@ void accx_stream_join(accx_stream *stream, accx_stream *other) {
 }
 
 void accx_stream_wait(accx_stream *stream) {
-  accx_cuda_wait_and_deliver(stream);
+  accx_cuda_submit_launches();
+  if (!accx_cuda_wait_and_deliver(stream)) ACCX_CUDA(cuStreamSynchronize, accx_cuda_stream(stream));
   if (!stream->native) accx_cuda_unawaited.count = 0;
   accx_output_flush();
 }

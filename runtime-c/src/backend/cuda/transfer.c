@@ -168,11 +168,7 @@ static void bounce_share(void *context, int worker, int workers) {
   }
 }
 
-static atomic_size_t queued_uploads;
-
-bool accx_cuda_needs_downloads(void) { return !accx_cuda_is_exiting || queued_uploads; }
-
-char *accx_cuda_bounce_buffer(accx_stream *stream, bool is_large) {
+static char *bounce_buffer(accx_stream *stream, bool is_large) {
   char **buffer = &stream->bounces[is_large];
   if (!*buffer) *buffer = accx_backend_allocate_pinned(is_large ? LARGE_BOUNCE_BYTES : ACCX_SMALL_BOUNCE_BYTES);
   return *buffer;
@@ -182,16 +178,16 @@ char *accx_cuda_bounce_buffer(accx_stream *stream, bool is_large) {
 static void run_bounce(void *context) {
   const bounce *job = context;
   if (accx_cuda_needs_downloads()) accx_run_on_copy_threads(bounce_share, context, job->copy.width / BYTES_PER_WORKER);
-  if (job->way == UP) queued_uploads--;
+  if (job->way == UP) accx_cuda_queued_uploads--;
   free(context);
 }
 
 /* The stream's order keeps one use of its buffer from overlapping the next. */
 static void queue_bounce(accx_stream *stream, direction way, const accx_copy *copy) {
-  char *buffer = accx_cuda_bounce_buffer(stream, accx_copy_bytes(copy) > ACCX_SMALL_BOUNCE_BYTES);
+  char *buffer = bounce_buffer(stream, accx_copy_bytes(copy) > ACCX_SMALL_BOUNCE_BYTES);
   bounce *job = accx_new(sizeof *job);
   *job = (bounce){way, *copy, buffer};
-  if (way == UP) queued_uploads++;
+  if (way == UP) accx_cuda_queued_uploads++;
   if (way == DOWN) copy_direct(stream, way, copy, buffer);
   ACCX_CUDA(cuLaunchHostFunc, accx_cuda_stream(stream), run_bounce, job);
   if (way == UP) copy_direct(stream, way, copy, buffer);
@@ -226,6 +222,7 @@ void accx_stream_upload(accx_stream *stream, const accx_copy *copy, bool in_orde
 
 void accx_stream_download(accx_stream *stream, const accx_copy *copy, accx_awaited awaited) {
   bool may_hold = awaited == ACCX_AWAITED_LATER && is_contiguous(copy) && !accx_backend_is_pinned(copy->host);
-  if (may_hold && accx_cuda_hold_download(stream, copy)) return;
+  if (may_hold) accx_cuda_submit_launches();
+  if (may_hold && accx_cuda_hold_download(stream, copy, bounce_buffer(stream, false))) return;
   (awaited == ACCX_AWAITED_NEXT ? copy_now : copy_in_order)(stream, DOWN, copy);
 }

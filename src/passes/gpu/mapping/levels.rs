@@ -47,9 +47,7 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
 
 impl Mapper<'_, '_> {
     fn gangs(&self, body: &Block) -> Vec<Gangs> {
-        // In `kernels`, no gang repeats what another does.
-        let has_gang_loop = || loops_in(body).iter().any(|it| it.scheduled_levels().contains(&Level::Gang));
-        if !self.sizes.gangs.is_empty() && (self.region.kind != ComputeKind::Kernels || has_gang_loop()) {
+        if !self.sizes.gangs.is_empty() {
             return self.sizes.gangs.iter().copied().map(Gangs::Given).collect();
         }
         let mut axes: Vec<Vec<_>> = Vec::new();
@@ -118,7 +116,10 @@ impl Mapper<'_, '_> {
         }
 
         let is_open = |level: Level| level >= free && claimed.is_none_or(|claimed| level < claimed);
-        let takes_gangs = is_open(Level::Gang) && (any_takes_gangs || counted.has_directive());
+        // In `kernels`, gangs neither repeat a statement nor overtake one another. So only a tight nest can leave them.
+        let is_tight = matches!(&innermost.body[..], [only] if only.as_loop().is_some_and(Loop::is_parallel));
+        let needs_gangs = self.region.kind == ComputeKind::Kernels && free == Level::Gang && !is_tight;
+        let takes_gangs = needs_gangs || is_open(Level::Gang) && (any_takes_gangs || counted.has_directive());
         // A loop that took workers or lanes would keep the loops inside it from taking gangs.
         if free == Level::Gang && !takes_gangs && inner.iter().any(|it| it.takes_free_gangs(self.region.kind)) {
             return Vec::new();

@@ -17,6 +17,7 @@ impl Paralleliser<'_, '_> {
         let is_reported = counted.has_directive() || !site.enclosing.is_parallel;
         // Machine-written code has thousands of temporaries, so they are renamed in one walk.
         let mut temporaries = BTreeMap::new();
+        let declared: Variables = counted.reduced_variables().collect();
         for (variable, treatment) in treatments {
             let name = self.cx.name(variable).to_owned();
             match treatment {
@@ -58,7 +59,7 @@ impl Paralleliser<'_, '_> {
 
         counted.request_mut(span).reductions.retain(|it| self.cx.unit[it.target.variable].ty.is_scalar());
         if !site.enclosing.is_parallel && counted.has_directive() {
-            self.return_reductions(counted, &site.live);
+            self.return_reductions(counted, &declared, &site.live);
         }
     }
 
@@ -83,8 +84,13 @@ impl Paralleliser<'_, '_> {
     }
 
     /// The result of an outermost loop's reduction goes back to the host, unless the variable is a gang's own.
-    fn return_reductions(&mut self, counted: &Loop, live: &Variables) {
+    fn return_reductions(&mut self, counted: &Loop, declared: &Variables, live: &Variables) {
         for variable in counted.reduced_variables() {
+            // With no clause, each gang sums its own iterations, as it does before it adds them to a total.
+            let is_partial = !declared.contains(&variable) && counted.requested_levels().contains(&Level::Gang);
+            if is_partial && self.reads_result(variable, live) {
+                continue;
+            }
             if counted.may_take_gangs() || !live.contains(&variable) {
                 self.region.copied.insert(variable);
             }
