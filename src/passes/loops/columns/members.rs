@@ -76,7 +76,7 @@ impl Members {
 
         let (mut loops, mut ranges, mut reductions, mut ty) = (BTreeMap::new(), Vec::new(), Vec::new(), Type::I32);
         for counted in &all {
-            if counted.request.iter().any(|it| it.names_its_gangs()) {
+            if counted.request.iter().any(|it| it.gang_dimension.is_some()) {
                 return None;
             }
             let offset =

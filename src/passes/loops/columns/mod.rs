@@ -149,6 +149,14 @@ impl Fuser<'_, '_> {
             return None;
         }
 
+        // A loop that stays outside may count on `gang(static:)` to give it the same columns.
+        let around = [&block[..], &after].concat();
+        let has_chunks =
+            |part: &Block| loops_in(part).iter().flat_map(|it| &it.request).any(|it| it.gang_chunk.is_some());
+        if has_chunks(&around) && has_chunks(&body) {
+            return None;
+        }
+
         let (uniform, in_columns) = self.effects_by_part(block, &body, &labels);
         let members = Members::new(self.cx, &self.aliases, &body, &labels, &locals, gang_loop)?;
         let is_gang_loop = |it: &Loop| labels.contains(&it.label) && it.takes_free_gangs(self.kind);
@@ -156,7 +164,7 @@ impl Fuser<'_, '_> {
             Some(_) if self.has_outer_gangs => false,
             _ if loops_in(&body).into_iter().any(is_gang_loop) => true,
             Some(_) => false,
-            None => self.may_repeat(&[&block[..], &after].concat(), &body, &locals),
+            None => self.may_repeat(&around, &body, &locals),
         };
         let temporaries = self.temporaries(&body, &labels, &locals, &uniform);
         let repeated = &self.repeated_locals(&uniform, &locals)? | &temporaries;
