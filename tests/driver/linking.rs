@@ -162,7 +162,7 @@ fn a_link_that_may_hide_a_wait_through_cuda_says_so() {
     ]);
     project.run("nvcc -Xcompiler -fPIC -c kernel.cu; gcc -fPIC -c plain.c imports.c opens.c");
     project.run("for name in plain imports; do gcc -shared $name.o -o lib$name.so; done");
-    project.run("nvcc -shared kernel.o -o libkernel.so");
+    project.run("nvcc -shared -L\"$(dirname \"$(command -v nvcc)\")/../lib\" kernel.o -o libkernel.so");
     let may_wait = |input: &str| {
         let link = format!("ACCX_TARGET=cuda accx gcc main.c {input} -Wl,--allow-shlib-undefined");
         project.run(&format!("{link}; nm a.out")).contains("A accx_program_waits_through_cuda")
