@@ -165,6 +165,13 @@ pub struct AtomicCache {
     pub element: Type,
 }
 
+impl NestAxis {
+    /// The number of points in a nest, if the launcher knows every axis's trip count.
+    pub fn points(axes: &[NestAxis]) -> Option<Expr> {
+        axes.iter().map(|axis| axis.trips.clone()).collect::<Option<_>>().map(Expr::product)
+    }
+}
+
 impl From<&HostValue> for Size {
     fn from(value: &HostValue) -> Size {
         value.constant.map_or(Size::Input(value.input), Size::Constant)

@@ -34,6 +34,18 @@ pub fn extreme(greatest: bool, a: Expr, b: Expr) -> Expr {
     }
 }
 
+/// For an ordering of two `I64` values, a value that is not negative exactly when the ordering holds.
+pub fn margin(op: BinaryOp, left: &Expr, right: &Expr) -> Option<Expr> {
+    let excess = |a: &Expr, b: &Expr| apply(Subtract, a.clone(), b.clone());
+    match op {
+        Less => Some(excess(right, left).plus(-1)),
+        LessEqual => Some(excess(right, left)),
+        Greater => Some(excess(left, right).plus(-1)),
+        GreaterEqual => Some(excess(left, right)),
+        _ => None,
+    }
+}
+
 /// Writes a `?:` that clamps, such as `i > 0 ? i - 1 : 0`, as a maximum or a minimum, whose bounds are exact.
 pub fn as_extreme(choice: &Expr) -> Option<Expr> {
     let ExprKind::Select(condition, then, otherwise) = &choice.kind else { return None };
@@ -41,15 +53,8 @@ pub fn as_extreme(choice: &Expr) -> Option<Expr> {
     if has_unknown(choice) || ![&left.ty, &choice.ty].iter().all(|ty| matches!(ty, Type::Int(_))) {
         return None;
     }
-    // The condition holds if this is not negative.
+    let margin = margin(*op, &wide(left), &wide(right))?;
     let excess = |a: &Expr, b: &Expr| apply(Subtract, wide(a), wide(b));
-    let margin = match op {
-        Less => excess(right, left).plus(-1),
-        LessEqual => excess(right, left),
-        Greater => excess(left, right).plus(-1),
-        GreaterEqual => excess(left, right),
-        _ => return None,
-    };
     let follows = |gap: Expr| matches!(Linear::difference(&gap, &margin).as_constant(), Some(0 | 1));
     let is_maximum = follows(excess(then, otherwise));
     (is_maximum || follows(excess(otherwise, then)))

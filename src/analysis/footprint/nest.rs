@@ -8,7 +8,7 @@
 //!   if (i > 0) a[i - 1] = 0;      i in 1..n-1, so the range is a[0..n-2], under the condition 1 < n
 //! ```
 
-use super::bounds::{Varying, apply, at, constant_slope, extreme, has_unknown, int, wide};
+use super::bounds::{Varying, apply, at, constant_slope, extreme, has_unknown, int, margin, wide};
 use super::{Certainty, Interval};
 use crate::analysis::affine::Linear;
 use crate::ir::BinaryOp::*;
@@ -272,17 +272,13 @@ fn narrow(condition: &Expr, index: VarId, limits: &mut [Vec<Expr>; 2]) -> bool {
     }
 
     let (left, right) = (wide(left), wide(right));
-    let excess = |a: &Expr, b: &Expr| apply(Subtract, a.clone(), b.clone());
-    let non_negative = match op {
-        Less => vec![excess(&right, &left).plus(-1)],
-        LessEqual => vec![excess(&right, &left)],
-        Greater => vec![excess(&left, &right).plus(-1)],
-        GreaterEqual => vec![excess(&left, &right)],
-        Equal => vec![excess(&right, &left), excess(&left, &right)],
-        _ => return exclude_end(&excess(&left, &right), index, limits),
+    let orderings = match op {
+        NotEqual => return exclude_end(&apply(Subtract, left, right), index, limits),
+        Equal => vec![LessEqual, GreaterEqual],
+        _ => vec![*op],
     };
 
-    for value in non_negative {
+    for value in orderings.into_iter().filter_map(|op| margin(op, &left, &right)) {
         let Some(slope) = constant_slope(&value, index).filter(|slope| (1..1 << 31).contains(&slope.unsigned_abs()))
         else {
             return false;

@@ -134,7 +134,8 @@ fn is_read_outside_lanes(cx: &Context, block: &[Stmt], variable: VarId) -> bool 
     })
 }
 
-/// Whether a loop assigns each component of a variable that it uses, and its iterations do not select elements by index.
+/// Whether a variable is a loop's temporary. For a record, the loop must assign each component that it uses, and must
+/// not subscript any with its own index.
 fn is_temporary_of(cx: &Context, stmt: &Stmt, variable: VarId) -> bool {
     let (block, effects) = (std::slice::from_ref(stmt), cx.stmt_effects(stmt));
     if !matches!(cx.unit[variable].ty, Type::Record(_)) || !effects.assigned.contains(&variable) {

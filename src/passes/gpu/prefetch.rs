@@ -20,7 +20,7 @@ use crate::target::prefetch as tuning;
 pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     let Geometry::Nest { axes, .. } = &kernel.geometry else { return };
     let has_slabs = !kernel.frame.spaces.is_empty();
-    let points = axes.iter().map(|axis| axis.trips.clone()).collect::<Option<_>>().map(Expr::product);
+    let points = NestAxis::points(axes);
     let gains = |counted: &Loop| is_candidate(counted) && (has_slabs || updates_array(cx, counted));
     let wanted = Vec::from_iter(loops_in(&kernel.body).into_iter().filter(|it| gains(it)).map(|it| it.label));
     let has_room = has_slabs || kernel.variant.is_none() && kernel.is_specialised && points.is_some();

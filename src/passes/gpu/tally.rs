@@ -113,7 +113,7 @@ fn with_tallies(cx: &mut Context, kernel: &Kernel, mut tallies: Vec<Tally>) -> K
             (*threads, *is_given) = (Size::Constant(tuning::THREADS), true);
             variant.resident_blocks = Some(tuning::RESIDENT_BLOCKS);
         }
-        let points = axes.iter().map(|axis| axis.trips.clone()).collect::<Option<_>>().map(Expr::product);
+        let points = NestAxis::points(axes);
         let blocks = points.map(|it| it.by_constant(BinaryOp::Divide, tuning::THREADS * tuning::MIN_TRIPS_PER_THREAD));
         variant.requirements.splice(..0, blocks.map(LaunchTest::FillsDevice));
     }

@@ -74,7 +74,7 @@ fn updated_arrays(unit: &Unit, counted: &Loop) -> Variables {
 struct Promoter<'a, 'c> {
     cx: &'a mut Context<'c>,
     aliases: Aliases,
-    /// It takes a lone element that every trip stores, which otherwise is left to the CUDA compiler, and nothing else.
+    /// Promote only sums: a single element that every trip stores. Otherwise those are left to the CUDA compiler.
     takes_sums: bool,
     /// The arrays that must not overlap at launch.
     disjoint: Vec<(VarId, VarId)>,

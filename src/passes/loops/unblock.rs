@@ -24,7 +24,7 @@ pub fn run(cx: &mut Context, region: &Compute, kernel: &mut Kernel) {
     }
     let (analysis, aliases) = (KernelAnalysis::new(cx, region, original), Aliases::of(cx.unit, original));
     let live = liveness::live_after_loops(cx.analysis(), original, &analysis.effects.free());
-    // Programs rely on two like loops giving the same iterations to the same gangs.
+    // Merging changes which gang runs an iteration, and a second parallel loop may rely on that assignment.
     let is_one_nest = original.last().and_then(Stmt::as_loop).is_some_and(Loop::is_parallel)
         && !loops_in(&original[..original.len() - 1]).into_iter().any(Loop::is_parallel);
     let (mut body, mut conditions, mut has_merged) = (original.clone(), Vec::new(), false);
@@ -83,7 +83,7 @@ fn merge(
     let mut kept = Block::new();
     for stmt in setup {
         match (&stmt.kind, stmt.defined()?) {
-            // A temporary that the block's iterations share, and so one that each sets for itself if they are parallel.
+            // A temporary of the block moves into the merged loop, if each iteration sets it before reading it.
             (StmtKind::Declare(_, None), local) if work.touches(local) => {
                 let is_set_first = !liveness::use_def(cx.analysis(), &inner.body).exposed.contains(&local);
                 kept.push(is_set_first.then(|| stmt.clone())?);
@@ -96,7 +96,7 @@ fn merge(
         return None;
     }
 
-    // Only what a block declares is propagated.
+    // Propagation follows only declared locals, so declare the other variables that the setup assigns.
     let declare = |&local: &VarId| StmtKind::Declare(local, None).at(cx.unit[local].span);
     let outside = Vec::from_iter(cx.effects(setup).assigned.difference(&effects.declared).map(declare));
     let [first, last] = index_range(&with_definitions(cx, &[&outside, setup].concat(), &inner.header()))?;

@@ -29,7 +29,7 @@ pub fn options_page() -> String {
         }
     }
 
-    page += "\n## What `-acc` adds\n\nThese come before your own flags, which can override them. gfortran 9 needs and gets no `-fallow-` option.\n\n";
+    page += "\n## What `-acc` adds\n\nThese come before your own flags, which can override them. gfortran 9 has no `-fallow-` options, so it is not given them.\n\n";
     page + &format!(
         "| Compiler | Flags |\n|---|---|\n| gfortran | `{LENIENT_GFORTRAN}` |\n| gcc, clang | `{LENIENT_C}` |\n"
     )

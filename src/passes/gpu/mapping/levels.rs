@@ -116,7 +116,7 @@ impl Mapper<'_, '_> {
         }
 
         let is_open = |level: Level| level >= free && claimed.is_none_or(|claimed| level < claimed);
-        // In `kernels`, gangs neither repeat a statement nor overtake one another. So only a tight nest can leave them.
+        // `kernels` has no gang-redundant mode, so a loop may leave the gangs to an inner one only in a tight nest.
         let is_tight = matches!(&innermost.body[..], [only] if only.as_loop().is_some_and(Loop::is_parallel));
         let needs_gangs = self.region.kind == ComputeKind::Kernels && free == Level::Gang && !is_tight;
         let takes_gangs = needs_gangs || is_open(Level::Gang) && (any_takes_gangs || counted.has_directive());

@@ -9,7 +9,7 @@ use crate::target::tile::{PADDING, UNROLL};
 
 /// The body of a point, divided at its sequential loop.
 pub struct Parts {
-    /// What only the points that exist may run first.
+    /// Stores that come before the loop. Points past the end of the nest skip them.
     pub stores: Block,
     pub before: Block,
     pub inner: Loop,

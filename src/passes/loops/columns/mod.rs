@@ -193,7 +193,8 @@ impl Fuser<'_, '_> {
         Some((span, provisos))
     }
 
-    /// Whether many gangs can run the code `around` the column loops, each when it has done only its own columns.
+    /// Whether the code `around` the column loops may run gang-redundantly: it writes only locals, and reads nothing that
+    /// the loops write.
     fn may_repeat(&self, around: &Block, body: &Block, locals: &Variables) -> bool {
         let (effects, accesses) = (self.cx.effects(around), Accesses::of(self.cx.analysis(), body));
         let is_changed = |expr: &Expr| {

@@ -94,7 +94,7 @@ struct Paralleliser<'a, 'c> {
     accumulators: BTreeMap<VarId, ReductionOp>,
     /// What the region itself may read after each loop.
     live: BTreeMap<LabelId, Variables>,
-    /// The host arrays that are scratch to an enclosing loop, but that it may read after one of its inner loops.
+    /// The host arrays that are dead after the region, but that an enclosing loop may read after an inner loop.
     read_in_enclosing: Variables,
 }
 

@@ -86,7 +86,7 @@ impl Paralleliser<'_, '_> {
     /// The result of an outermost loop's reduction goes back to the host, unless the variable is a gang's own.
     fn return_reductions(&mut self, counted: &Loop, declared: &Variables, live: &Variables) {
         for variable in counted.reduced_variables() {
-            // With no clause, each gang sums its own iterations, as it does before it adds them to a total.
+            // With no `reduction` clause the scalar is gang-private, and the region reads that gang's partial sum.
             let is_partial = !declared.contains(&variable) && counted.requested_levels().contains(&Level::Gang);
             if is_partial && self.reads_result(variable, live) {
                 continue;

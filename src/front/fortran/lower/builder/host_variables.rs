@@ -192,7 +192,7 @@ impl UnitBuilder<'_> {
         self.protect_descriptor(object, is_rewritten)
     }
 
-    /// Has a whole array passed as a section if gfortran would misread its descriptor, or if it `is_rewritten`.
+    /// Passes a whole array as a section, if gfortran would misread its descriptor or would rewrite it in the call.
     fn protect_descriptor(&self, object: Object, is_rewritten: bool) -> Object {
         let has_sound_sections =
             object.rank.is_some_and(|rank| rank > 0) && !object.is_assumed_size && !object.has_deferred_length;

@@ -48,8 +48,8 @@ impl BodyLowerer<'_, '_> {
         Some(if passed == ty { value } else { Expr::intrinsic(Intrinsic::Reinterpret, vec![value], ty) })
     }
 
-    /// Lowers a loop bound. The host evaluates one such as `self%count()`, unless the device may hold newer data and
-    /// knows the object's type. So the binding may be a procedure that this file cannot see.
+    /// Lowers a loop bound. The host evaluates a call such as `self%count()`, so it may reach an override that this file
+    /// cannot see. Where the device may hold newer data, the kernel repeats the call for the types that it knows.
     pub fn loop_bound(&mut self, bound: &ast::Expr) -> Fallible<Expr> {
         let Some((object, procedure)) = self.hoistable_call(bound) else { return self.subscript_value(bound) };
         let on_host = self.host_inquired(Inquiry::Value, bound, bound.to_string());
